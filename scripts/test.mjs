@@ -1,0 +1,14 @@
+// `npm test` sets up and runs the tests. Its arguments go to vitest.
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { installAndBuild, installPackages, installPrograms, root } from "./set-up.mjs";
+
+await installAndBuild();
+// A test whose program cannot be had is skipped by name, and fails under CI.
+installPrograms(["git", "tmux", "gh", "ps", "make", "python3"]);
+installPackages(join(root, "test/agent-clis"));
+
+const vitest = join(root, "node_modules/vitest/vitest.mjs");
+process.exit(
+  spawnSync(process.execPath, [vitest, "run", ...process.argv.slice(2)], { cwd: root, stdio: "inherit" }).status ?? 1,
+);

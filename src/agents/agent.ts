@@ -1,0 +1,49 @@
+/** What Wayari needs to know about an agent CLI. */
+
+import type { Seat, Usage } from "../core/channel.ts";
+import type { Env } from "../core/environment.ts";
+
+export interface Launch {
+  seat: Seat;
+  model: string;
+  prompt: string;
+  worktree: string;
+  /** The shift's private folder, for files that the agent is launched with. */
+  folder: string;
+  /** A line of `sh` that reports the payload on its standard input and always exits 0. */
+  hookLine: string;
+}
+
+/** What a hook's payload means. */
+export type Signal =
+  | { kind: "working" }
+  | { kind: "prompted"; prompt: string }
+  | { kind: "turn-ended" }
+  | { kind: "asking"; question: string }
+  /** A fault that no further attempt would mend. */
+  | { kind: "blocked"; reason: string; message: string; fix: string[] };
+
+/** A dialog on the screen, and the one key that is known to be right for it, if there is one. */
+export interface Dialog {
+  question: string;
+  key: string | null;
+}
+
+export interface Agent {
+  name: string;
+  /** The models that it is known to take. Empty when any name will do. */
+  models: readonly string[];
+  cheapest: string | null;
+  /** Refuses when it is missing or signed out. Spends nothing. */
+  requireReady(env: Env): Promise<void>;
+  /** Refuses when the model cannot take a turn. Null for an agent that is never run as a probe. */
+  probe: ((model: string, env: Env) => Promise<void>) | null;
+  /** Writes what it needs into the shift's folder, and gives the command line. */
+  commandLine(launch: Launch): string[];
+  /** Null for an agent whose only sign of life is output in its pane. */
+  hooks: {
+    meaning(payload: unknown): Signal | null;
+    dialog(screen: string, env: Env): Dialog | null;
+    usage(folder: string, env: Env): Usage | null;
+  } | null;
+}

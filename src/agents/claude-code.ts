@@ -1,0 +1,165 @@
+/** Claude Code: its launch line, its sign-in, and what its hooks mean. */
+
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Env } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import { headline } from "../core/text.ts";
+import { attempt, complaint, findProgram } from "../system/process.ts";
+import type { Agent, Launch, Signal } from "./agent.ts";
+import { readDialog } from "./claude-code-dialogs.ts";
+import { readUsage, SESSION_FILE } from "./claude-code-usage.ts";
+
+const SIGN_IN = "claude auth login";
+const ANSWER_LIMIT_MS = 90_000;
+
+const HOOK_EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PermissionRequest",
+  "Stop",
+  "StopFailure",
+];
+
+/** These match text only, so they catch slips and are no wall. */
+const DENIED = ["git push *", "git -C * push", "git -C * push *", "gh pr merge *", "gh * pr merge *", "gh api *merge*"];
+
+function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): string[] {
+  const settingsFile = join(folder, "claude-settings.json");
+  const hook = [{ hooks: [{ type: "command", command: hookLine, timeout: 10 }] }];
+  const settings = {
+    disableAllHooks: false,
+    autoMemoryEnabled: false,
+    promptSuggestionEnabled: false,
+    permissions: {
+      // The rule is a gitignore pattern, and two leading slashes make it absolute.
+      allow: ["Bash", "Read", `Edit(/${worktree.replace(/[*?[\]\\]/g, "\\$&")}/**)`],
+      deny: DENIED.map((command) => `Bash(${command})`),
+    },
+    hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, hook])),
+  };
+  const session = randomUUID();
+  writeFileSync(settingsFile, JSON.stringify(settings));
+  writeFileSync(join(folder, SESSION_FILE), session);
+  const flags = {
+    settings: settingsFile,
+    "session-id": session,
+    model,
+    "permission-mode": "dontAsk",
+    tools: "Bash,Read,Edit,Write,Glob,Grep,Skill",
+  };
+  return [
+    "claude",
+    ...Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]),
+    "--strict-mcp-config",
+    "--",
+    prompt,
+  ];
+}
+
+interface HookPayload {
+  hook_event_name?: string;
+  prompt?: string;
+  tool_name?: string;
+  error?: string;
+  last_assistant_message?: string;
+  background_tasks?: { status?: string }[];
+}
+
+function meaningOfFailure({ error, last_assistant_message: said = "" }: HookPayload): Signal {
+  const blocked = (reason: string, cause: string, ...fix: string[]): Signal => ({
+    kind: "blocked",
+    reason,
+    message: `${cause}: ${headline(said || (error ?? ""), 300)}`,
+    fix,
+  });
+  if (error === "authentication_failed") return blocked("agent-signed-out", "Claude Code is not signed in", SIGN_IN);
+  if (error === "billing_error") return blocked("agent-billing", "Claude Code's account cannot pay");
+  if (error === "model_not_found") return blocked("unknown-model", "Claude Code cannot use the model", "wayari lead");
+  if (error === "rate_limit" && /hit your .*limit/i.test(said))
+    return blocked("usage-limit", "Claude Code has reached a usage limit");
+  return { kind: "turn-ended" };
+}
+
+function meaning(payload: unknown): Signal | null {
+  const hook = (payload ?? {}) as HookPayload;
+  switch (hook.hook_event_name) {
+    // A dialog can still follow SessionStart, so the agent counts as working only once it has a prompt.
+    case "UserPromptSubmit":
+      return { kind: "prompted", prompt: hook.prompt ?? "" };
+    case "PreToolUse":
+    case "PostToolUse":
+    case "PostToolUseFailure":
+      return { kind: "working" };
+    case "PermissionRequest":
+      return { kind: "asking", question: `may it use ${hook.tool_name}?` };
+    case "Stop":
+      return hook.background_tasks?.some(({ status }) => status === "running") ? null : { kind: "turn-ended" };
+    case "StopFailure":
+      return meaningOfFailure(hook);
+    default:
+      return null;
+  }
+}
+
+async function requireReady(env: Env): Promise<void> {
+  if (!findProgram("claude", env)) {
+    refuse(
+      "no-agent",
+      "Claude Code is not installed, or not on the PATH.",
+      "npm install --global @anthropic-ai/claude-code",
+    );
+  }
+  const status = await attempt("claude", ["auth", "status"], { env, cwd: tmpdir(), limit: ANSWER_LIMIT_MS });
+  if (/"loggedIn":\s*false/.test(status.stdout)) refuse("agent-signed-out", "Claude Code is not signed in.", SIGN_IN);
+  if (status.code !== 0) refuse("agent-failed", `Claude Code does not run: ${complaint(status)}`, "claude doctor");
+}
+
+async function probe(model: string, env: Env): Promise<void> {
+  const args = [
+    "-p",
+    "--output-format",
+    "json",
+    "--model",
+    model,
+    "--tools",
+    "",
+    "--safe-mode",
+    "--strict-mcp-config",
+    "--no-session-persistence",
+  ];
+  const ran = await attempt("claude", [...args, "--system-prompt", "Answer in one word.", "--", "Say ok"], {
+    env: { ...env, CLAUDE_CODE_MAX_RETRIES: "1" },
+    cwd: tmpdir(),
+    limit: ANSWER_LIMIT_MS,
+  });
+  // `subtype` says "success" on failures too.
+  const answer = (ran.stdout.startsWith("{") ? JSON.parse(ran.stdout) : {}) as {
+    is_error?: boolean;
+    result?: string;
+    api_error_status?: number;
+  };
+  if (ran.code === 0 && answer.is_error === false) return;
+  const message = `Claude Code could not take a turn on ${model}: ${answer.result ?? complaint(ran)}`;
+  if (answer.api_error_status === 404) refuse("unknown-model", message, "wayari lead");
+  refuse(
+    answer.api_error_status === 401 ? "agent-signed-out" : "agent-failed",
+    message,
+    answer.api_error_status === 401 ? SIGN_IN : "claude doctor",
+  );
+}
+
+export const claudeCode: Agent = {
+  name: "claude",
+  models: ["haiku", "sonnet", "opus", "fable"],
+  cheapest: "haiku",
+  requireReady,
+  probe,
+  commandLine,
+  hooks: { meaning, dialog: readDialog, usage: readUsage },
+};

@@ -1,0 +1,181 @@
+/** Makes, sets up and removes the working copies of one repository. The person's own checkout is only ever read. */
+
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { RepositoryConfig } from "../core/config.ts";
+import { checkoutEnvironment, type Env } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import { indented, lastLines, shellWord } from "../core/text.ts";
+import type { Timers } from "../core/timers.ts";
+import type { Repository } from "../core/trunk.ts";
+import type { Home } from "../store/home.ts";
+import { namesIn, unlessMissing } from "../system/files.ts";
+import { fingerprint } from "../system/fingerprint.ts";
+import type { Git } from "../system/git.ts";
+import { waitForLock, type Lock } from "../system/lock.ts";
+import { complaint } from "../system/process.ts";
+import { endTree, newTreeMark } from "../system/process-tree.ts";
+import { runShell } from "../system/shell.ts";
+import { copyInto, filesToCopy } from "./copied-files.ts";
+import { DEPENDENCY_FILES, installLines } from "./install.ts";
+import { readNotes, updateNotes } from "./notes.ts";
+import { releaseSlot, takeSlot } from "./slots.ts";
+import { dirtIn, discard, noteLeftovers } from "./unsaved.ts";
+
+export interface CheckoutsOptions {
+  home: Home;
+  repository: Repository;
+  git: Git;
+  /** For set-up commands. */
+  env: Env;
+  /** The trunk's. */
+  config: RepositoryConfig;
+  timers: Timers;
+  signal?: AbortSignal;
+}
+
+export class Checkouts {
+  constructor(private readonly options: CheckoutsOptions) {}
+
+  /** Git loses worktrees that are added or removed side by side, so that goes one at a time. */
+  private lock(): Promise<Lock> {
+    const { home, repository, signal } = this.options;
+    return waitForLock(home.create().repository(repository, "worktrees.lock"), signal);
+  }
+
+  /** The environment of agents and checks in a checkout. */
+  envOf(dir: string): Env {
+    return checkoutEnvironment(this.options.env, readNotes(dir).slot ?? 0, this.options.config.env);
+  }
+
+  /** A checkout of `branch` at `dir`, made if it is not there. A missing branch is cut at `start`. */
+  async ensure(dir: string, branch: string, start: string): Promise<Git> {
+    const { git } = this.options;
+    if (readNotes(dir).whole) return git.at(dir);
+    const exists = await git.findCommit(`refs/heads/${branch}`);
+    return this.add(dir, exists ? [dir, branch] : ["--no-track", "-b", branch, dir, start]);
+  }
+
+  /** Runs `use` in a set-up checkout of `commit` that is removed afterwards. */
+  async throwAway<Result>(dir: string, commit: string, use: (checkout: Git) => Promise<Result>): Promise<Result> {
+    await this.remove(dir);
+    try {
+      const checkout = await this.add(dir, ["--detach", dir, commit]);
+      await this.setUp(dir);
+      return await use(checkout);
+    } finally {
+      await new Checkouts({ ...this.options, signal: undefined }).remove(dir);
+    }
+  }
+
+  private async add(dir: string, args: string[]): Promise<Git> {
+    const { git, home } = this.options;
+    using _lock = await this.lock();
+    // The mark tells a folder that a crash left half made from one that is somebody's.
+    const mark = home.repository(this.options.repository, "making", fingerprint(dir));
+    if (existsSync(mark)) rmSync(dir, { recursive: true, force: true });
+    if (namesIn(dir).length > 0) {
+      refuse(
+        "checkout-in-the-way",
+        `${dir} holds files and is no longer a checkout that Wayari knows.`,
+        `mv ${shellWord(dir)} ${shellWord(`${dir}.kept`)}`,
+      );
+    }
+    mkdirSync(dirname(mark), { recursive: true });
+    writeFileSync(mark, dir);
+    // Forced twice, this forgets a registration whose folder is gone. `prune` would forget the person's too.
+    await git.attempt(["worktree", "remove", "--force", "--force", dir]);
+    const added = await git.attempt(["worktree", "add", "--quiet", ...args]);
+    if (added.code !== 0) {
+      rmSync(mark);
+      refuse(
+        "checkout-failed",
+        `git could not make a checkout at ${dir}: ${complaint(added)}`,
+        `git -C ${shellWord(git.dir)} worktree list`,
+      );
+    }
+    updateNotes(dir, { whole: true, slot: takeSlot(home, dir) });
+    rmSync(mark);
+    return git.at(dir);
+  }
+
+  /** Makes a checkout ready to work in. Installs again only when the lockfile, a manifest or the command has changed. */
+  async setUp(dir: string): Promise<void> {
+    const { git, repository, config, timers } = this.options;
+    const checkout = git.at(dir);
+    await copyInto(checkout, repository.root, await filesToCopy(git.at(repository.root), config));
+    if (existsSync(join(dir, ".gitmodules"))) {
+      const updated = await checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit: timers.setup });
+      if (updated.code !== 0) setupFailed(dir, "git submodule update --init --recursive", complaint(updated));
+    }
+    const lines = config.setup ?? (await installLines(dir));
+    if (lines.length === 0) return;
+    const setUpFor = async (): Promise<string> => {
+      const paths = await checkout.entries([
+        "ls-files",
+        "-z",
+        "--",
+        ...DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`),
+      ]);
+      return fingerprint(
+        ...lines,
+        ...paths.flatMap((path) => [path, unlessMissing(() => readFileSync(join(dir, path)), "")]),
+      );
+    };
+    if (readNotes(dir).setUpFor === (await setUpFor())) return;
+
+    await this.runLeavingNoWork(checkout, lines);
+    updateNotes(dir, { setUpFor: await setUpFor() });
+  }
+
+  /** Whatever the lines write must not pass for an agent's work, or end up in the diff. */
+  private async runLeavingNoWork(checkout: Git, lines: readonly string[]): Promise<void> {
+    const { dir } = checkout;
+    const { setUpMark } = readNotes(dir);
+    if (setUpMark) await endTree(setUpMark);
+    const mark = newTreeMark();
+    updateNotes(dir, { setUpFor: "", setUpMark: mark });
+    const before = new Set((await dirtIn(checkout)).unsaved.map(({ path }) => path));
+    try {
+      for (const line of lines) {
+        const { passed, output } = await runShell(line, {
+          cwd: dir,
+          env: this.envOf(dir),
+          limit: this.options.timers.setup,
+          signal: this.options.signal,
+          mark,
+        });
+        if (!passed) setupFailed(dir, line, output);
+      }
+    } finally {
+      if (existsSync(join(dir, "node_modules"))) writeFileSync(join(dir, "node_modules", ".gitignore"), "*\n");
+      const written = (await dirtIn(checkout)).unsaved.filter(({ path }) => !before.has(path));
+      const isLockfile = ({ path, tracked }: (typeof written)[number]): boolean =>
+        tracked && DEPENDENCY_FILES.includes(path);
+      await discard(checkout, written.filter(isLockfile));
+      noteLeftovers(
+        dir,
+        "setup",
+        written.filter((path) => !isLockfile(path)),
+      );
+    }
+  }
+
+  /** Removes a checkout and whatever is in it. The caller has made sure that it holds no work. */
+  async remove(dir: string): Promise<void> {
+    const { git, home, config, timers } = this.options;
+    const { slot } = readNotes(dir);
+    if (slot === undefined) return;
+    // A teardown that fails must not keep the disk from being given back.
+    for (const line of config.teardown ?? [])
+      await runShell(line, { cwd: dir, env: this.envOf(dir), limit: timers.setup });
+    using _lock = await this.lock();
+    await git.run(["worktree", "remove", "--force", "--force", dir]);
+    releaseSlot(home, slot);
+  }
+}
+
+function setupFailed(dir: string, line: string, output: string): never {
+  const printed = output ? ` It printed:\n${indented(lastLines(output, 30))}` : "";
+  refuse("setup-failed", `Set-up failed in ${dir}, at \`${line}\`.${printed}`, "wayari init");
+}

@@ -1,0 +1,62 @@
+/** Finds how a checkout installs its dependencies, without changing its lockfile. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { detect, resolveCommand } from "package-manager-detector";
+import { LOCKS } from "package-manager-detector/constants";
+import { shellLine } from "../core/text.ts";
+import { parseManifest } from "../store/declarations.ts";
+import { readText } from "../system/files.ts";
+
+const JS_LOCKFILES = Object.keys(LOCKS).filter((name) => !name.includes("workspace"));
+
+/** The files, in any folder, whose change calls for another install. */
+export const DEPENDENCY_FILES = [
+  ...Object.keys(LOCKS),
+  "package.json",
+  ".npmrc",
+  ".yarnrc.yml",
+  ".gitmodules",
+  "uv.lock",
+  "poetry.lock",
+  "pyproject.toml",
+  "setup.py",
+  "setup.cfg",
+  "requirements*.txt",
+  "go.sum",
+  "Cargo.lock",
+  "Gemfile.lock",
+  "composer.lock",
+];
+
+const WITHOUT_LOCKFILE: Record<string, string> = {
+  npm: "npm install --no-package-lock",
+  pnpm: "pnpm install --no-lockfile",
+  yarn: "yarn install --no-lockfile",
+  bun: "bun install --no-save",
+};
+
+const detectIn = (dir: string): ReturnType<typeof detect> =>
+  detect({ cwd: dir, stopDir: dir, strategies: ["packageManager-field", "lockfile"] });
+
+export async function packageManagerOf(dir: string): Promise<string> {
+  return (await detectIn(dir))?.name ?? "npm";
+}
+
+async function javascriptInstall(dir: string): Promise<string | null> {
+  const has = (name: string): boolean => existsSync(join(dir, name));
+  if (!has("package.json")) return null;
+  const manifest = parseManifest(readText(join(dir, "package.json")));
+  const needs = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "workspaces"];
+  if (!has("pnpm-workspace.yaml") && needs.every((key) => Object.keys(manifest[key] ?? {}).length === 0)) return null;
+  const { agent, name } = (await detectIn(dir)) ?? ({ agent: "npm", name: "npm" } as const);
+  const frozen = JS_LOCKFILES.some(has) ? resolveCommand(agent, "frozen", []) : null;
+  const line = frozen ? shellLine([frozen.command, ...frozen.args]) : (WITHOUT_LOCKFILE[agent] ?? `${name} install`);
+  return name === "npm" ? `${line} --no-audit --no-fund --prefer-offline` : line;
+}
+
+/** Go and Cargo fetch what they need as they build, so they have no line here. */
+export async function installLines(dir: string): Promise<string[]> {
+  const python = existsSync(join(dir, "uv.lock")) ? "uv sync --frozen" : null;
+  return [await javascriptInstall(dir), python].filter((line) => line !== null);
+}

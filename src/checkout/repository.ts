@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Env } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import { shellWord } from "../core/text.ts";
+import type { Repository } from "../core/trunk.ts";
+import { Git } from "../system/git.ts";
+import { complaint } from "../system/process.ts";
+import { requireProgram } from "../system/programs.ts";
+
+export interface Located {
+  repository: Repository;
+  /** In the top folder of the checkout that was asked about, which may be a linked worktree. */
+  git: Git;
+}
+
+export async function locateRepository(dir: string, env: Env): Promise<Located> {
+  requireProgram("git", env);
+  if (!existsSync(dir)) refuse("not-a-repository", `${dir} does not exist.`, "wayari --help");
+  const git = new Git(dir, env);
+  const [found, top, head] = await Promise.all([
+    git.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
+    git.ask(["rev-parse", "--show-toplevel"]),
+    git.ask(["rev-list", "--max-count=1", "--all"]),
+  ]);
+  if (found.stderr.includes("not a git repository")) {
+    refuse("not-a-repository", `${dir} is not in a git repository.`, `git init ${shellWord(dir)}`);
+  }
+  if (found.code !== 0)
+    refuse("not-a-repository", `git cannot read ${dir}: ${complaint(found)}`, `git -C ${shellWord(dir)} status`);
+  if (!head) {
+    const here = `git -C ${shellWord(top ?? dir)}`;
+    refuse(
+      "no-commits",
+      `${top ?? dir} has no commits, so there is nothing to cut a branch from.`,
+      `${here} add --all && ${here} commit -m "First commit"`,
+    );
+  }
+  const commonDir = found.stdout.replace(/\n$/, "");
+  const root = basename(commonDir) === ".git" ? dirname(commonDir) : (top ?? commonDir);
+  return { repository: { root, commonDir }, git: git.at(top ?? commonDir) };
+}
+
+/** Every checkout that Wayari makes is a sibling under `wt/`, beside the repository. */
+export function checkoutPath({ root }: Repository, name: string): string {
+  return join(dirname(root), "wt", name);
+}

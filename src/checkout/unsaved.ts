@@ -1,0 +1,76 @@
+/** Tells work that is not committed from the files that an install or a check left behind. */
+
+import { lstatSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { TASKS_FOLDER } from "../core/names.ts";
+import { excluding, type Git } from "../system/git.ts";
+import { readNotes, updateNotes, type Leftover } from "./notes.ts";
+
+export interface DirtyPath {
+  path: string;
+  tracked: boolean;
+}
+
+export async function dirtyPaths(git: Git): Promise<DirtyPath[]> {
+  const entries = await git.entries([
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+    "--",
+    ...excluding([TASKS_FOLDER]),
+  ]);
+  return entries.map((entry) => ({ path: entry.slice(3), tracked: !entry.startsWith("??") }));
+}
+
+function stampOf(dir: string, path: string): string {
+  const stat = lstatSync(join(dir, path), { throwIfNoEntry: false });
+  return stat ? `${stat.size} ${stat.mtimeMs}` : "absent";
+}
+
+export interface Dirt {
+  /** Somebody's uncommitted work. */
+  unsaved: DirtyPath[];
+  leftovers: (DirtyPath & Leftover)[];
+}
+
+export async function dirtIn(git: Git): Promise<Dirt> {
+  const { leftovers: noted = {} } = readNotes(git.dir);
+  const dirt: Dirt = { unsaved: [], leftovers: [] };
+  for (const dirty of await dirtyPaths(git)) {
+    const leftover = noted[dirty.path];
+    if (leftover?.stamp === stampOf(git.dir, dirty.path)) dirt.leftovers.push({ ...dirty, ...leftover });
+    else dirt.unsaved.push(dirty);
+  }
+  return dirt;
+}
+
+export async function unsavedPaths(git: Git): Promise<string[]> {
+  return (await dirtIn(git)).unsaved.map(({ path }) => path);
+}
+
+export function noteLeftovers(dir: string, by: Leftover["by"], paths: readonly DirtyPath[]): void {
+  if (paths.length === 0) return;
+  const added = paths.map(({ path }): [string, Leftover] => [path, { by, stamp: stampOf(dir, path) }]);
+  updateNotes(dir, { leftovers: { ...readNotes(dir).leftovers, ...Object.fromEntries(added) } });
+}
+
+/** Puts paths back as the last commit has them. Only for what is known to be nobody's work. */
+export async function discard(git: Git, paths: readonly DirtyPath[]): Promise<void> {
+  for (const { path, tracked } of paths) if (!tracked) rmSync(join(git.dir, path), { force: true, recursive: true });
+  const input = paths.flatMap(({ path, tracked }) => (tracked ? [`${path}\0`] : [])).join("");
+  if (input)
+    await git.run(
+      [
+        "--literal-pathspecs",
+        "restore",
+        "--source=HEAD",
+        "--staged",
+        "--worktree",
+        "--pathspec-from-file=-",
+        "--pathspec-file-nul",
+      ],
+      { input },
+    );
+}

@@ -1,0 +1,55 @@
+/** A repository's config: one schema, under `wayari` in package.json or in wayari.json. */
+
+import * as z from "zod/mini";
+import { validate } from "./validate.ts";
+import { didYouMean, nearest } from "./nearest.ts";
+import { refuse } from "./refusal.ts";
+import { CANONICAL_CHECKS } from "./verdict.ts";
+
+/** One string stands for a list of one. */
+const strings = z.pipe(
+  z.union([z.string(), z.array(z.string())], "must be a string or a list of strings"),
+  z.transform((value) => [value].flat()),
+);
+
+const configSchema = z.partial(
+  z.strictObject({
+    $schema: z.string(),
+    checks: z.record(z.string(), z.string()),
+    gates: strings,
+    setup: strings,
+    teardown: strings,
+    copy: strings,
+    env: z.record(
+      z.string().check(z.regex(/^[A-Za-z_]\w*$/)),
+      z.union([z.string(), z.number(), z.boolean()], "must be a string, a number or a boolean"),
+    ),
+    serial: z.boolean(),
+    reviewer: z.partial(z.strictObject({ agent: z.string(), model: z.string() })),
+    review: z.partial(z.strictObject({ proof: z.string() })),
+    github: z.partial(z.strictObject({ thread: z.boolean() })),
+    trustedBots: strings,
+    sandbox: z.unknown(),
+    behaviour: z.unknown(),
+    screens: z.unknown(),
+  }),
+);
+
+export type RepositoryConfig = z.output<typeof configSchema>;
+
+export function parseConfig(value: unknown, source: string): RepositoryConfig {
+  const config = validate(configSchema, value, source, "bad-config", "wayari init");
+  for (const name of Object.keys(config.checks ?? {})) {
+    const meant = nearest(name, CANONICAL_CHECKS, 1);
+    if (meant && meant !== name) {
+      refuse("bad-config", `${source} has a check named "${name}".${didYouMean(name, [meant])}`, "wayari init");
+    }
+  }
+  return config;
+}
+
+/** What one version of a repository says about itself. */
+export interface Declarations {
+  config: RepositoryConfig;
+  scripts: Record<string, string>;
+}

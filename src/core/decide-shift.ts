@@ -1,0 +1,47 @@
+/** Says what is due for one shift, from its launch to the end of its processes. */
+
+import type { Agenda } from "./agenda.ts";
+import { type Channel, type Shift, type ShiftOutcome } from "./channel.ts";
+import type { Observed } from "./effects.ts";
+import type { Timers } from "./timers.ts";
+
+const MOST_REMINDERS = 2;
+
+export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, observed: Observed, timers: Timers): void {
+  const { number } = shift;
+  const pane = observed.panes?.[number];
+  const end = (outcome: ShiftOutcome): void => agenda.record({ type: "shift-ended", shift: number, outcome });
+
+  if (shift.outcome) {
+    // An agent that said done gets a moment to read the answer, while that keeps nothing waiting.
+    const lingers =
+      shift.outcome.kind === "done" && channel.staffing && (channel.step === "assemble" || channel.step === "gate");
+    if (!lingers || !pane || pane.exited || agenda.reached((shift.endedAt ?? 0) + timers.linger)) {
+      agenda.run({ kind: "close-shift", shift: number });
+    }
+    return;
+  }
+  if (!channel.staffing || channel.hold) return end({ kind: "stopped" });
+  if (shift.launchedAt === null) return agenda.run({ kind: "launch", shift: number });
+
+  agenda.lookAgainIn(timers.tick);
+  if (observed.panes === null) return;
+  if (!pane) return end({ kind: "lost" });
+  if (pane.exited) return end({ kind: "exited", code: pane.exitCode });
+
+  // No hook fires while a first-run dialog is up, so the screen is the only witness.
+  if (!shift.working && agenda.reached(shift.launchedAt + timers.launch)) {
+    agenda.runEvery(shift.question ? timers.tick : timers.launch / 2, { kind: "read-screen", shift: number });
+  }
+  if (shift.working && shift.wordsTyped < channel.words.length)
+    return agenda.run({ kind: "type-words", shift: number });
+  if (shift.idle && !shift.question) {
+    return shift.reminders < MOST_REMINDERS ? agenda.run({ kind: "remind", shift: number }) : end({ kind: "stalled" });
+  }
+
+  const silentSince = Math.max(pane.lastSignAt, shift.launchedAt);
+  const checkpoint = { kind: "checkpoint", shift: number } as const;
+  if (agenda.reached(silentSince + timers.quiet)) agenda.runEvery(timers.quiet, checkpoint);
+  if (!shift.question && agenda.reached(Math.max(silentSince, observed.awakeSince) + timers.stall))
+    end({ kind: "stalled" });
+}

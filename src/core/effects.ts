@@ -1,0 +1,57 @@
+/** What `decide` may ask for. Each is safe to repeat, because it looks before it acts. */
+
+import type { MergeOrder } from "./channel.ts";
+import type { ChannelEvent } from "./events.ts";
+
+export type Effect =
+  | { kind: "prepare" }
+  | { kind: "scrub" }
+  | { kind: "begin-shift"; member: string }
+  | { kind: "assemble" }
+  | { kind: "gate"; number: number; head: string }
+  | { kind: "publish"; head: string }
+  | { kind: "merge"; order: MergeOrder }
+  | { kind: "launch" | "read-screen" | "type-words" | "remind" | "checkpoint" | "close-shift"; shift: number }
+  | { kind: "push" }
+  | { kind: "poll" };
+
+/** Effects in one lane of a channel run one at a time; lanes run side by side. */
+export function laneOf(effect: Effect): string {
+  if ("shift" in effect) return `shift ${effect.shift}`;
+  return effect.kind === "push" || effect.kind === "poll" ? effect.kind : "branch";
+}
+
+export function effectKey(effect: Effect): string {
+  return JSON.stringify(effect);
+}
+
+/** Failures of these hold nothing: they are tried again at their own pace. */
+export function isBackground({ kind }: Effect): boolean {
+  return kind === "push" || kind === "poll" || kind === "checkpoint" || kind === "read-screen";
+}
+
+export interface Pane {
+  exited: boolean;
+  exitCode: number | null;
+  /** The last hook, or the last output for an agent without hooks. */
+  lastSignAt: number;
+}
+
+/** What the journal cannot know. */
+export interface Observed {
+  /** By shift number. A launched shift with no entry has lost its session. Null when tmux could not be asked. */
+  panes: Record<number, Pane> | null;
+  /** When each effect last finished in this daemon, by `effectKey`. */
+  finishedAt: Record<string, number>;
+  /** Silence before this moment is not the agent's: the daemon had not started, or the machine slept. */
+  awakeSince: number;
+  /** What keeps this channel from taking its turn. */
+  blockedBy: string | null;
+}
+
+export interface Decision {
+  /** A fact that follows from the state alone. It is recorded, and the channel is decided again. */
+  event: ChannelEvent | null;
+  effects: Effect[];
+  wakeAt: number | null;
+}

@@ -1,0 +1,31 @@
+import { messageOf, Refused, type Refusal } from "./refusal.ts";
+
+/** The one shape that every verb answers in. */
+export interface Envelope<Data extends object = object> {
+  status: "ok" | "action_required" | "error";
+  reason: string;
+  message: string;
+  data: Data;
+  next: string[];
+  markdown?: string;
+}
+
+export const EXIT_CODES: Record<Envelope["status"], number> = { ok: 0, action_required: 1, error: 2 };
+
+export function ok<Data extends object>(
+  reason: string,
+  message: string,
+  data: Data,
+  next: string[] = [],
+): Envelope<Data> {
+  return { status: "ok", reason, message, data, next };
+}
+
+export function actionRequired<Data extends object>({ reason, message, next }: Refusal, data: Data): Envelope<Data> {
+  return { status: "action_required", reason, message, data, next };
+}
+
+export function envelopeOfError(error: unknown): Envelope {
+  if (error instanceof Refused) return { ...actionRequired(error.refusal, {}), status: error.status };
+  return { status: "error", reason: "fault", message: messageOf(error), data: {}, next: ["wayari doctor"] };
+}

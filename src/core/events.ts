@@ -1,0 +1,64 @@
+/** Everything that can happen to a channel. These are stored, so a field's meaning never changes. */
+
+import type {
+  Change,
+  Failure,
+  GateRun,
+  MergeOrder,
+  Opening,
+  PullRequest,
+  Request,
+  ShiftOutcome,
+  ShiftStart,
+  Staffing,
+  Usage,
+} from "./channel.ts";
+import type { Refusal } from "./refusal.ts";
+
+export type ShiftEvent = { shift: number } & (
+  | { type: "shift-launched" }
+  | { type: "shift-working" }
+  | { type: "shift-asked"; question: string }
+  | { type: "shift-idle" }
+  | { type: "shift-reminded" }
+  | { type: "words-typed"; words: number }
+  | { type: "words-received"; words: number }
+  | { type: "shift-ended"; outcome: ShiftOutcome }
+  | { type: "shift-closed"; lastOutput: string; usage: Usage | null }
+);
+
+export type ChannelEvent =
+  | { type: "opened"; opening: Opening; staffing: Staffing | null }
+  | { type: "prepared"; head: string }
+  | { type: "armed"; staffing: Staffing }
+  | { type: "killed" }
+  | { type: "queued"; waitingFor: string }
+  | { type: "admitted" }
+  | { type: "held"; hold: Refusal; request?: Omit<Request, "answer"> }
+  | { type: "resumed" }
+  | { type: "requested"; request: Omit<Request, "answer"> }
+  | { type: "answered"; request: string; approved: boolean }
+  | { type: "said"; text: string }
+  | { type: "setback"; effect: string; message: string }
+  | { type: "shift-started"; start: ShiftStart }
+  | ShiftEvent
+  | { type: "checkpointed"; member: string; commit: string; leftOut: string[] }
+  | { type: "scrubbed"; kept: string[]; heads: Record<string, string>; head: string }
+  | { type: "ship-asked"; full: boolean; heads: Record<string, string> }
+  | { type: "handed-in"; member: string; from: string; commit: string }
+  | { type: "assembled"; head: string; change: Change }
+  | { type: "sent-back"; failure: Failure; member: string | null; incoming: string; head: string }
+  | { type: "gated"; run: GateRun }
+  | { type: "pushed"; branches: Record<string, string> }
+  | { type: "caught-up"; upTo: number }
+  | { type: "overtaken" }
+  | { type: "push-failed"; message: string }
+  | { type: "pr-seen"; pr: PullRequest }
+  | { type: "readied"; head: string }
+  | { type: "merge-ordered"; order: Omit<MergeOrder, "number"> }
+  | { type: "merge-refused"; refusal: Refusal }
+  | { type: "merged"; head: string; commit: string }
+  | { type: "archived" }
+  | { type: "cleaned" };
+
+export type Stamped<Event> = Event & { at: number };

@@ -1,0 +1,103 @@
+/** The account of a channel that its pull request and its review both give. Every figure comes from the journal. */
+
+import prettyMs from "pretty-ms";
+import { isTaken, type Change, type Channel, type GateRun, type Shift } from "./channel.ts";
+import { blocks, codeSpan, fenced, inert, section, table } from "./markdown.ts";
+import { count, headline, short } from "./text.ts";
+import { isGreen } from "./verdict.ts";
+
+/** Keep a body well inside the 65,536 characters that GitHub takes. */
+const MOST_PROSE = 6000;
+const MOST_ROWS = 30;
+
+const clipped = (text: string): string =>
+  text.length > MOST_PROSE ? `${text.slice(0, MOST_PROSE).replace(/\S{0,200}$/, "")}…` : text;
+
+export const titleOf = (goal: string): string => inert(headline(goal.trim().split("\n")[0] ?? "", 72));
+
+export function changeSentence({ total }: Change): string {
+  return `${count(total.files, "file")} changed, +${total.added} -${total.removed}`;
+}
+
+export function gateSentence(run: GateRun): string {
+  const checks = run.checks.map(({ name, verdict }) => `${name} ${verdict}`).join(", ");
+  return `${isGreen(run) ? "green" : "red"} at ${short(run.head)} in ${prettyMs(run.ms)}: ${checks}`;
+}
+
+export function tokensOf({ usage }: Shift): string {
+  return usage
+    ? `${usage.inputTokens.toLocaleString("en-US")} in, ${usage.outputTokens.toLocaleString("en-US")} out`
+    : "unknown";
+}
+
+/** The models that answered, where the agent reports them. An alias can stand for another model than it did. */
+export const modelsOf = ({ usage, model }: Shift): string => usage?.models.join(", ") || model;
+
+export function builderNotes(channel: Channel, kind: "summary" | "doubt"): { member: string; text: string }[] {
+  return channel.shifts.flatMap(({ member, outcome }) =>
+    outcome?.kind === "done" && outcome[kind] ? [{ member, text: outcome[kind] }] : [],
+  );
+}
+
+const quoted = (items: readonly string[]): string | false => items.length > 0 && fenced(clipped(items.join("\n\n")));
+
+function changeSection(change: Change | undefined): string {
+  if (!change) return "";
+  const rows = change.files
+    .slice(0, MOST_ROWS)
+    .map(({ path, added, removed }) => [codeSpan(path), `+${added}`, `-${removed}`]);
+  return section(
+    "## Change",
+    `${changeSentence(change)}.`,
+    rows.length > 0 && table(["File", "Added", "Removed"], rows),
+  );
+}
+
+function gatesSection({ gates }: Channel): string {
+  const rows = gates.map((run, index) => [
+    String(index + 1),
+    run.stage,
+    short(run.head),
+    isGreen(run) ? "green" : "**red**",
+    run.checks.map(({ name, verdict }) => `${codeSpan(name)} ${verdict}`).join(", "),
+    prettyMs(run.ms),
+  ]);
+  return section(
+    "## Gate attempts",
+    rows.length > 0 && table(["Attempt", "Stage", "Commit", "Result", "Checks", "Time"], rows.slice(-MOST_ROWS)),
+  );
+}
+
+function crewSection(channel: Channel): string {
+  if (isTaken(channel))
+    return section("## Who did what", "A person wrote this change. No agent took a shift, so nothing was spent.");
+  const rows = channel.shifts.map((shift) => [
+    String(shift.number),
+    shift.member,
+    `${codeSpan(shift.agent)} on ${codeSpan(modelsOf(shift))}`,
+    shift.routing,
+    shift.outcome?.kind ?? "at work",
+    tokensOf(shift),
+  ]);
+  return section(
+    "## Who did what",
+    rows.length > 0 && table(["Shift", "Member", "Model", "Why", "Ended", "Cost in tokens"], rows.slice(-MOST_ROWS)),
+  );
+}
+
+/** Markdown in which the words of people and agents stand only inside fences and code spans. */
+export function receipts(channel: Channel, head: string): string {
+  const notes = (kind: "summary" | "doubt"): string | false =>
+    quoted(builderNotes(channel, kind).map(({ member, text }) => `${member}: ${text}`));
+  const approved = channel.requests.filter(({ answer }) => answer === "approved");
+  return blocks(
+    section("## Goal", fenced(clipped(channel.goal))),
+    section("## Asked for along the way", quoted(channel.words.map(({ text }) => text))),
+    section("## The builders' doubts, in their words", notes("doubt")),
+    section("## What the builders did, in their words", notes("summary")),
+    changeSection(channel.changes[head]),
+    gatesSection(channel),
+    section("## Approved by a person", quoted(approved.map(({ act }) => act))),
+    crewSection(channel),
+  );
+}

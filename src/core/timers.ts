@@ -1,0 +1,20 @@
+/** Every duration that the factory keeps, as the defaults of `timers` in settings.json. */
+export const DEFAULT_TIMERS = {
+  quiet: "8m",
+  stall: "30m",
+  push: "1m",
+  grant: "1m",
+  review: "20m",
+  request: "30m",
+  check: "30m",
+  setup: "20m",
+  network: "2m",
+  poll: "2m",
+  launch: "2s",
+  linger: "2s",
+  retry: "2s",
+  tick: "10s",
+} as const;
+
+/** In milliseconds. */
+export type Timers = Record<keyof typeof DEFAULT_TIMERS, number>;

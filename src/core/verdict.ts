@@ -1,0 +1,46 @@
+/** What a gate found. It fails closed: only `pass` and `unchanged` let a change through. */
+
+export const CANONICAL_CHECKS = ["typecheck", "build", "tests"] as const;
+export type CanonicalCheck = (typeof CANONICAL_CHECKS)[number];
+
+export type Verdict = "pass" | "fail" | "cannot-check" | "unchanged";
+
+export interface CheckResult {
+  name: string;
+  verdict: Verdict;
+  command: string | null;
+  /** The start and end of what it printed. */
+  output: string;
+  ms: number;
+  /**
+   * Set when the branch edited this check's command, its own passes, and only the trunk's fails.
+   * A person approves the edit by this fingerprint.
+   */
+  dispute?: string;
+}
+
+export interface GateResult {
+  checks: CheckResult[];
+  ms: number;
+}
+
+export function failedChecks({ checks }: Pick<GateResult, "checks">): CheckResult[] {
+  return checks.filter(({ verdict }) => verdict !== "pass" && verdict !== "unchanged");
+}
+
+export function isGreen(result: Pick<GateResult, "checks">): boolean {
+  const ran = new Set(result.checks.map(({ name }) => name));
+  return CANONICAL_CHECKS.every((name) => ran.has(name)) && failedChecks(result).length === 0;
+}
+
+export function failedNames(result: Pick<GateResult, "checks">): string[] {
+  return failedChecks(result).map(({ name, verdict }) =>
+    verdict === "cannot-check" ? `${name} (cannot-check)` : name,
+  );
+}
+
+/** The fingerprints that a person must approve, when nothing else stands between this gate and green. */
+export function disputesOf(result: GateResult): string[] {
+  const failed = failedChecks(result);
+  return failed.every(({ dispute }) => dispute) ? failed.flatMap(({ dispute }) => dispute ?? []) : [];
+}

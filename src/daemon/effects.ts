@@ -1,0 +1,51 @@
+import { shiftNumbered } from "../core/channel.ts";
+import type { Effect } from "../core/effects.ts";
+import { beginShift } from "../shift/begin.ts";
+import { checkpoint } from "../shift/checkpoint.ts";
+import { closeShift } from "../shift/close.ts";
+import { readScreen, remind, typeWords } from "../shift/keyboard.ts";
+import { launchShift } from "../shift/launch.ts";
+import { assemble } from "../ship/assemble.ts";
+import { gateChannel } from "../ship/gate-step.ts";
+import { merge } from "../ship/merge.ts";
+import { pollPullRequest } from "../ship/poll.ts";
+import { prepareChannel } from "../ship/prepare.ts";
+import { publish } from "../ship/publish.ts";
+import { pushNewWork } from "../ship/push.ts";
+import { scrub } from "../ship/scrub.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+
+export function carryOut(effect: Effect, context: ChannelContext): Promise<void> {
+  switch (effect.kind) {
+    case "prepare":
+      return prepareChannel(context);
+    case "scrub":
+      return scrub(context);
+    case "begin-shift":
+      return beginShift(context, effect.member);
+    case "launch":
+      return launchShift(context, effect.shift);
+    case "read-screen":
+      return readScreen(context, effect.shift);
+    case "type-words":
+      return typeWords(context, effect.shift);
+    case "remind":
+      return remind(context, effect.shift);
+    case "checkpoint":
+      return checkpoint(context, shiftNumbered(context.channel, effect.shift).member);
+    case "close-shift":
+      return closeShift(context, effect.shift);
+    case "assemble":
+      return assemble(context);
+    case "gate":
+      return gateChannel(context, effect.number, effect.head);
+    case "publish":
+      return publish(context, effect.head);
+    case "merge":
+      return merge(context, effect.order);
+    case "push":
+      return pushNewWork(context);
+    case "poll":
+      return pollPullRequest(context);
+  }
+}

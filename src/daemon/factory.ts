@@ -1,0 +1,218 @@
+/** The one writer of channel journals. It holds the live channels, and keeps a loop running for each. */
+
+import { EventEmitter } from "node:events";
+import { statSync } from "node:fs";
+import { blockerOf } from "../core/admission.ts";
+import { isSettled, type Channel } from "../core/channel.ts";
+import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts";
+import type { ChannelEvent } from "../core/events.ts";
+import { advance, opened } from "../core/fold.ts";
+import { Refused } from "../core/refusal.ts";
+import { observePanes } from "../shift/observe.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import {
+  JOURNAL_DAMAGED,
+  journalPath,
+  listChannels,
+  markSettled,
+  readChannel,
+  resolveChannelId,
+} from "../store/channels.ts";
+import type { Home } from "../store/home.ts";
+import { appendToJournal } from "../store/journal.ts";
+import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
+import { readJson } from "../system/files.ts";
+import { Git } from "../system/git.ts";
+import { Tmux, type TmuxPane } from "../system/tmux.ts";
+import { writeJson } from "../system/write.ts";
+import type { Factory } from "../verbs/verb.ts";
+import { carryOut } from "./effects.ts";
+import { Inboxes } from "./inboxes.ts";
+import { logFault } from "./log.ts";
+import { Reconciler } from "./reconciler.ts";
+import { SleepWatch } from "./sleep-watch.ts";
+
+interface Live {
+  channel: Channel;
+  reconciler: Reconciler;
+  env: Env;
+  /** Kept in memory only. A new daemon has its own, until a person next calls a verb on the channel. */
+  forgeTokens: Env;
+}
+
+export class LiveFactory implements Factory {
+  private readonly live = new Map<string, Live>();
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+  private readonly sleepWatch = new SleepWatch();
+  private lastSettings = { stamp: Number.NaN, settings: defaultSettings() };
+  private nextListing: Promise<Map<string, TmuxPane>> | null = null;
+
+  constructor(
+    private readonly home: Home,
+    private readonly env: Env,
+    private readonly self: readonly string[],
+  ) {}
+
+  /** Takes up every channel that is not over. Live sessions and running gates are found by the first pass. */
+  adoptAll(): void {
+    const { channels, unreadable } = listChannels(this.home, "unsettled");
+    for (const problem of unreadable) logFault("journal", problem);
+    for (const channel of channels) {
+      if (isSettled(channel)) markSettled(this.home, channel.id);
+      else this.wake(this.hold(channel));
+    }
+  }
+
+  channel(word: string): Channel {
+    const id = this.live.has(word) ? word : resolveChannelId(this.home, word);
+    return this.live.get(id)?.channel ?? readChannel(this.home, id);
+  }
+
+  open(event: Extract<ChannelEvent, { type: "opened" }>, env: Env): void {
+    const { id, repository } = event.opening;
+    const stamped = { ...event, at: Date.now() };
+    writeJson(this.envFile(id), workEnvironment(env, repository.root));
+    appendToJournal(journalPath(this.home, id), stamped);
+    const live = this.hold(opened(stamped));
+    this.useEnvironment(id, env, "tokensOnly");
+    this.wake(live);
+  }
+
+  record(id: string, event: ChannelEvent): Channel {
+    const live = this.liveOne(id);
+    const before = live.channel;
+    if (before.hold?.reason === JOURNAL_DAMAGED) throw new Refused(before.hold);
+    const stamped = { ...event, at: Date.now() };
+    // Folded first, so that an event which does not fit the state never reaches the disk.
+    const channel = advance(before, stamped);
+    appendToJournal(journalPath(this.home, id), stamped);
+    live.channel = channel;
+    this.changes.emit(id, channel);
+    this.wake(live);
+    if (channel.serial) for (const other of this.live.values()) if (other.channel.waitingFor) this.wake(other);
+    if (isSettled(channel)) {
+      markSettled(this.home, id);
+      void live.reconciler.quiet().then(() => this.live.get(id) === live && this.live.delete(id));
+    }
+    return channel;
+  }
+
+  useEnvironment(id: string, env: Env, tokensOnly?: "tokensOnly"): void {
+    const live = this.liveOne(id);
+    live.forgeTokens = forgeTokensIn(env);
+    if (tokensOnly) return;
+    live.env = workEnvironment(env, live.channel.repository.root);
+    writeJson(this.envFile(id), live.env);
+  }
+
+  context(id: string, signal: AbortSignal): ChannelContext {
+    const { channel, env, forgeTokens } = this.liveOne(id);
+    const { home, self } = this;
+    const git = new Git(channel.repository.root, { ...env, ...forgeTokens });
+    const record = (event: ChannelEvent): void => void this.record(id, event);
+    return {
+      channel,
+      home,
+      settings: this.settings(),
+      env,
+      git,
+      tmux: new Tmux(home.tmuxSocket, env),
+      self,
+      signal,
+      record,
+    };
+  }
+
+  until(id: string, isReached: (channel: Channel) => boolean, signal: AbortSignal): Promise<Channel> {
+    return new Promise((resolve, reject) => {
+      const stopListening = (): void => {
+        this.changes.off(id, look);
+        signal.removeEventListener("abort", giveUp);
+      };
+      const giveUp = (): void => {
+        stopListening();
+        reject(signal.reason as Error);
+      };
+      const look = (channel: Channel): void => {
+        if (!isReached(channel)) return;
+        stopListening();
+        resolve(channel);
+      };
+      signal.throwIfAborted();
+      signal.addEventListener("abort", giveUp);
+      this.changes.on(id, look);
+      look(this.channel(id));
+    });
+  }
+
+  async quiet(id: string): Promise<void> {
+    await this.live.get(id)?.reconciler.quiet();
+  }
+
+  private envFile(id: string): string {
+    return this.home.channel(id, "environment.json");
+  }
+
+  /** A settings file that a person has just broken does not stop the night: the last good one holds. */
+  private settings(): Settings {
+    const stamp = statSync(this.home.path("settings.json"), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    if (stamp === this.lastSettings.stamp) return this.lastSettings.settings;
+    this.lastSettings.stamp = stamp;
+    try {
+      this.lastSettings.settings = readSettings(this.home);
+    } catch (error) {
+      logFault("settings", error);
+    }
+    return this.lastSettings.settings;
+  }
+
+  /** One `list-panes` serves every channel that asks in the same turn of the event loop. */
+  private listPanes(env: Env): Promise<Map<string, TmuxPane>> {
+    this.nextListing ??= new Promise((resolve) => setImmediate(resolve)).then(() => {
+      this.nextListing = null;
+      return new Tmux(this.home.tmuxSocket, env).panes();
+    });
+    return this.nextListing;
+  }
+
+  private liveOne(id: string): Live {
+    return this.live.get(id) ?? this.hold(readChannel(this.home, id));
+  }
+
+  private wake({ channel, reconciler }: Live): void {
+    if (channel.hold?.reason !== JOURNAL_DAMAGED) reconciler.wake();
+  }
+
+  private hold(channel: Channel): Live {
+    const { id } = channel;
+    const inboxes = new Inboxes(this.home, this, id, () => this.wake(live));
+    const live: Live = {
+      channel,
+      env: readJson<Env>(this.envFile(id)) ?? workEnvironment(this.env, channel.repository.root),
+      forgeTokens: forgeTokensIn(this.env),
+      reconciler: new Reconciler({
+        channel: () => live.channel,
+        timers: () => this.settings().timers,
+        observePanes: () =>
+          observePanes(this.home, live.channel, () => this.listPanes(live.env)).catch((error: unknown) => {
+            logFault(id, error);
+            return null;
+          }),
+        readInboxes: () => inboxes.read(this.settings()),
+        surroundings: () => ({
+          awakeSince: this.sleepWatch.awakeSince(),
+          blockedBy: live.channel.serial
+            ? blockerOf(
+                live.channel,
+                [...this.live.values()].map((other) => other.channel),
+              )
+            : null,
+        }),
+        record: (event) => void this.record(id, event),
+        carryOut: (effect, signal) => carryOut(effect, this.context(id, signal)),
+      }),
+    };
+    this.live.set(id, live);
+    return live;
+  }
+}

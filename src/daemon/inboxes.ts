@@ -1,0 +1,92 @@
+/** Watches the inboxes of one channel's open shifts, and acts on what arrives. The inbox says who is speaking. */
+
+import { existsSync, mkdirSync, rmSync, watch, type FSWatcher } from "node:fs";
+import { join } from "node:path";
+import { allAgents } from "../agents/registry.ts";
+import { isLive, shiftNumbered, type Channel } from "../core/channel.ts";
+import { inboxOf, readSitter } from "../shift/folder.ts";
+import { arrivals, isNews, type Arrival } from "../shift/inbox.ts";
+import { eventsOf } from "../shift/signals.ts";
+import type { Home } from "../store/home.ts";
+import type { Settings } from "../store/settings.ts";
+import type { Factory } from "../verbs/verb.ts";
+import { prepareCall } from "./calls.ts";
+import { logFault } from "./log.ts";
+
+export class Inboxes {
+  private readonly watchers = new Map<number, FSWatcher>();
+  private readonly beingAnswered = new Set<string>();
+
+  constructor(
+    private readonly home: Home,
+    private readonly factory: Factory,
+    private readonly id: string,
+    private readonly onNews: () => void,
+  ) {}
+
+  async read(settings: Settings): Promise<void> {
+    const channel = this.factory.channel(this.id);
+    this.watchOpenShifts(channel);
+    for (const { number, agent } of channel.shifts.filter(({ closed }) => !closed)) {
+      const folder = this.home.shift(this.id, number);
+      for (const arrival of arrivals(folder)) {
+        if (arrival.kind === "request") {
+          await this.answer(arrival, folder);
+          continue;
+        }
+        const now = this.factory.channel(this.id);
+        const shift = shiftNumbered(now, number);
+        const signal = allAgents(settings)
+          .find(({ name }) => name === agent)
+          ?.hooks?.meaning(arrival.payload);
+        if (signal && isLive(shift))
+          for (const event of eventsOf(signal, now, shift)) this.factory.record(this.id, event);
+        rmSync(arrival.path);
+      }
+    }
+  }
+
+  private async answer(
+    { path, message, answer }: Extract<Arrival, { kind: "request" }>,
+    folder: string,
+  ): Promise<void> {
+    const sitter = readSitter(folder);
+    if (!sitter || this.beingAnswered.has(path)) return;
+    this.beingAnswered.add(path);
+    const call = {
+      home: this.home,
+      factory: this.factory,
+      sitter,
+      cwd: sitter.worktree,
+      env: {},
+      signal: new AbortController().signal,
+      progress() {},
+    };
+    const { waits, run } = await prepareCall(message, call);
+    const answered = run()
+      .then(answer)
+      .finally(() => this.beingAnswered.delete(path));
+    if (waits) answered.catch((error: unknown) => logFault(this.id, error));
+    else await answered;
+  }
+
+  private watchOpenShifts({ shifts }: Channel): void {
+    for (const { number, closed } of shifts) {
+      if (closed) {
+        this.watchers.get(number)?.close();
+        this.watchers.delete(number);
+      } else if (!this.watchers.has(number)) {
+        const inbox = inboxOf(this.home.shift(this.id, number));
+        mkdirSync(inbox, { recursive: true, mode: 0o700 });
+        const watcher = watch(inbox, { persistent: false }, (_change, name) => {
+          if (name === null || (isNews(name) && existsSync(join(inbox, name)))) this.onNews();
+        });
+        // The tick still reads the inbox, only later.
+        this.watchers.set(
+          number,
+          watcher.on("error", (error) => logFault(this.id, error)),
+        );
+      }
+    }
+  }
+}

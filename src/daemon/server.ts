@@ -1,0 +1,108 @@
+/** The daemon: one per data directory, under a kernel lock, listening on a private socket. */
+
+import { once } from "node:events";
+import { chmodSync, existsSync, rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { createInterface } from "node:readline";
+import type { Envelope } from "../core/envelope.ts";
+import type { Env } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import type { Home } from "../store/home.ts";
+import { readJson } from "../system/files.ts";
+import { waitForLock, type Lock } from "../system/lock.ts";
+import { writeJson } from "../system/write.ts";
+import { VERBS } from "../verbs/table.ts";
+import type { Call } from "../verbs/verb.ts";
+import { prepareCall } from "./calls.ts";
+import { LiveFactory } from "./factory.ts";
+import { logFault } from "./log.ts";
+import { lockFile, pidFile, stoppedFile, type SocketReply, type SocketRequest } from "./protocol.ts";
+
+const LARGEST_REQUEST = 4_000_000;
+/** Long enough for a daemon that is stopping, or a lone `kill`, to let go. */
+const LOCK_PATIENCE_MS = 1500;
+const HOME_CHECK_MS = 5000;
+
+async function takeDaemonLock(home: Home): Promise<Lock> {
+  try {
+    return await waitForLock(lockFile(home.create()), AbortSignal.timeout(LOCK_PATIENCE_MS));
+  } catch (error) {
+    if (!(error instanceof Error && error.name === "AbortError")) throw error;
+    const pid = readJson<{ pid: number }>(pidFile(home))?.pid;
+    return refuse(
+      "already-serving",
+      `A daemon${pid ? ` (pid ${pid})` : ""} already serves ${home.root}.`,
+      "wayari status",
+      "wayari stop",
+    );
+  }
+}
+
+function answer(socket: Socket, home: Home, factory: LiveFactory): void {
+  const gone = new AbortController();
+  const send = (reply: SocketReply): void => void socket.write(`${JSON.stringify(reply)}\n`);
+  socket.on("close", () => gone.abort()).on("data", () => socket.bytesRead > LARGEST_REQUEST && socket.destroy());
+  // A caller that goes away is no fault of the daemon's.
+  createInterface({ input: socket })
+    .on("error", () => socket.destroy())
+    .once("line", (line) => {
+      const respond = async (): Promise<void> => {
+        const request = JSON.parse(line) as SocketRequest;
+        const call = {
+          home,
+          factory,
+          sitter: null,
+          cwd: request.cwd,
+          env: request.env,
+          signal: gone.signal,
+          progress: (progress: string) => send({ progress }),
+        };
+        send({ envelope: await (await prepareCall(request, call)).run() });
+      };
+      respond()
+        .catch((error: unknown) => logFault("socket", error))
+        .finally(() => socket.end());
+    });
+}
+
+/** Serves until `stop` fires. Whatever is under way then is left for the next daemon, as after a crash. */
+export async function serve(
+  home: Home,
+  env: Env,
+  self: readonly string[],
+  stop: AbortSignal,
+  onListening: () => void,
+): Promise<void> {
+  // Held until the process ends, as effects may still be writing when this function returns.
+  await takeDaemonLock(home);
+  // An upgrade replaces the files that a later import would read.
+  await Promise.all([...Object.values(VERBS).map(({ load }) => load()), import("../shift/done.ts")]);
+  process.on("unhandledRejection", (error) => logFault("daemon", error));
+  const factory = new LiveFactory(home, env, self);
+  const socket = home.daemonSocket;
+  for (const stale of [socket, stoppedFile(home)]) rmSync(stale, { force: true });
+  writeJson(pidFile(home), { pid: process.pid });
+  const server = createServer((connection) => answer(connection, home, factory));
+  await once(server.listen(socket), "listening");
+  chmodSync(socket, 0o600);
+  factory.adoptAll();
+  onListening();
+
+  await new Promise<void>((resolve) => {
+    if (stop.aborted) resolve();
+    stop.addEventListener("abort", () => resolve());
+    // With its directory or socket gone, nobody could reach it, not even to stop it.
+    setInterval(() => !existsSync(socket) && resolve(), HOME_CHECK_MS);
+  });
+  server.close();
+  rmSync(pidFile(home), { force: true });
+}
+
+/** Runs one daemon verb in this process, touching only the channel that it names. */
+export async function runWithoutDaemon(message: unknown, call: Call, self: readonly string[]): Promise<Envelope> {
+  await takeDaemonLock(call.home);
+  // The loop's own timers keep no process alive.
+  const alive = setInterval(() => undefined, HOME_CHECK_MS);
+  const prepared = await prepareCall(message, { ...call, factory: new LiveFactory(call.home, call.env, self) });
+  return prepared.run().finally(() => clearInterval(alive));
+}

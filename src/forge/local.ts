@@ -1,0 +1,71 @@
+/** The forge of a repository with no known host: the pull request is a ref and a file, and a merge moves the local trunk. */
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { pathToFileURL } from "node:url";
+import { refuse } from "../core/refusal.ts";
+import { indented, shellWord } from "../core/text.ts";
+import { trunkRef, type Trunk } from "../core/trunk.ts";
+import { fastForward } from "../system/git-commits.ts";
+import type { Git } from "../system/git.ts";
+import type { Forge } from "./forge.ts";
+
+const pullRef = (branch: string): string => `refs/wayari/pulls/${branch}`;
+
+async function checkoutHolding(git: Git, ref: string): Promise<string | null> {
+  const worktrees = (await git.output(["worktree", "list", "--porcelain", "-z"]))
+    .split("\0\0")
+    .map((entry) => entry.split("\0"));
+  const holder = worktrees.find(
+    (fields) => fields.includes(`branch ${ref}`) && !fields.some((field) => field.startsWith("prunable")),
+  );
+  return holder?.[0]?.replace(/^worktree /, "") ?? null;
+}
+
+export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
+  const ref = trunkRef(trunk);
+  return {
+    requireAccess: () => Promise.resolve(),
+
+    async propose({ branch, head, title, body, known }) {
+      await git.run(["update-ref", pullRef(branch), head]);
+      mkdirSync(dirname(bodyFile), { recursive: true });
+      writeFileSync(bodyFile, `# ${title}\n\n${body}\n`);
+      return known ?? { number: 1, url: pathToFileURL(bodyFile).href, draft: true };
+    },
+
+    // The journal is the only place where a local pull request is a draft.
+    markReady: () => Promise.resolve(),
+
+    async view(pr, branch) {
+      const [head, tip] = await Promise.all([git.commitOf(pullRef(branch)), git.commitOf(ref)]);
+      const merged = await git.contains(tip, head);
+      const state = merged ? "merged" : "open";
+      // A conflict shows when the merge is worked out, which always comes before `merge`.
+      return {
+        ...pr,
+        state,
+        head,
+        base: trunk.branch,
+        mergeCommit: merged ? tip : null,
+        conflicts: "none",
+        blockedBy: null,
+        checks: [],
+        expectsChecks: false,
+      };
+    },
+
+    async merge(_pr, { trunkCommit, result }) {
+      const holder = await checkoutHolding(git, ref);
+      if (!holder) return void (await git.run(["update-ref", "-m", "wayari merge", ref, result, trunkCommit]));
+      const obstacle = await fastForward(git.at(holder), result);
+      if (obstacle) {
+        refuse(
+          "checkout-in-the-way",
+          `Your checkout of ${trunk.branch} cannot take the merge, so nothing merged and nothing in it changed. git said:\n${indented(obstacle)}`,
+          `git -C ${shellWord(holder)} status`,
+        );
+      }
+    },
+  };
+}

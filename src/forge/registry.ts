@@ -1,0 +1,19 @@
+import type { Timers } from "../core/timers.ts";
+import type { ForgeAddress, Trunk } from "../core/trunk.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import type { Git } from "../system/git.ts";
+import type { Forge } from "./forge.ts";
+import { localForge } from "./local.ts";
+
+/** The forge that a remote belongs to. */
+export async function recogniseForge(_git: Git, _remote: string): Promise<ForgeAddress> {
+  return { kind: "local" };
+}
+
+export function openForge(git: Git, trunk: Trunk, _timers: Timers, localBodyFile: string): Forge {
+  return localForge(git, trunk, localBodyFile);
+}
+
+export function forgeOf({ git, channel, settings, home }: ChannelContext): Forge {
+  return openForge(git, channel.trunk, settings.timers, home.channel(channel.id, "pull-request.md"));
+}

@@ -1,0 +1,123 @@
+/** Runs a gate on one checkout. It needs no channel, and it fails closed. */
+
+import { join } from "node:path";
+import { Checkouts } from "../checkout/checkouts.ts";
+import { packageManagerOf } from "../checkout/install.ts";
+import { planChecks, type Check } from "../core/checks.ts";
+import type { Declarations } from "../core/config.ts";
+import type { Env } from "../core/environment.ts";
+import { Refused } from "../core/refusal.ts";
+import type { Timers } from "../core/timers.ts";
+import type { Repository } from "../core/trunk.ts";
+import { CANONICAL_CHECKS, type CheckResult, type GateResult } from "../core/verdict.ts";
+import { declarationsIn, trunkDeclarations } from "../store/declarations.ts";
+import type { Home } from "../store/home.ts";
+import { Git } from "../system/git.ts";
+import { waitForLock } from "../system/lock.ts";
+import { runShell } from "../system/shell.ts";
+import { alsoRunTrunkCommands } from "./edited-commands.ts";
+import { logName } from "./job-files.ts";
+import { waitForGateSlot } from "./queue.ts";
+
+/** What to gate. Plain data, so that it can be handed to a process of its own. */
+export interface GateOrder {
+  repository: Repository;
+  dir: string;
+  /** When set, `dir` is a throw-away checkout of this commit. Otherwise `dir` is gated as it stands. */
+  throwAwayAt: string | null;
+  trunkCommit: string;
+  pinnedChecks: string[];
+  /** Fingerprints of edited commands that a person approved. */
+  approved: string[];
+  /** Take no shortcuts. */
+  full: boolean;
+  timers: Timers;
+}
+
+export type GateProgress =
+  | { kind: "queued" }
+  | { kind: "started"; name: string }
+  | { kind: "finished"; check: CheckResult };
+
+export interface GateSurroundings {
+  home: Home;
+  env: Env;
+  signal: AbortSignal;
+  /** Where each check's log goes. */
+  logFolder?: string;
+  /** Names the checks' process trees. */
+  mark?: string;
+  onProgress: (progress: GateProgress) => void;
+}
+
+/** One gate under way. */
+export interface RunningGate extends GateOrder, GateSurroundings {
+  git: Git;
+  checkouts: Checkouts;
+  trunk: Declarations;
+  runCheck: (check: Check, dir: string) => Promise<CheckResult>;
+}
+
+export async function runGate(order: GateOrder, surroundings: GateSurroundings): Promise<GateResult> {
+  const { repository, dir, timers } = order;
+  const { home, env, signal, logFolder, mark, onProgress } = surroundings;
+  const git = new Git(repository.commonDir, env);
+  const trunk = await trunkDeclarations(home, repository, git, order.trunkCommit);
+  const checkouts = new Checkouts({ home, repository, git, env, config: trunk.config, timers, signal });
+
+  async function runCheck(check: Check, cwd: string): Promise<CheckResult> {
+    const { name, command } = check;
+    if (check.command === null) return { name, verdict: "cannot-check", command, output: check.why, ms: 0 };
+    // Under CI, runners neither watch for changes nor write the snapshots that are missing.
+    const checkEnv = { CI: "true", ...checkouts.envOf(cwd) };
+    const logFile = logFolder && cwd === dir ? join(logFolder, logName(name)) : undefined;
+    const { passed, output, ms } = await runShell(check.command, {
+      cwd,
+      env: checkEnv,
+      limit: timers.check,
+      signal,
+      logFile,
+      mark,
+    });
+    return { name, verdict: passed ? "pass" : "fail", command, output, ms };
+  }
+
+  using _turn = trunk.config.serial
+    ? await waitForLock(home.create().repository(repository, "serial.lock"), signal)
+    : null;
+  using _slot = await waitForGateSlot(home, () => onProgress({ kind: "queued" }), signal);
+  const began = performance.now();
+  const gate: RunningGate = { ...order, ...surroundings, git: git.at(dir), checkouts, trunk, runCheck };
+  const checks = order.throwAwayAt
+    ? await checkouts.throwAway(dir, order.throwAwayAt, () => runChecks(gate))
+    : await runChecks(gate);
+  return { checks, ms: Math.round(performance.now() - began) };
+}
+
+async function runChecks(gate: RunningGate): Promise<CheckResult[]> {
+  let branch: Declarations;
+  try {
+    branch = declarationsIn(gate.dir);
+  } catch (error) {
+    // A branch that breaks the config is a red gate, which its builder can mend.
+    if (!(error instanceof Refused)) throw error;
+    return CANONICAL_CHECKS.map((name) => ({
+      name,
+      verdict: "cannot-check",
+      command: null,
+      output: error.message,
+      ms: 0,
+    }));
+  }
+  const plan = planChecks(branch, gate.trunk, gate.pinnedChecks, await packageManagerOf(gate.dir));
+  // Taken before any check can change the files.
+  const secondOpinion = await alsoRunTrunkCommands(gate, plan);
+  const results: CheckResult[] = [];
+  for (const check of plan) {
+    gate.onProgress({ kind: "started", name: check.name });
+    const result = await gate.runCheck(check, gate.dir);
+    gate.onProgress({ kind: "finished", check: result });
+    results.push(result);
+  }
+  return secondOpinion(results);
+}

@@ -1,0 +1,63 @@
+/** Binds the faces to the verbs and to the daemon. */
+
+import { realpathSync } from "node:fs";
+import { runCommandLine, type Connect } from "./cli/cli.ts";
+import { envelopeOfError, type Envelope } from "./core/envelope.ts";
+import type { Env } from "./core/environment.ts";
+import { wrongCall } from "./core/refusal.ts";
+import { DaemonClient } from "./daemon/client.ts";
+import { GATE_JOB_ARGUMENT } from "./gate/job-files.ts";
+import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
+import { Home } from "./store/home.ts";
+import { unlessMissing } from "./system/files.ts";
+import type { Call, CallerCall } from "./verbs/verb.ts";
+
+const env = { ...process.env } as Env;
+const [, script = "", ...argv] = process.argv;
+
+/** The first signal lets a verb end what it started; a second ends the process. */
+function interruption(): AbortSignal {
+  const interrupted = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupted.abort());
+  return interrupted.signal;
+}
+
+const connect: Connect = ({ progress, terminal }) => {
+  const home = new Home(Home.rootFor(env));
+  const self = [process.execPath, realpathSync(script)];
+  // `clean` can remove the checkout that a shell still stands in.
+  const cwd = unlessMissing(() => process.cwd(), env.PWD ?? "/");
+  const base: Call = { home, cwd, env, sitter: sitterOf(home, env), signal: interruption(), progress };
+  const daemon = new DaemonClient(base, self);
+
+  async function run(name: string, given: object): Promise<Envelope> {
+    const { checkedInput, loadVerb } = await import("./verbs/admit.ts");
+    const verb = await loadVerb(name, base.sitter?.seat ?? null);
+    const input = checkedInput(name, verb, given);
+    try {
+      if (verb.runsIn === "caller") return await verb.run(input, call);
+      const message = { verb: name, input: given };
+      return await (base.sitter ? sendThroughInbox(message, verb, base.sitter, base) : daemon.send(message, verb));
+    } catch (error) {
+      if (!base.signal.aborted) throw error;
+      return wrongCall(
+        "interrupted",
+        `Interrupted.${verb.runsIn === "daemon" ? " Whatever the daemon had begun goes on." : ""}`,
+        "wayari status",
+      );
+    }
+  }
+  const call: CallerCall = {
+    ...base,
+    daemon,
+    self,
+    terminal,
+    call: (name, input) => run(name, input).catch(envelopeOfError),
+  };
+  return call;
+};
+
+if (argv[0] === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(argv[1] ?? "", env);
+else process.exitCode = await runCommandLine(argv, connect);
+// A daemon's effects may still be under way; the next daemon picks them up.
+process.exit();

@@ -1,0 +1,94 @@
+/** Gets a member's worktree ready for a fresh shift: up to date, set up, and with the task file committed. */
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { agentNamed } from "../agents/registry.ts";
+import { packageManagerOf } from "../checkout/install.ts";
+import { unsavedPaths } from "../checkout/unsaved.ts";
+import { workshopOf, type Workshop } from "../checkout/workshop.ts";
+import { taskFile, type ShiftNotes } from "../core/briefing.ts";
+import { lastShiftOf, memberNamed } from "../core/channel.ts";
+import { planChecks } from "../core/checks.ts";
+import { memberBranch, taskPath } from "../core/names.ts";
+import { Refused } from "../core/refusal.ts";
+import { routeBuilder } from "../core/routing.ts";
+import { unique } from "../core/text.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { commitEdits, fastForward, mergeCommits, subjectStyle } from "../system/git-commits.ts";
+import type { Git } from "../system/git.ts";
+
+export async function beginShift(context: ChannelContext, name: string): Promise<void> {
+  const { channel, settings, record, signal } = context;
+  const { staffing } = channel;
+  if (!staffing) return;
+  const agent = agentNamed(staffing.agent, settings);
+  const member = memberNamed(channel, name);
+  const previous = lastShiftOf(channel, name);
+  const workshop = await workshopOf(context);
+  const { trunk, checkouts, redactor } = workshop;
+  const branch = memberBranch(channel.id, name);
+  const worktree = await checkouts.ensure(member.worktree, branch, channel.pushed[branch] ?? channel.head);
+  const subject = await subjectStyle(worktree, trunk.commit);
+
+  const merges = await bringIn(worktree, unique([channel.head, ...member.incoming]), subject("Bring in newer work"));
+  const setUpFailure = await setUp(workshop, member.worktree, previous !== undefined);
+  const commands = planChecks(trunk, trunk, channel.pinnedChecks, await packageManagerOf(member.worktree)).flatMap(
+    ({ name: check, command }) => (command ? [{ name: check, command }] : []),
+  );
+  const notes: ShiftNotes = { merges, setUpFailure, commands, unsaved: await unsavedPaths(worktree) };
+  const task = await redactor.mask(taskFile(channel, name, notes));
+  const head = await commitTask(worktree, taskPath(name), task, subject(`Write the task for ${name}`));
+  const conflicted = merges.find(({ conflicts }) => conflicts.length > 0);
+  // Left in progress, for the builder to finish.
+  if (conflicted) await worktree.attempt(["merge", "--no-commit", "--no-ff", "--no-autostash", conflicted.commit]);
+
+  signal.throwIfAborted();
+  const isRestart = previous && previous.outcome?.kind !== "done";
+  record({
+    type: "shift-started",
+    start: {
+      number: channel.shifts.length + 1,
+      member: name,
+      seat: "builder",
+      agent: agent.name,
+      ...routeBuilder(staffing, channel.attempts),
+      startCommit: isRestart ? previous.startCommit : head,
+      hooks: agent.hooks !== null,
+      wordsCarried: channel.words.length,
+    },
+  });
+}
+
+/** Merges each commit into the worktree where that is clean, and gives those that are left to the builder. */
+async function bringIn(worktree: Git, commits: readonly string[], message: string): Promise<ShiftNotes["merges"]> {
+  const left: ShiftNotes["merges"] = [];
+  for (const commit of commits) {
+    const head = await worktree.commitOf("HEAD");
+    const merge = await mergeCommits(worktree, head, commit, message);
+    if ("conflicts" in merge) left.push({ commit, conflicts: merge.conflicts });
+    else if (merge.commit !== head && (await fastForward(worktree, merge.commit))) left.push({ commit, conflicts: [] });
+  }
+  return left;
+}
+
+/** Before the first shift a failure holds the channel. After it, the builder may have caused it and can mend it. */
+async function setUp({ checkouts }: Workshop, dir: string, hasWorked: boolean): Promise<string | null> {
+  try {
+    await checkouts.setUp(dir);
+    return null;
+  } catch (error) {
+    if (hasWorked && error instanceof Refused) return error.message;
+    throw error;
+  }
+}
+
+async function commitTask(worktree: Git, path: string, text: string, message: string): Promise<string> {
+  await worktree.attempt(["checkout", "--quiet", "HEAD", "--", path]);
+  const head = await worktree.commitOf("HEAD");
+  const commit = await commitEdits(worktree, head, { [path]: text }, message);
+  if (commit === head || !(await fastForward(worktree, commit))) return commit;
+  // The last shift ended in the middle of a merge, so the branch cannot move; the builder still needs its task.
+  mkdirSync(dirname(join(worktree.dir, path)), { recursive: true });
+  writeFileSync(join(worktree.dir, path), text);
+  return head;
+}

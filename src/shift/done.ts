@@ -1,0 +1,64 @@
+/** Checks a builder's `done` against its worktree. An agent's say-so moves nothing. */
+
+import { unsavedPaths } from "../checkout/unsaved.ts";
+import { memberNamed, type Shift } from "../core/channel.ts";
+import { memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
+import { refuse } from "../core/refusal.ts";
+import { listed, unique } from "../core/text.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+
+/** The commit that the shift hands in, and whether it changed anything. Refuses while the worktree is not fit to hand in. */
+export async function inspectWork(
+  { channel, git: repository }: ChannelContext,
+  shift: Shift,
+): Promise<{ head: string; changed: boolean }> {
+  const member = memberNamed(channel, shift.member);
+  const branch = memberBranch(channel.id, member.name);
+  const git = repository.at(member.worktree);
+  const [head, current, merging, unsaved] = await Promise.all([
+    git.commitOf("HEAD"),
+    git.ask(["symbolic-ref", "--quiet", "HEAD"]),
+    git.findCommit("MERGE_HEAD"),
+    unsavedPaths(git),
+  ]);
+  if (unsaved.length > 0) {
+    refuse(
+      "uncommitted",
+      `Not done yet: ${listed(unsaved, 40)} must be committed or removed first.`,
+      "git add --all && git commit",
+      "wayari done",
+    );
+  }
+  if (merging)
+    refuse("uncommitted", "Not done yet: a merge is still under way.", "git commit --no-edit", "wayari done");
+  if (current !== `refs/heads/${branch}`) {
+    refuse(
+      "wrong-branch",
+      `Not done yet: your work must be on ${branch}, and you have left it.`,
+      `git switch ${branch} && git merge ${head}`,
+      "wayari done",
+    );
+  }
+  for (const commit of member.incoming) {
+    if (!(await git.contains(head, commit)))
+      refuse(
+        "merge-missing",
+        "Not done yet: your branch lacks work that it must merge.",
+        `git merge ${commit}`,
+        "wayari done",
+      );
+  }
+
+  const own = [TASKS_FOLDER, RECORDS_FOLDER];
+  const changed = await git.changedPaths(shift.startCommit, head, own);
+  if (member.incoming.length === 0) return { head, changed: changed.length > 0 };
+  const { stdout } = await git.attempt(["diff", "--check", shift.startCommit, head]);
+  const marked = unique([...stdout.matchAll(/^(.+):\d+: leftover conflict marker$/gm)].map(([, path = ""]) => path));
+  const conflicted = marked.filter(
+    (path) => channel.failure?.kind === "conflict" && channel.failure.paths.includes(path),
+  );
+  if (conflicted.length > 0)
+    refuse("conflict-markers", `Not done yet: conflict markers remain in ${listed(conflicted)}.`, "wayari done");
+  // A merge that keeps one side changes no file, and is work all the same.
+  return { head, changed: changed.length > 0 || head !== shift.startCommit };
+}

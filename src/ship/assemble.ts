@@ -1,0 +1,205 @@
+/**
+ * Puts the members' work, and any commits that a person pushed, together on the channel branch. No model is near it.
+ *
+ * A member's commits arrive as one, without `.wayari/tasks/`: merging them and then removing the folder would leave the
+ * task text in the trunk's history and conflict from the second round on.
+ */
+
+import { dirtIn, discard } from "../checkout/unsaved.ts";
+import { workshopOf, type Workshop } from "../checkout/workshop.ts";
+import { isTaken, type Change, type Member } from "../core/channel.ts";
+import { inert } from "../core/markdown.ts";
+import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
+import { titleOf } from "../core/receipts.ts";
+import { refuse } from "../core/refusal.ts";
+import { indented, listed, shellWord, unique } from "../core/text.ts";
+import { isHosted } from "../core/trunk.ts";
+import { forgeOf } from "../forge/registry.ts";
+import { fetchBranch, freshTrunk } from "../forge/trunk.ts";
+import { releaseClaims } from "../shift/claims.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { commitTree, editTree, fastForward, mergeCommits, subjectStyle, treeOf } from "../system/git-commits.ts";
+import { excluding, type Git } from "../system/git.ts";
+import { commitRecord } from "./record-commit.ts";
+import { holdOnSecrets } from "./secret-guard.ts";
+
+type Subject = Awaited<ReturnType<typeof subjectStyle>>;
+
+export async function assemble(context: ChannelContext): Promise<void> {
+  const { channel, git, settings, home, record } = context;
+  const branch = channelBranch(channel.id);
+  await forgeOf(context).requireAccess();
+  const [, pushedByPerson] = await Promise.all([
+    freshTrunk(git, channel.trunk, settings.timers.network),
+    remoteHead(context),
+  ]);
+  const workshop = await workshopOf(context);
+  const checkout = await workshop.checkouts.ensure(channel.checkout, branch, channel.head);
+  await requireCleanCheckout(context, checkout);
+  const [start, subject] = await Promise.all([checkout.commitOf("HEAD"), subjectStyle(git, workshop.trunk.commit)]);
+  if (await holdOnSecrets(context, workshop, [start, ...channel.members.flatMap(({ doneHead }) => doneHead ?? [])]))
+    return;
+  releaseClaims(home, channel.id);
+
+  let head = start;
+  const sendBack = async (member: string | null, withWhat: string, commit: string, paths: string[]): Promise<void> => {
+    await moveCheckout(checkout, head);
+    record({
+      type: "sent-back",
+      failure: { kind: "conflict", with: withWhat, commit, paths },
+      member,
+      incoming: commit,
+      head,
+    });
+  };
+  for (const member of channel.members) {
+    const work = await workOf(context, workshop, member, unique([head, pushedByPerson ?? head]), subject);
+    const merge = work
+      ? await mergeCommits(git, head, work, subject(`Merge the work of ${member.name}`))
+      : { commit: head };
+    if ("conflicts" in merge) return sendBack(member.name, `the rest of ${branch}`, head, merge.conflicts);
+    head = merge.commit;
+  }
+  if (pushedByPerson) {
+    const merge = await mergeCommits(git, head, pushedByPerson, subject(`Merge the commits pushed to ${branch}`));
+    if ("conflicts" in merge)
+      return sendBack(
+        channel.members[0]?.name ?? null,
+        `the commits pushed to ${branch}`,
+        pushedByPerson,
+        merge.conflicts,
+      );
+    head = merge.commit;
+  }
+  head = await commitRecord(git, channel, workshop, head, subject(`Update the record of ${channel.id}`));
+  const [change] = await Promise.all([changeOf(git, workshop.trunk.commit, head), moveCheckout(checkout, head)]);
+  if (change.total.files === 0) {
+    refuse(
+      "nothing-to-ship",
+      `${branch} changes nothing against ${channel.trunk.branch}.`,
+      isTaken(channel) ? `wayari ship ${channel.id}` : `wayari say ${channel.id} "<what to do>"`,
+      `wayari archive ${channel.id}`,
+    );
+  }
+  record({ type: "assembled", head, change });
+}
+
+/** Where the remote's channel branch stands, once Wayari has pushed it. */
+async function remoteHead({ channel, git, settings }: ChannelContext): Promise<string | null> {
+  const { trunk, pushed, id } = channel;
+  if (!trunk.remote || !(pushed[channelBranch(id)] || channel.pr)) return null;
+  const fetching = fetchBranch(git, trunk.remote, channelBranch(id), settings.timers.network);
+  // On the local forge the remote is only a backup, and its absence holds nothing.
+  return isHosted(trunk) ? fetching : fetching.catch(() => null);
+}
+
+/** Refuses while a channel's checkout holds uncommitted work or has left its branch. */
+export async function requireCleanCheckout({ channel }: ChannelContext, checkout: Git): Promise<void> {
+  const here = `git -C ${shellWord(checkout.dir)}`;
+  const branch = channelBranch(channel.id);
+  const [{ unsaved, leftovers }, current] = await Promise.all([
+    dirtIn(checkout),
+    checkout.ask(["symbolic-ref", "--quiet", "HEAD"]),
+  ]);
+  if (unsaved.length > 0) {
+    const paths = listed(unsaved.map(({ path }) => path));
+    refuse(
+      "uncommitted",
+      `The gate checks commits, and ${checkout.dir} has uncommitted work in ${paths}.`,
+      `${here} add --all && ${here} commit`,
+    );
+  }
+  if (current !== `refs/heads/${branch}`)
+    refuse("wrong-branch", `${checkout.dir} is no longer on ${branch}.`, `${here} switch ${branch}`);
+  // In a person's checkout, a file that appeared during a gate may be theirs.
+  if (!isTaken(channel))
+    await discard(
+      checkout,
+      leftovers.filter(({ by }) => by === "gate"),
+    );
+}
+
+async function moveCheckout(checkout: Git, head: string): Promise<void> {
+  const obstacle = await fastForward(checkout, head);
+  if (obstacle)
+    refuse(
+      "checkout-in-the-way",
+      `${checkout.dir} cannot take the assembled work. git said:\n${indented(obstacle)}`,
+      `git -C ${shellWord(checkout.dir)} status`,
+    );
+}
+
+/** A member's new work as one commit, or null when it has none. `known` are commits that it may have merged. */
+async function workOf(
+  context: ChannelContext,
+  { trunk, redactor }: Workshop,
+  member: Member,
+  known: string[],
+  subject: Subject,
+): Promise<string | null> {
+  const { channel, git } = context;
+  const { doneHead } = member;
+  if (!doneHead) return null;
+  const [tree, bases] = await Promise.all([
+    editTree(git, doneHead, { [TASKS_FOLDER]: null }),
+    Promise.all([...known, trunk.commit].map((other) => git.lines(["merge-base", "--all", doneHead, other]))),
+  ]);
+  const parents = await git.lines(["merge-base", "--independent", ...unique(bases.flat())]);
+  const [only, ...others] = parents;
+  if (only && others.length === 0 && tree === (await treeOf(git, only))) return only;
+
+  const log = [
+    "log",
+    "-z",
+    "--reverse",
+    "--no-merges",
+    "--format=%B",
+    doneHead,
+    "--not",
+    ...parents,
+    "--",
+    ...excluding([TASKS_FOLDER]),
+  ];
+  const messages = (await git.entries(log)).map((message) => message.trim());
+  const message =
+    messages.length === 1
+      ? messages.join("")
+      : [subject(titleOf(await redactor.mask(channel.goal)), "feat"), ...messages].join("\n\n");
+  const work = await commitTree(git, tree, parents, inert(await redactor.mask(message)));
+
+  // With this commit among its ancestors, the member's branch shares a merge base with the channel from here on.
+  const ref = `refs/heads/${memberBranch(channel.id, member.name)}`;
+  const tip = (await git.findCommit(ref)) ?? doneHead;
+  const joined = await commitTree(git, await treeOf(git, tip), [tip, work], subject("Hand in the work"));
+  await git.attempt(["update-ref", ref, joined, tip]);
+  // From here the hand-in is `work`, so assembling again adds nothing twice.
+  context.record({ type: "handed-in", member: member.name, from: doneHead, commit: work });
+  return work;
+}
+
+const MOST_FILES_KEPT = 200;
+
+async function changeOf(git: Git, trunkCommit: string, head: string): Promise<Change> {
+  const base = await git.run(["merge-base", trunkCommit, head]);
+  const rows = await git.entries([
+    "diff",
+    "--numstat",
+    "-z",
+    "--no-renames",
+    "--no-ext-diff",
+    base,
+    head,
+    "--",
+    ...excluding([RECORDS_FOLDER]),
+  ]);
+  const files = rows.map((row) => {
+    const [added, removed, ...path] = row.split("\t");
+    return { path: path.join("\t"), added: Number(added) || 0, removed: Number(removed) || 0 };
+  });
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
+  return {
+    base,
+    files: files.slice(0, MOST_FILES_KEPT),
+    total: { files: files.length, added: sum("added"), removed: sum("removed") },
+  };
+}

@@ -1,0 +1,69 @@
+/** Gives back the disk of a merged channel's checkouts. A checkout that holds anything unmerged stays. */
+
+import { existsSync } from "node:fs";
+import { readNotes } from "../checkout/notes.ts";
+import { dirtIn } from "../checkout/unsaved.ts";
+import { workshopOf } from "../checkout/workshop.ts";
+import { TASKS_FOLDER } from "../core/names.ts";
+import { listed } from "../core/text.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { commitTree, mergeTrees, workingTree } from "../system/git-commits.ts";
+import type { Git } from "../system/git.ts";
+import { attempt } from "../system/process.ts";
+import { throwAwayCheckout } from "./gate-step.ts";
+
+export interface Cleaning {
+  removed: { path: string; bytes: number }[];
+  kept: { path: string; why: string }[];
+}
+
+/** Why a checkout must stay, or null when `mergedHead` holds everything in it. */
+async function reasonToKeep(checkout: Git, mergedHead: string, id: string): Promise<string | null> {
+  const { unsaved, leftovers } = await dirtIn(checkout);
+  if (unsaved.length > 0)
+    return `it has uncommitted work in ${listed(
+      unsaved.map(({ path }) => path),
+      5,
+    )}`;
+  const head = await checkout.commitOf("HEAD");
+  const { tree, conflicts } = await mergeTrees(checkout, mergedHead, head);
+  const unmerged = [...conflicts, ...(await checkout.changedPaths(mergedHead, tree, [TASKS_FOLDER]))];
+  if (unmerged.length > 0) return `it has commits that did not merge, in ${listed(unmerged, 5)}`;
+  if (leftovers.some(({ by }) => by === "gate")) {
+    // A file that a person made during a gate looks like one that the gate left.
+    const saved = await commitTree(checkout, await workingTree(checkout), [head], "Files left in a cleaned checkout", {
+      sign: false,
+    });
+    await checkout.run(["update-ref", `refs/wayari/kept/${id}/${saved.slice(0, 12)}`, saved]);
+  }
+  return null;
+}
+
+export async function cleanChannel(context: ChannelContext, mergedHead: string): Promise<Cleaning> {
+  const { channel, git, env, record } = context;
+  const { checkouts } = await workshopOf(context);
+  const cleaning: Cleaning = { removed: [], kept: [] };
+  // Commits that a person pushed before merging on the forge may never have come here.
+  const merged = (await git.findCommit(mergedHead)) ?? channel.readyHead ?? channel.base;
+  for (const path of [
+    channel.checkout,
+    ...channel.members.map(({ worktree }) => worktree),
+    throwAwayCheckout(channel),
+  ]) {
+    const isOurs = readNotes(path).whole;
+    const why = !isOurs
+      ? "it is no longer a checkout that Wayari knows"
+      : path === throwAwayCheckout(channel)
+        ? null
+        : await reasonToKeep(git.at(path), merged, channel.id);
+    if (why) {
+      if (existsSync(path)) cleaning.kept.push({ path, why });
+      continue;
+    }
+    const bytes = Number.parseInt((await attempt("du", ["-sk", path], { env })).stdout) * 1024 || 0;
+    await checkouts.remove(path);
+    cleaning.removed.push({ path, bytes });
+  }
+  if (cleaning.kept.length === 0) record({ type: "cleaned" });
+  return cleaning;
+}

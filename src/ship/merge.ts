@@ -1,0 +1,168 @@
+/**
+ * Carries out a person's press on merge.
+ *
+ * The trunk moves only to a tree that passed a gate: when it has moved since the channel was cut, the two are gated
+ * together first. The pull request's head stays as it was read.
+ */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { isTaken, type Failure, type MergeOrder, type PullRequest } from "../core/channel.ts";
+import { envelopeOfError } from "../core/envelope.ts";
+import { forgeRefusal, type PullRequestView } from "../core/merge-rules.ts";
+import { channelBranch } from "../core/names.ts";
+import { titleOf } from "../core/receipts.ts";
+import { refuse, Refused } from "../core/refusal.ts";
+import { listed, shellWord, short } from "../core/text.ts";
+import { failedNames, isGreen } from "../core/verdict.ts";
+import { workshopOf } from "../checkout/workshop.ts";
+import type { Forge } from "../forge/forge.ts";
+import { forgeOf } from "../forge/registry.ts";
+import { freshTrunk } from "../forge/trunk.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { mergeCommits, treeOf } from "../system/git-commits.ts";
+import { gateMergeResult } from "./gate-step.ts";
+import { noteIfMerged } from "./poll.ts";
+
+const MOST_TRUNK_MOVES = 3;
+const MOST_LOOKS = 5;
+
+export async function merge(context: ChannelContext, order: MergeOrder): Promise<void> {
+  try {
+    await mergeOrRefuse(context, order);
+  } catch (error) {
+    context.signal.throwIfAborted();
+    // A press is answered now and never tried again later, when the person may have changed their mind.
+    const { reason, message, next } = envelopeOfError(error);
+    context.record({
+      type: "merge-refused",
+      refusal: { reason, message, next: next.length > 0 ? next : [`wayari merge ${context.channel.id}`] },
+    });
+  }
+}
+
+async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promise<void> {
+  const { channel, git, settings, signal } = context;
+  const { id, pr, trunk } = channel;
+  if (!pr) refuse("not-ready", `${id} has no pull request.`, `wayari ship ${id}`);
+  const forge = forgeOf(context);
+  await forge.requireAccess();
+
+  let justGated: string | null = null;
+  for (let moves = 0; moves <= MOST_TRUNK_MOVES; moves += 1) {
+    const [view, trunkCommit] = await Promise.all([
+      viewUntil(context, forge, pr, ({ state, conflicts }) => state !== "open" || conflicts !== "unknown"),
+      freshTrunk(git, trunk, settings.timers.network),
+    ]);
+    if (noteIfMerged(context, view)) return;
+    const refusal = forgeRefusal(channel, order, view);
+    // A conflict is worked out here too, as that names the files and can send the work back.
+    if (refusal?.reason === "conflict") await mergeResult(context, order, trunkCommit);
+    if (refusal) throw new Refused(refusal);
+    const together = await mergeResult(context, order, trunkCommit);
+    // A gate takes time, so everything is looked at again after one.
+    if (together !== justGated && (await gateIfNew(context, order, trunkCommit, together))) {
+      justGated = together;
+      continue;
+    }
+    signal.throwIfAborted();
+    // A call that failed may still have gone through, so the forge's own account decides.
+    const failure = await forge.merge(pr, { head: order.head, trunkCommit, result: together }).then(
+      () => null,
+      (error: unknown) => error,
+    );
+    const after = await viewUntil(context, forge, pr, ({ state }) => failure !== null || state !== "open");
+    if (noteIfMerged(context, after)) return;
+    if (failure) throw failure;
+    refuse("not-merged", `The forge took the request, and does not report ${pr.url} as merged.`, `wayari merge ${id}`);
+  }
+  refuse(
+    "trunk-moving",
+    `${trunk.branch} kept moving while the merge was gated. Nothing merged.`,
+    `wayari merge ${id}`,
+  );
+}
+
+async function viewUntil(
+  { channel, settings, signal }: ChannelContext,
+  forge: Forge,
+  pr: PullRequest,
+  isSettled: (view: PullRequestView) => boolean,
+): Promise<PullRequestView> {
+  for (let looks = 1; ; looks += 1) {
+    const view = await forge.view(pr, channelBranch(channel.id));
+    if (isSettled(view) || looks === MOST_LOOKS) return view;
+    await sleep(settings.timers.retry, null, { signal });
+  }
+}
+
+/** The commit that joins the trunk and the channel. It is kept under a ref, so that a new daemon finds its gate again. */
+async function mergeResult(context: ChannelContext, { head }: MergeOrder, trunkCommit: string): Promise<string> {
+  const { channel, git } = context;
+  const ref = `refs/wayari/merges/${channel.id}`;
+  const [kept, ...parents] = (await git.ask(["rev-list", "--parents", "--max-count=1", ref, "--"]))?.split(" ") ?? [];
+  if (kept && parents.join(" ") === `${trunkCommit} ${head}`) return kept;
+  const goal = await (await workshopOf(context)).redactor.mask(channel.goal);
+  const merged = await mergeCommits(
+    git,
+    trunkCommit,
+    head,
+    `Merge branch '${channelBranch(channel.id)}'\n\n${titleOf(goal)}`,
+  );
+  if ("conflicts" in merged) {
+    const failure: Failure = {
+      kind: "conflict",
+      with: channel.trunk.branch,
+      commit: trunkCommit,
+      paths: merged.conflicts,
+    };
+    return sendBack(
+      context,
+      failure,
+      trunkCommit,
+      "conflict",
+      `${channel.id} conflicts with ${channel.trunk.branch} in ${listed(merged.conflicts)}`,
+    );
+  }
+  await git.run(["update-ref", ref, merged.commit]);
+  return merged.commit;
+}
+
+/** Makes sure that the result's tree has passed a gate, and says whether one had to run. */
+async function gateIfNew(
+  context: ChannelContext,
+  { head, number }: MergeOrder,
+  trunkCommit: string,
+  result: string,
+): Promise<boolean> {
+  const { channel, git } = context;
+  const hasPassed = (commit: string): boolean => channel.gates.some((run) => run.head === commit && isGreen(run));
+  if (hasPassed(result) || (hasPassed(head) && (await treeOf(git, result)) === (await treeOf(git, head)))) return false;
+  const run = await gateMergeResult(context, number, result);
+  if (isGreen(run)) return true;
+  const cause = `${channel.trunk.branch} has moved to ${short(trunkCommit)}, and together with ${channel.id} it fails ${listed(failedNames(run))}`;
+  return sendBack(context, { kind: "red", gate: number }, trunkCommit, "gate-red", cause);
+}
+
+function sendBack(
+  { channel, record }: ChannelContext,
+  failure: Failure,
+  trunkCommit: string,
+  reason: string,
+  cause: string,
+): never {
+  const { id, step, members, staffing, checkout, head } = channel;
+  if (step === "ready")
+    record({ type: "sent-back", failure, member: members[0]?.name ?? null, incoming: trunkCommit, head });
+  if (isTaken(channel))
+    refuse(
+      reason,
+      `${cause}. Nothing merged.`,
+      `git -C ${shellWord(checkout)} merge ${trunkCommit}`,
+      `wayari ship ${id}`,
+    );
+  refuse(
+    reason,
+    `${cause}. Nothing merged, and the work goes back to a builder.`,
+    `wayari ${staffing ? "open" : "arm"} ${id}`,
+  );
+}

@@ -1,0 +1,23 @@
+import { workshopOf } from "../checkout/workshop.ts";
+import { isTaken } from "../core/channel.ts";
+import { channelBranch } from "../core/names.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { subjectStyle } from "../system/git-commits.ts";
+import { commitRecord } from "./record-commit.ts";
+
+/** Cuts the channel's branch, with its record as the first commit, and makes its checkout. */
+export async function prepareChannel(context: ChannelContext): Promise<void> {
+  const { channel, git, record } = context;
+  const branch = channelBranch(channel.id);
+  const [workshop, subject, existing] = await Promise.all([
+    workshopOf(context),
+    subjectStyle(git, channel.base),
+    git.findCommit(`refs/heads/${branch}`),
+  ]);
+  const head =
+    existing ?? (await commitRecord(git, channel, workshop, channel.base, subject(`Open channel ${channel.id}`)));
+  await workshop.checkouts.ensure(channel.checkout, branch, head);
+  // A crew works in its own worktrees, so this one is set up when the gate needs it.
+  if (isTaken(channel)) await workshop.checkouts.setUp(channel.checkout);
+  record({ type: "prepared", head });
+}

@@ -1,0 +1,47 @@
+/** Turns a commit that passed its gate into the channel's one pull request, and readies it. */
+
+import { workshopOf } from "../checkout/workshop.ts";
+import { channelBranch } from "../core/names.ts";
+import { receipts, titleOf } from "../core/receipts.ts";
+import { isHosted } from "../core/trunk.ts";
+import { forgeOf } from "../forge/registry.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { subjectStyle } from "../system/git-commits.ts";
+import { noteIfMerged } from "./poll.ts";
+import { pushBranches } from "./push.ts";
+
+export async function publish(context: ChannelContext, head: string): Promise<void> {
+  const { channel, git, record, signal } = context;
+  const { trunk } = channel;
+  const branch = channelBranch(channel.id);
+  const forge = forgeOf(context);
+  const [workshop] = await Promise.all([workshopOf(context), forge.requireAccess()]);
+  if (channel.pr && noteIfMerged(context, await forge.view(channel.pr, branch))) return;
+
+  if (trunk.remote) {
+    const pushing = pushBranches(context, workshop, trunk.remote, { [branch]: head });
+    // On the local forge the remote is only a backup, and the background push tries again.
+    const outcome = await (isHosted(trunk) ? pushing : pushing.catch(() => "pushed"));
+    if (outcome === "held") return;
+    if (outcome === "moved") return record({ type: "overtaken" });
+  }
+  // Masked before it is laid out, so that cutting a long text cannot split a secret.
+  const [masked, subject] = await Promise.all([
+    workshop.redactor.maskAll(channel),
+    subjectStyle(git, workshop.trunk.commit),
+  ]);
+  signal.throwIfAborted();
+  const pr = await forge.propose({
+    branch,
+    head,
+    known: channel.pr,
+    title: subject(titleOf(masked.goal), "feat"),
+    body: receipts(masked, head),
+  });
+  record({ type: "pr-seen", pr });
+  if (pr.draft) {
+    await forge.markReady(pr);
+    record({ type: "pr-seen", pr: { ...pr, draft: false } });
+  }
+  record({ type: "readied", head });
+}

@@ -1,0 +1,78 @@
+/** The only place where Wayari pushes. It pushes a channel's own branches, and no commit that holds a secret. */
+
+import { workshopOf, type Workshop } from "../checkout/workshop.ts";
+import { channelBranch } from "../core/names.ts";
+import { messageOf } from "../core/refusal.ts";
+import { isHosted } from "../core/trunk.ts";
+import { isGreen } from "../core/verdict.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { complaint } from "../system/process.ts";
+import { holdOnSecrets } from "./secret-guard.ts";
+
+/** The commit of each of a channel's local branches, by name. */
+export async function channelBranches({ git, channel }: ChannelContext): Promise<Map<string, string>> {
+  const refs = await git.refs(`refs/heads/${channelBranch(channel.id)}`, `refs/heads/agent/${channel.id}/`);
+  return new Map([...refs].map(([ref, commit]) => [ref.slice("refs/heads/".length), commit]));
+}
+
+/** `moved`: the remote's channel branch has commits that this one lacks. `held`: a commit holds a secret. */
+export type PushOutcome = "pushed" | "moved" | "held";
+
+export async function pushBranches(
+  context: ChannelContext,
+  workshop: Workshop,
+  remote: string,
+  branches: Record<string, string>,
+): Promise<PushOutcome> {
+  const { channel, git, settings, record } = context;
+  const entries = Object.entries(branches);
+  const foreign = entries.find(
+    ([branch]) => branch !== channelBranch(channel.id) && !branch.startsWith(`agent/${channel.id}/`),
+  );
+  if (foreign) throw new Error(`Wayari never pushes ${foreign[0]}.`);
+  if (await holdOnSecrets(context, workshop, Object.values(branches))) return "held";
+
+  // An agent may amend what was pushed. The lease lets that through, and never overwrites anybody else's commit.
+  const leases: string[] = [];
+  for (const [branch, commit] of entries) {
+    const last = channel.pushed[branch];
+    if (branch.startsWith("agent/") && last && !(await git.contains(commit, last)))
+      leases.push(`--force-with-lease=refs/heads/${branch}:${last}`);
+  }
+  const refspecs = entries.map(([branch, commit]) => `${commit}:refs/heads/${branch}`);
+  const ran = await git.attempt(
+    ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...leases, remote, ...refspecs],
+    {
+      limit: settings.timers.network,
+    },
+  );
+  const lineOf = (branch: string): string =>
+    ran.stdout.split("\n").find((line) => line.includes(`:refs/heads/${branch}\t`)) ?? "!";
+  const failed = entries.map(([branch]) => branch).filter((branch) => lineOf(branch).startsWith("!"));
+  const arrived = entries.filter(([branch]) => !failed.includes(branch));
+  if (arrived.length > 0) record({ type: "pushed", branches: Object.fromEntries(arrived) });
+  if (failed.length === 0) return "pushed";
+  if (failed.every((branch) => branch.startsWith("channel/") && /fetch first|non-fast-forward/.test(lineOf(branch))))
+    return "moved";
+  throw new Error(`git could not push to ${remote}: ${await workshop.redactor.maskSecrets(complaint(ran))}`);
+}
+
+/** Keeps the remote up to date with the crew's work. A failure holds nothing, and is tried again. */
+export async function pushNewWork(context: ChannelContext): Promise<void> {
+  const { channel, record } = context;
+  const { remote } = channel.trunk;
+  if (!remote) return;
+  const branches = await channelBranches(context);
+  const own = channelBranch(channel.id);
+  // Once a pull request can exist, the remote's channel branch moves only to commits that passed the gate.
+  if (!channel.gates.some(isGreen) && branches.has(own)) branches.set(own, channel.head);
+  else if (!isHosted(channel.trunk) && channel.readyHead) branches.set(own, channel.readyHead);
+  else branches.delete(own);
+  const news = [...branches].filter(([branch, commit]) => channel.pushed[branch] !== commit);
+  try {
+    if (news.length > 0) await pushBranches(context, await workshopOf(context), remote, Object.fromEntries(news));
+    if (channel.pushesOwed > channel.pushesMade) record({ type: "caught-up", upTo: channel.pushesOwed });
+  } catch (error) {
+    if (messageOf(error) !== channel.pushError) record({ type: "push-failed", message: messageOf(error) });
+  }
+}

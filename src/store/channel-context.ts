@@ -1,0 +1,33 @@
+import type { Channel } from "../core/channel.ts";
+import type { Env } from "../core/environment.ts";
+import type { ChannelEvent } from "../core/events.ts";
+import { trunkRef } from "../core/trunk.ts";
+import type { Git } from "../system/git.ts";
+import type { Tmux } from "../system/tmux.ts";
+import { trunkDeclarations, type TrunkDeclarations } from "./declarations.ts";
+import type { Home } from "./home.ts";
+import type { Settings } from "./settings.ts";
+
+/** What an effect is handed to do its work on one channel. */
+export interface ChannelContext {
+  /** As it stood when the effect was decided. */
+  channel: Channel;
+  home: Home;
+  settings: Settings;
+  /** For agents and checks. */
+  env: Env;
+  /** In the repository, with the forge tokens that `env` lacks. */
+  git: Git;
+  tmux: Tmux;
+  /** The command line that runs Wayari itself. */
+  self: readonly string[];
+  /** Fires when the effect is no longer wanted. */
+  signal: AbortSignal;
+  record: (event: ChannelEvent) => void;
+}
+
+/** The trunk as it was last fetched, and what it declares. */
+export async function trunkOf({ channel, home, git }: ChannelContext): Promise<TrunkDeclarations & { commit: string }> {
+  const commit = await git.commitOf(trunkRef(channel.trunk));
+  return { ...(await trunkDeclarations(home, channel.repository, git, commit)), commit };
+}

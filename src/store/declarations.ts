@@ -1,0 +1,75 @@
+/** Reads what a repository declares, at a commit or in a folder, and keeps the config that a person accepted for it. */
+
+import { join } from "node:path";
+import { parseConfig, type Declarations } from "../core/config.ts";
+import { parseJsonFile } from "../core/json-file.ts";
+import { CONFIG_FILE } from "../core/names.ts";
+import type { Repository } from "../core/trunk.ts";
+import { readJson, readText } from "../system/files.ts";
+import type { Git } from "../system/git.ts";
+import { writeJson } from "../system/write.ts";
+import type { Home } from "./home.ts";
+
+export interface Manifest {
+  scripts?: Record<string, unknown>;
+  wayari?: unknown;
+  [key: string]: unknown;
+}
+
+export function parseManifest(text: string | null, where = ""): Manifest {
+  return (parseJsonFile(text ?? "", `package.json${where}`, "bad-config", "wayari init") ?? {}) as Manifest;
+}
+
+function declarationsOf(manifestText: string | null, configText: string | null, where: string): Declarations {
+  const manifest = parseManifest(manifestText, where);
+  const inManifest = parseConfig(manifest.wayari ?? {}, `"wayari" in package.json${where}`);
+  const source = `${CONFIG_FILE}${where}`;
+  const inFile = parseConfig(parseJsonFile(configText ?? "", source, "bad-config", "wayari init"), source);
+  const scripts = Object.entries(manifest.scripts ?? {}).filter(
+    (entry): entry is [string, string] => typeof entry[1] === "string",
+  );
+  return {
+    config: { ...inManifest, ...inFile, checks: { ...inManifest.checks, ...inFile.checks } },
+    scripts: Object.fromEntries(scripts),
+  };
+}
+
+export function declarationsIn(dir: string): Declarations {
+  return declarationsOf(readText(join(dir, "package.json")), readText(join(dir, CONFIG_FILE)), "");
+}
+
+/** A wayari.json that a person accepted, and the trunk's own at that moment. */
+interface Accepted {
+  text: string;
+  replaces: string | null;
+}
+
+const acceptedPath = (home: Home, repository: Repository): string => home.repository(repository, "accepted.json");
+
+export function acceptConfig(home: Home, repository: Repository, accepted: Accepted): void {
+  writeJson(acceptedPath(home.create(), repository), accepted);
+}
+
+export interface TrunkDeclarations extends Declarations {
+  /** The accepted wayari.json that counts as the trunk's until a pull request has carried it there. */
+  carried: string | null;
+  /** The indent of the repository's JSON files. */
+  indent: string;
+}
+
+/** What a commit of the trunk declares. */
+export async function trunkDeclarations(
+  home: Home,
+  repository: Repository,
+  git: Git,
+  commit: string,
+): Promise<TrunkDeclarations> {
+  const [manifest, committed] = await Promise.all([
+    git.fileAt(commit, "package.json"),
+    git.fileAt(commit, CONFIG_FILE),
+  ]);
+  const accepted = readJson<Accepted>(acceptedPath(home, repository));
+  const carried = accepted && accepted.replaces === committed && accepted.text !== committed ? accepted.text : null;
+  const indent = /^(\t| {2,4})"/m.exec(manifest ?? committed ?? "")?.[1] ?? "  ";
+  return { ...declarationsOf(manifest, carried ?? committed, " on the trunk"), carried, indent };
+}

@@ -1,0 +1,29 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && codes.includes((error as NodeJS.ErrnoException).code ?? "");
+}
+
+/** The result of `read`, or `fallback` when the path does not exist. */
+export function unlessMissing<Value, Fallback>(read: () => Value, fallback: Fallback): Value | Fallback {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return fallback;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | null {
+  return unlessMissing(() => new TextDecoder().decode(readFileSync(path)), null);
+}
+
+/** For files that Wayari wrote itself. */
+export function readJson<Value>(path: string): Value | null {
+  const text = readText(path);
+  return text === null ? null : (JSON.parse(text) as Value);
+}
+
+export function namesIn(folder: string): string[] {
+  return unlessMissing(() => readdirSync(folder), []);
+}

@@ -1,0 +1,168 @@
+/** Makes trees and commits with no checkout, so that a crash never leaves one half changed. */
+
+import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Env } from "../core/environment.ts";
+import { unlessMissing } from "./files.ts";
+import type { Git } from "./git.ts";
+import { complaint } from "./process.ts";
+
+const SIGNING_LIMIT_MS = 60_000;
+
+function privateIndex(): Disposable & { path: string; env: Env } {
+  const folder = mkdtempSync(join(tmpdir(), "wayari-index-"));
+  const path = join(folder, "index");
+  return {
+    path,
+    env: { GIT_INDEX_FILE: path },
+    [Symbol.dispose]: () => rmSync(folder, { recursive: true, force: true }),
+  };
+}
+
+/** A file's new text, its entry in another commit, or null to remove the file or folder. */
+export type TreeEdit = string | { from: string } | null;
+
+export async function editTree(git: Git, source: string, edits: Record<string, TreeEdit>): Promise<string> {
+  using index = privateIndex();
+  const { env } = index;
+  await git.run(["read-tree", source], { env });
+  const entries = await Promise.all(
+    Object.entries(edits).map(async ([path, edit]) => {
+      const entriesAt = (commit: string): Promise<string[]> =>
+        git.entries(["ls-tree", "-r", "-z", "--full-tree", commit, "--", path]);
+      if (typeof edit === "string") {
+        const [blob, [old]] = await Promise.all([
+          git.run(["hash-object", "-w", "--stdin"], { input: edit }),
+          entriesAt(source),
+        ]);
+        return [`${old?.startsWith("100755") ? "100755" : "100644"} ${blob}\t${path}`];
+      }
+      // Mode 0 removes an entry.
+      const removals = (await entriesAt(source)).map((entry) => entry.replace(/^\d+ \w+/, "0"));
+      return edit ? [...removals, ...(await entriesAt(edit.from))] : removals;
+    }),
+  );
+  await git.run(["update-index", "-z", "--index-info"], {
+    env,
+    input: entries
+      .flat()
+      .map((entry) => `${entry}\0`)
+      .join(""),
+  });
+  return await git.run(["write-tree"], { env });
+}
+
+/** The tree of everything in a checkout that git does not ignore. The checkout's own index is left alone. */
+export async function workingTree(git: Git): Promise<string> {
+  using index = privateIndex();
+  const own = await git.run(["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+  unlessMissing(() => {
+    // Git rereads files as new as the index, so the copy must keep the index's time.
+    const { atime, mtime } = statSync(own);
+    copyFileSync(own, index.path);
+    utimesSync(index.path, atime, mtime);
+  }, null);
+  await git.run(["add", "--all"], { env: index.env });
+  return await git.run(["write-tree"], { env: index.env });
+}
+
+export interface CommitOptions {
+  /** False for commits that never reach the trunk and must not wait on a signer. */
+  sign?: boolean;
+  /** Overrides such as the author. */
+  env?: Env;
+}
+
+export async function commitTree(
+  git: Git,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+  options: CommitOptions = {},
+): Promise<string> {
+  const settings = await git.ask([
+    "config",
+    "--type=bool-or-str",
+    "--get-regexp",
+    String.raw`^(user\.(name|email)|commit\.gpgsign)$`,
+  ]);
+  const setting = (name: string): string | undefined =>
+    settings
+      ?.split("\n")
+      .findLast((line) => line.startsWith(`${name} `))
+      ?.slice(name.length + 1);
+  const identity: Env = {};
+  for (const role of ["AUTHOR", "COMMITTER"]) {
+    if (!setting("user.name")) identity[`GIT_${role}_NAME`] = git.env[`GIT_${role}_NAME`] ?? "Wayari";
+    if (!setting("user.email"))
+      identity[`GIT_${role}_EMAIL`] = git.env[`GIT_${role}_EMAIL`] ?? git.env.EMAIL ?? "wayari@localhost";
+  }
+  const signs = options.sign !== false && setting("commit.gpgsign") === "true";
+  return git.run(["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree], {
+    input: `${message.replaceAll("\0", "").trim()}\n`,
+    env: { ...identity, ...options.env },
+    ...(signs && { limit: SIGNING_LIMIT_MS }),
+  });
+}
+
+export function treeOf(git: Git, commit: string): Promise<string> {
+  return git.run(["rev-parse", `${commit}^{tree}`]);
+}
+
+/** A commit on `parent` with these edits, or `parent` itself when they change nothing. */
+export async function commitEdits(
+  git: Git,
+  parent: string,
+  edits: Record<string, TreeEdit>,
+  message: string,
+): Promise<string> {
+  const [tree, before] = await Promise.all([editTree(git, parent, edits), treeOf(git, parent)]);
+  return tree === before ? parent : commitTree(git, tree, [parent], message);
+}
+
+export async function mergeTrees(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const ran = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs]);
+  const [tree, ...conflicts] = ran.stdout.split("\0").filter(Boolean);
+  // An unknown commit exits 1 as a conflict does, but prints no tree.
+  if (!tree || (ran.code !== 0 && ran.code !== 1)) throw new Error(`git merge-tree failed: ${complaint(ran)}`);
+  return { tree, conflicts: ran.code === 1 && conflicts.length === 0 ? ["(a moved folder)"] : conflicts };
+}
+
+export type Merge = { commit: string } | { conflicts: string[] };
+
+/** A commit that contains both, by fast-forward where that is enough. It never picks a side. */
+export async function mergeCommits(git: Git, ours: string, theirs: string, message: string): Promise<Merge> {
+  const base = ours === theirs ? ours : await git.ask(["merge-base", ours, theirs]);
+  if (base === theirs) return { commit: ours };
+  if (base === ours) return { commit: theirs };
+  const { tree, conflicts } = await mergeTrees(git, ours, theirs);
+  return conflicts.length > 0 ? { conflicts } : { commit: await commitTree(git, tree, [ours, theirs], message) };
+}
+
+/** Moves a checkout and its branch forward. Unrelated edits survive; on an overlap nothing changes, and git's words come back. */
+export async function fastForward(git: Git, commit: string): Promise<string | null> {
+  const ran = await git.attempt([
+    "merge",
+    "--quiet",
+    "--ff-only",
+    "--no-overwrite-ignore",
+    "--no-autostash",
+    "--no-verify-signatures",
+    commit,
+  ]);
+  return ran.code === 0 ? null : complaint(ran);
+}
+
+/** Wayari's subject line for a commit, in Conventional Commits form where the log at `commit` uses it. */
+export async function subjectStyle(git: Git, commit: string): Promise<(subject: string, type?: string) => string> {
+  const conventional = /^[a-z]+(?:\([^)]*\))?!?: /;
+  const subjects = await git.lines(["log", "--no-merges", "--format=%s", "-20", commit, "--"]);
+  const isUsed = subjects.filter((subject) => conventional.test(subject)).length * 2 > subjects.length;
+  return (subject, type = "chore") =>
+    isUsed && !conventional.test(subject) ? `${type}: ${subject.charAt(0).toLowerCase()}${subject.slice(1)}` : subject;
+}

@@ -1,0 +1,103 @@
+/** Git in one directory. The repository's hooks never run for Wayari, and git never waits on a prompt. */
+
+import { GIT_LOCATION, withoutNames, type Env } from "../core/environment.ts";
+import { attempt, complaint, type Ran } from "./process.ts";
+
+interface GitOptions {
+  input?: string;
+  env?: Env;
+  /** In milliseconds; for every call that can reach a network. */
+  limit?: number;
+}
+
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.quotePath=false",
+  "diff.autoRefreshIndex=false",
+  "color.ui=false",
+  "log.showSignature=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+].flatMap((setting) => ["-c", setting]);
+
+export class Git {
+  readonly env: Env;
+
+  constructor(
+    readonly dir: string,
+    env: Env,
+  ) {
+    // Without GIT_OPTIONAL_LOCKS a look at status can fail an agent's own `git add`.
+    this.env = { ...withoutNames(env, GIT_LOCATION), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
+  }
+
+  at(dir: string): Git {
+    return new Git(dir, this.env);
+  }
+
+  attempt(args: readonly string[], { env, ...options }: GitOptions = {}): Promise<Ran> {
+    return attempt("git", ["-C", this.dir, ...SETTINGS, ...args], { ...options, env: { ...this.env, ...env } });
+  }
+
+  /** What the command printed, whole. Throws when it fails. */
+  async output(args: readonly string[], options?: GitOptions): Promise<string> {
+    const ran = await this.attempt(args, options);
+    if (ran.code !== 0) throw new Error(`git ${args[0]} failed: ${complaint(ran)}`);
+    return ran.stdout;
+  }
+
+  /** What the command printed, less its last newline. Throws when it fails. */
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.output(args, options)).replace(/\n$/, "");
+  }
+
+  /** What the command printed, or null when it fails. */
+  async ask(args: readonly string[], options?: GitOptions): Promise<string | null> {
+    const ran = await this.attempt(args, options);
+    return ran.code === 0 ? ran.stdout.replace(/\n$/, "") : null;
+  }
+
+  /** The entries of a command that was given `-z`. */
+  async entries(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.output(args, options)).split("\0").filter(Boolean);
+  }
+
+  async lines(args: readonly string[]): Promise<string[]> {
+    return (await this.output(args)).split("\n").filter(Boolean);
+  }
+
+  findCommit(revision: string): Promise<string | null> {
+    return this.ask(["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  }
+
+  commitOf(revision: string): Promise<string> {
+    return this.run(["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  }
+
+  async contains(descendant: string, ancestor: string): Promise<boolean> {
+    return (
+      descendant === ancestor || (await this.attempt(["merge-base", "--is-ancestor", ancestor, descendant])).code === 0
+    );
+  }
+
+  /** The paths that differ between two commits or trees, outside the `except` paths. */
+  changedPaths(from: string, to: string, except: readonly string[] = []): Promise<string[]> {
+    return this.entries(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--", ...excluding(except)]);
+  }
+
+  /** A file's text at a commit, or null when it is not there. */
+  async fileAt(commit: string, path: string): Promise<string | null> {
+    const ran = await this.attempt(["cat-file", "blob", `${commit}:${path}`]);
+    return ran.code === 0 ? ran.stdout.replace(/^\uFEFF/, "") : null;
+  }
+
+  /** The commit of every ref that matches a pattern, by full name. */
+  async refs(...patterns: string[]): Promise<Map<string, string>> {
+    const rows = await this.lines(["for-each-ref", "--format=%(refname) %(objectname)", ...patterns]);
+    return new Map(rows.map((row) => row.split(" ") as [string, string]));
+  }
+}
+
+export function excluding(paths: readonly string[]): string[] {
+  return paths.map((path) => `:(top,exclude,literal)${path}`);
+}

@@ -1,0 +1,84 @@
+import { resolve } from "node:path";
+import prettyMs from "pretty-ms";
+import * as z from "zod/mini";
+import { locateRepository } from "../checkout/repository.ts";
+import { columns } from "../core/columns.ts";
+import { actionRequired, ok } from "../core/envelope.ts";
+import { workEnvironment } from "../core/environment.ts";
+import { PIPELINES } from "../core/pipeline.ts";
+import { wrongCall } from "../core/refusal.ts";
+import { indented, listed, shellWord, unique } from "../core/text.ts";
+import { trunkRef } from "../core/trunk.ts";
+import { failedChecks, failedNames, isGreen } from "../core/verdict.ts";
+import { findTrunk } from "../forge/trunk.ts";
+import { runGate } from "../gate/gate.ts";
+import { listChannels } from "../store/channels.ts";
+import { declarationsIn } from "../store/declarations.ts";
+import { readSettings } from "../store/settings.ts";
+import { approvedFingerprints } from "../core/channel.ts";
+import { defineVerb, described, flag, optionalText } from "./verb.ts";
+
+const STAGES = unique(Object.values(PIPELINES).flat());
+
+export const gate = defineVerb({
+  runsIn: "caller",
+  input: {
+    dir: optionalText("The checkout, uncommitted work included. The default is the one you stand in."),
+    repo: optionalText("The same as <dir>."),
+    stage: described(z.optional(z.enum(STAGES)), "One stage's gate, as a channel runs it."),
+    full: flag("Run every check in full, with no shortcut."),
+  },
+  positionals: ["dir"],
+  async run({ dir, repo, stage, full = false }, { home, cwd, env, signal, progress }) {
+    if (stage === "ship")
+      wrongCall("no-gate", "The ship stage has no gate: what follows it is your merge.", "wayari gate --stage build");
+    const { repository, git } = await locateRepository(resolve(cwd, dir ?? repo ?? "."), env);
+    declarationsIn(git.dir);
+    const channel = listChannels(home, "unsettled").channels.find(({ checkout, members }) =>
+      [checkout, ...members.map(({ worktree }) => worktree)].includes(git.dir),
+    );
+    // A checkout with no default branch in it, as CI makes, is compared with its own last commit.
+    const trunk = channel?.trunk ?? (await findTrunk(git.at(repository.root), {}, null).catch(() => null));
+    const trunkCommit =
+      (trunk && ((await git.findCommit(trunkRef(trunk))) ?? (await git.findCommit(`refs/heads/${trunk.branch}`)))) ??
+      (await git.commitOf("HEAD"));
+    const result = await runGate(
+      {
+        repository,
+        dir: git.dir,
+        throwAwayAt: null,
+        trunkCommit,
+        pinnedChecks: channel?.pinnedChecks ?? [],
+        approved: channel ? approvedFingerprints(channel) : [],
+        full,
+        timers: readSettings(home).timers,
+      },
+      {
+        home,
+        env: workEnvironment(env, git.dir === repository.root ? null : repository.root),
+        signal,
+        onProgress(step) {
+          if (step.kind !== "finished")
+            progress(step.kind === "queued" ? "Waiting for a gate slot." : `Running ${step.name}.`);
+        },
+      },
+    );
+    if (isGreen(result)) return ok("green", `The gate is green, in ${prettyMs(result.ms)}.`, result);
+    const cannotCheck = failedChecks(result).some(({ verdict }) => verdict === "cannot-check");
+    const next = cannotCheck ? `wayari init --repo ${shellWord(git.dir)}` : `wayari gate ${shellWord(git.dir)}`;
+    return actionRequired(
+      { reason: "gate-red", message: `The gate is red on ${listed(failedNames(result))}.`, next: [next] },
+      result,
+    );
+  },
+  render({ message, data }) {
+    const outputs = failedChecks(data).map(({ name, output }) => `${name}:\n${indented(output)}\n\n`);
+    const rows = data.checks.map(({ name, verdict, ms, command }) => [
+      name,
+      verdict,
+      command ? prettyMs(ms) : "",
+      command ?? "",
+    ]);
+    return `${outputs.join("")}${columns(rows)}\n\n${message}`;
+  },
+});

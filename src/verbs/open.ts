@@ -1,0 +1,103 @@
+/** The live view of one channel. Off a terminal it is one snapshot. */
+
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { styleText } from "node:util";
+import { liveShifts } from "../core/channel.ts";
+import { fitted } from "../core/columns.ts";
+import { ok } from "../core/envelope.ts";
+import { gateSentence } from "../core/receipts.ts";
+import { headline, lastLines, printable } from "../core/text.ts";
+import { viewOf, type ChannelView } from "../core/view.ts";
+import { readChannel } from "../store/channels.ts";
+import { paneOutput } from "./logs.ts";
+import { channelDetails, currentViews } from "./status.ts";
+import { channelField, defineVerb, type CallerCall } from "./verb.ts";
+
+const REDRAW_MS = 400;
+const SNAPSHOT_ROWS = 60;
+const ALTERNATE_SCREEN = { enter: "\u001B[?1049h", leave: "\u001B[?1049l" };
+const HOME = "\u001B[H";
+const CLEAR_LINE = "\u001B[K";
+
+async function snapshot(call: CallerCall, id: string, rows: number): Promise<{ view: ChannelView; lines: string[] }> {
+  const channel = readChannel(call.home, id);
+  const [view = viewOf(channel)] = await currentViews(call, [channel], (await call.daemon.pid()) !== null);
+  const earlierGates = channel.gates.slice(-4, -1).map((run) => `  earlier gate: ${gateSentence(run)}`);
+  const top = [
+    ...channelDetails(channel, view).split("\n"),
+    ...earlierGates,
+    ...channel.words.slice(-3).map(({ text }) => `  you said: ${headline(text, 200)}`),
+  ];
+  const live = liveShifts(channel);
+  const shown = live.length > 0 ? live : channel.shifts.slice(-1);
+  const room = Math.max(1, Math.floor((rows - top.length) / Math.max(1, shown.length)) - 2);
+  const panes = await Promise.all(
+    shown.map(
+      async (shift) =>
+        `\n── ${shift.member}, shift ${shift.number} ──\n${lastLines(await paneOutput(call, channel, shift, 0), room)}`,
+    ),
+  );
+  return {
+    view,
+    lines: printable([...top, ...panes].join("\n"))
+      .replaceAll("\t", "  ")
+      .split("\n"),
+  };
+}
+
+async function watch(
+  call: CallerCall,
+  id: string,
+  { input, output }: NonNullable<CallerCall["terminal"]>,
+): Promise<void> {
+  const prompt = createInterface({ input, output, prompt: "> " });
+  const left = new AbortController();
+  let notice = "Type a line to talk to the crew. Ctrl-C leaves, and the work goes on.";
+  prompt.on("SIGINT", () => prompt.close()).on("close", () => left.abort());
+  prompt.on("line", (text) => {
+    if (!text.trim()) return;
+    notice = "Sending…";
+    void call.call("say", { channel: id, text }).then(({ message }) => (notice = headline(printable(message), 300)));
+  });
+  output.write(ALTERNATE_SCREEN.enter);
+  try {
+    while (!left.signal.aborted && !call.signal.aborted) {
+      const height = Math.max(4, output.rows - 3 - prompt.getCursorPos().rows);
+      const { view, lines } = await snapshot(call, id, height);
+      if (left.signal.aborted) break;
+      const hints = [
+        view.next.filter((line) => !line.startsWith("wayari open")).map((line) => `Next: ${line}`)[0] ?? "",
+        notice,
+      ];
+      const body = Array.from({ length: height }, (_, row) => fitted(lines[row] ?? "", output.columns - 1));
+      const frame = [...body, ...hints.map((hint) => styleText("dim", fitted(hint, output.columns - 1)))];
+      // readline redraws its line from the row where it left the cursor.
+      output.write(
+        HOME + frame.map((line) => `${line}${CLEAR_LINE}\n`).join("") + "\n".repeat(prompt.getCursorPos().rows),
+      );
+      prompt.prompt(true);
+      await sleep(REDRAW_MS, null, { signal: left.signal }).catch(() => undefined);
+    }
+  } finally {
+    prompt.close();
+    output.write(ALTERNATE_SCREEN.leave);
+  }
+}
+
+export const open = defineVerb({
+  runsIn: "caller",
+  input: { channel: channelField },
+  positionals: ["channel"],
+  async run({ channel: word }, call) {
+    const { id } = readChannel(call.home, word);
+    if (call.terminal) await watch(call, id, call.terminal);
+    const { view, lines } = await snapshot(call, id, SNAPSHOT_ROWS);
+    return ok(
+      view.state,
+      call.terminal ? `${id} is ${view.state}: ${view.activity}` : lines.join("\n"),
+      { channel: view },
+      view.next,
+    );
+  },
+});

@@ -1,0 +1,149 @@
+/** Everything that must be true before a channel opens. Nothing is made or spent until all of it is. */
+
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { filesToCopy } from "../checkout/copied-files.ts";
+import { checkoutPath, locateRepository } from "../checkout/repository.ts";
+import type { Opening } from "../core/channel.ts";
+import { ownCheckNames, planChecks } from "../core/checks.ts";
+import { channelId } from "../core/names.ts";
+import { messageOf, refuse, Refused } from "../core/refusal.ts";
+import { count, listed, shellWord } from "../core/text.ts";
+import { isHosted, type Trunk } from "../core/trunk.ts";
+import { openForge } from "../forge/registry.ts";
+import { findTrunk, freshTrunk, type TrunkChoice } from "../forge/trunk.ts";
+import { declarationsIn, trunkDeclarations, type TrunkDeclarations } from "../store/declarations.ts";
+import { readSettings } from "../store/settings.ts";
+import { fingerprint } from "../system/fingerprint.ts";
+import type { Git } from "../system/git.ts";
+import { complaint } from "../system/process.ts";
+import { requireGit } from "../system/programs.ts";
+import type { Call } from "./verb.ts";
+
+export interface OpeningRequest extends TrunkChoice {
+  goal: string;
+  repo?: string | undefined;
+  builders: number;
+}
+
+/** The opening, and what the person should know about it. */
+export async function planOpening(
+  { home, cwd, env }: Call,
+  request: OpeningRequest,
+): Promise<{ opening: Opening; notes: string[] }> {
+  const { timers } = readSettings(home);
+  const [located] = await Promise.all([locateRepository(resolve(cwd, request.repo ?? "."), env), requireGit(env)]);
+  const { repository } = located;
+  const git = located.git.at(repository.root);
+  const spends = request.builders > 0;
+  const notes: string[] = [];
+  /** What stops a crew is only a note to a person who does the work themselves, as it can be mended before they ship. */
+  const caution = (error: unknown): void => {
+    if (spends || !(error instanceof Refused)) throw error;
+    notes.push(`Before you ship: ${error.message} (${error.refusal.next[0]})`);
+  };
+
+  const trunk = await findTrunk(git, request, timers.network);
+  const id = channelId(request.goal, randomBytes(3).toString("hex"));
+  const access = await openForge(git, trunk, timers, "")
+    .requireAccess()
+    .then(() => true, caution);
+  const base = await freshTrunk(git, trunk, timers.network).catch((error: unknown) => {
+    throw error instanceof Refused
+      ? error
+      : new Refused({
+          reason: "remote-unreachable",
+          message: messageOf(error),
+          next: [`git -C ${shellWord(git.dir)} fetch ${trunk.remote}`],
+        });
+  });
+  const [declared] = await Promise.all([trunkDeclarations(home, repository, git, base), requireFreeNames(git, trunk)]);
+  await filesToCopy(git, declared.config);
+  try {
+    requireCommands(declared, trunk, repository.root);
+    if (access && isHosted(trunk))
+      await requirePush(git, trunk.remote, `${base}:refs/heads/channel/${id}`, timers.network);
+  } catch (error) {
+    caution(error);
+  }
+  notes.push(...(await trunkNotes(git, trunk, base)));
+
+  const crew = Array.from({ length: request.builders }, (_, index) => `builder-${index + 1}`);
+  const opening: Opening = {
+    id,
+    goal: request.goal,
+    machine: fingerprint(hostname(), home.root),
+    repository,
+    trunk,
+    base,
+    checkout: checkoutPath(repository, id),
+    pipeline: "small",
+    pinnedChecks: ownCheckNames(declared),
+    serial: declared.config.serial ?? false,
+    crew: crew.map((name) => ({ name, worktree: checkoutPath(repository, `${id}.${name}`) })),
+  };
+  return { opening, notes };
+}
+
+/** To git a branch is a file, so one named `channel` leaves no room for `channel/<id>`. */
+async function requireFreeNames(git: Git, { remote }: Trunk): Promise<void> {
+  const here = `git -C ${shellWord(git.dir)}`;
+  for (const name of ["channel", "agent"]) {
+    const cause = `a branch named "${name}", which leaves git no room for Wayari's ${name}/ branches`;
+    const [local, remotes] = await Promise.all([
+      git.findCommit(`refs/heads/${name}`),
+      remote && git.findCommit(`refs/remotes/${remote}/${name}`),
+    ]);
+    if (local) refuse("branch-in-the-way", `This repository has ${cause}.`, `${here} branch -m ${name} ${name}-old`);
+    if (remotes)
+      refuse(
+        "branch-in-the-way",
+        `${remote} has ${cause}.`,
+        `${here} push ${remote} ${remote}/${name}:refs/heads/${name}-old :${name}`,
+      );
+  }
+}
+
+function requireCommands(declared: TrunkDeclarations, trunk: Trunk, root: string): void {
+  const missing = (from: Parameters<typeof planChecks>[0]): { name: string; why: string }[] =>
+    planChecks(from, from, [], "npm").flatMap((check) => (check.command === null ? [check] : []));
+  const checks = missing(declared);
+  const [first] = checks;
+  if (!first) return;
+  const aside =
+    missing(declarationsIn(root)).length === 0
+      ? ` Your checkout has them, but checks are read from ${isHosted(trunk) ? `${trunk.remote}/` : "the last commit of "}${trunk.branch}.`
+      : ` ${first.why}`;
+  refuse(
+    "cannot-check",
+    `No gate could pass here, as there is no command for ${listed(checks.map(({ name }) => name))}.${aside}`,
+    `wayari init --repo ${shellWord(root)}`,
+  );
+}
+
+async function requirePush(git: Git, remote: string, refspec: string, limit: number): Promise<void> {
+  const ran = await git.attempt(["push", "--dry-run", remote, refspec], { limit });
+  if (ran.code !== 0)
+    refuse(
+      "no-push-access",
+      `git cannot push to ${remote}: ${complaint(ran)}`,
+      "gh auth setup-git",
+      'wayari start "<goal>" --forge local',
+    );
+}
+
+async function trunkNotes(git: Git, trunk: Trunk, base: string): Promise<string[]> {
+  if (!isHosted(trunk)) {
+    const why = trunk.remote ? `${trunk.remote} is not on a forge that Wayari knows, so it` : "It";
+    return [
+      `${why} uses the local forge: the pull request stays on this machine, and your merge moves your own ${trunk.branch}.`,
+    ];
+  }
+  const unpushed =
+    (await git.ask(["log", "--format=%h", `${base}..refs/heads/${trunk.branch}`, "--"]))?.split("\n").filter(Boolean) ??
+    [];
+  return unpushed.length > 0
+    ? [`It will not see ${count(unpushed.length, "unpushed commit")} on your ${trunk.branch}: ${listed(unpushed, 5)}.`]
+    : [];
+}

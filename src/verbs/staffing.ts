@@ -1,0 +1,27 @@
+import { agentNamed } from "../agents/registry.ts";
+import type { Staffing } from "../core/channel.ts";
+import { workEnvironment } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import { readLead } from "../store/lead.ts";
+import { readSettings } from "../store/settings.ts";
+import { requireProgram } from "../system/programs.ts";
+import { requireModel } from "./lead.ts";
+import type { Call } from "./verb.ts";
+
+/** Who would work a channel that is armed now. Refuses, before anything is spent, when they could not. */
+export async function chooseStaffing({ home, env }: Call, pinned: string | null): Promise<Staffing> {
+  const lead =
+    readLead(home) ??
+    refuse(
+      "no-lead",
+      "Yari has no model yet. There is no default, as it would set the price of every shift.",
+      "wayari lead opus",
+      "wayari lead",
+    );
+  const agent = agentNamed(lead.agent, readSettings(home));
+  const agentEnv = workEnvironment(env, null);
+  requireProgram("tmux", env);
+  await agent.requireReady(agentEnv);
+  if (pinned && pinned !== lead.model) await requireModel(agent, pinned, agentEnv);
+  return { agent: agent.name, lead: lead.model, cheapest: agent.cheapest, pinned };
+}

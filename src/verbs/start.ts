@@ -1,0 +1,107 @@
+import * as z from "zod/mini";
+import { liveShifts, type Channel, type Staffing } from "../core/channel.ts";
+import { routeBuilder } from "../core/routing.ts";
+import { shellWord } from "../core/text.ts";
+import { standingOf } from "../core/view.ts";
+import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
+import { planOpening, type OpeningRequest } from "./opening.ts";
+import { readReview } from "./review.ts";
+import { chooseStaffing } from "./staffing.ts";
+import { defineVerb, described, flag, optionalText, prose, repoField, type DaemonCall } from "./verb.ts";
+
+const opening = {
+  goal: prose("What the change is for."),
+  repo: repoField,
+  base: optionalText("The branch to cut from and merge into, in place of the default branch."),
+  forge: described(z.optional(z.literal("local")), "local: keep everything on this machine, whatever the remote is."),
+};
+const crewed = { ...opening, model: optionalText("Pin the builder's model, in place of routing.") };
+
+async function openChannel(
+  call: DaemonCall,
+  request: OpeningRequest,
+  staff: () => Promise<Staffing | null>,
+): Promise<{ id: string; notes: string[] }> {
+  // Side by side, as both ask other programs; a fault in the repository is named first.
+  const [planned, staffed] = await Promise.allSettled([planOpening(call, request), staff()]);
+  if (planned.status === "rejected") throw planned.reason;
+  if (staffed.status === "rejected") throw staffed.reason;
+  call.signal.throwIfAborted();
+  call.factory.open({ type: "opened", opening: planned.value.opening, staffing: staffed.value }, call.env);
+  return { id: planned.value.opening.id, notes: planned.value.notes };
+}
+
+/** The agent is working, or the wait has a name. */
+export function isUnderWay(channel: Channel): boolean {
+  const hasTakenUp = liveShifts(channel).some(({ working, question }) => working || question);
+  return (
+    hasTakenUp ||
+    channel.waitingFor !== null ||
+    (channel.step !== "prepare" && channel.step !== "work") ||
+    isHeldUp(channel)
+  );
+}
+
+async function startChannel(
+  call: DaemonCall,
+  { model, ...request }: z.output<z.ZodMiniObject<typeof crewed>>,
+): Promise<ChannelAnswer> {
+  const { id, notes } = await openChannel(call, { ...request, builders: 1 }, () => chooseStaffing(call, model ?? null));
+  const channel = await follow(call, id, isUnderWay);
+  if (isHeldUp(channel) || !channel.staffing) return heldUpAnswer(channel);
+  const route = routeBuilder(channel.staffing, { reds: 0, stalls: 0 });
+  const { state, activity } = standingOf(channel);
+  const lines = [
+    `Opened ${id}.`,
+    `Its builder is ${channel.staffing.agent} on ${route.model}: ${route.routing}.`,
+    ...notes,
+  ];
+  return channelAnswer(channel, "started", [...lines, ...(state === "waiting" ? [`Now: ${activity}`] : [])].join("\n"));
+}
+
+export const start = defineVerb({
+  runsIn: "daemon",
+  whenStopped: "restarts",
+  input: crewed,
+  positionals: ["goal"],
+  takesSentence: true,
+  run: (input, call) => startChannel(call, input),
+});
+
+export const doJob = defineVerb({
+  runsIn: "daemon",
+  whenStopped: "restarts",
+  input: { ...crewed, wait: flag("Stay until the pull request is ready, and print the review.") },
+  positionals: ["goal"],
+  takesSentence: true,
+  async run({ wait, ...input }, call) {
+    const started = await startChannel(call, input);
+    if (!wait || started.status !== "ok") return started;
+    call.progress(started.message);
+    const channel = await follow(
+      call,
+      started.data.channel.id,
+      ({ step, hold, ending, stopped }) => step === "ready" || Boolean(hold || ending || stopped),
+    );
+    return channel.step === "ready" ? readReview(call.home, channel) : heldUpAnswer(channel);
+  },
+});
+
+export const take = defineVerb({
+  runsIn: "daemon",
+  whenStopped: "restarts",
+  input: opening,
+  positionals: ["goal"],
+  takesSentence: true,
+  async run(input, call) {
+    const { id, notes } = await openChannel(call, { ...input, builders: 0 }, () => Promise.resolve(null));
+    const channel = await follow(call, id, (now) => now.step !== "prepare" || isHeldUp(now));
+    if (isHeldUp(channel)) return heldUpAnswer(channel);
+    const answer = channelAnswer(
+      channel,
+      "taken",
+      [`Opened ${id}. Work and commit in ${channel.checkout}`, ...notes].join("\n"),
+    );
+    return { ...answer, next: [`cd ${shellWord(channel.checkout)}`, ...answer.next] };
+  },
+});

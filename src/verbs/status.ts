@@ -1,0 +1,116 @@
+import * as z from "zod/mini";
+import { liveShifts, openRequests, type Channel } from "../core/channel.ts";
+import { columns } from "../core/columns.ts";
+import { ok } from "../core/envelope.ts";
+import { blocks, codeSpan, fenced, table } from "../core/markdown.ts";
+import { gateSentence } from "../core/receipts.ts";
+import { count, headline, indented, short } from "../core/text.ts";
+import { viewOf, type ChannelView } from "../core/view.ts";
+import { PROGRESS_FILE } from "../gate/job-files.ts";
+import { listChannels, readChannel } from "../store/channels.ts";
+import { readText } from "../system/files.ts";
+import { channelField, defineVerb, described, flag, type CallerCall } from "./verb.ts";
+
+/** The views of channels as they really stand: with no daemon, only tmux knows which shifts still run. */
+export async function currentViews(
+  { home, env }: CallerCall,
+  channels: readonly Channel[],
+  daemonRuns: boolean,
+): Promise<ChannelView[]> {
+  if (daemonRuns || channels.every((channel) => liveShifts(channel).length === 0)) {
+    return channels.map((channel) =>
+      withGateProgress(home, channel, viewOf(channel, daemonRuns ? null : { runningShifts: new Set() })),
+    );
+  }
+  const [{ Tmux }, { observePanes }] = await Promise.all([import("../system/tmux.ts"), import("../shift/observe.ts")]);
+  const sessions = new Tmux(home.tmuxSocket, env).panes().catch(() => new Map());
+  return Promise.all(
+    channels.map(async (channel) => {
+      const panes = Object.entries(await observePanes(home, channel, () => sessions));
+      return viewOf(channel, {
+        runningShifts: new Set(panes.flatMap(([number, { exited }]) => (exited ? [] : [Number(number)]))),
+      });
+    }),
+  );
+}
+
+function withGateProgress(home: CallerCall["home"], channel: Channel, view: ChannelView): ChannelView {
+  if (view.state !== "gating" || channel.step !== "gate") return view;
+  const progress = readText(home.gate(channel.id, channel.gateNumber, channel.head, "in-place", PROGRESS_FILE));
+  return progress ? { ...view, activity: `the gate of ${short(channel.head)} ${progress}` } : view;
+}
+
+export function channelDetails(channel: Channel, view: ChannelView): string {
+  const lastGate = channel.gates.at(-1);
+  const lastCheckpoint = channel.checkpoints.at(-1);
+  const rows = [
+    ["goal", headline(view.goal, 300)],
+    ["repository", view.repo],
+    ["branch", `${view.branch} at ${short(view.head)}, for ${channel.trunk.branch}`],
+    ["checkout", view.checkout],
+    ...liveShifts(channel).map(({ member, agent, model, routing }) => [member, `${agent} on ${model}: ${routing}`]),
+    lastGate && ["last gate", gateSentence(lastGate)],
+    lastCheckpoint?.leftOut.length
+      ? ["checkpoint", `left out ${lastCheckpoint.leftOut.join(", ")}, for a secret in them or their size`]
+      : null,
+    view.pr && ["pull request", view.pr.url],
+    channel.pushError && ["push", `failed, and will be tried again: ${headline(channel.pushError, 300)}`],
+  ];
+  return `${view.id} is ${view.state}: ${view.activity}\n${indented(columns(rows.filter(Array.isArray)))}`;
+}
+
+export const status = defineVerb({
+  runsIn: "caller",
+  input: {
+    channel: described(z.optional(channelField), "One channel, in full."),
+    all: flag("Merged and archived channels too."),
+  },
+  positionals: ["channel"],
+  async run({ channel: word, all }, call) {
+    const { home } = call;
+    const listing = word
+      ? { channels: [readChannel(home, word)], unreadable: [] }
+      : listChannels(home, all ? "all" : "unsettled");
+    const channels = listing.channels.filter(({ ending }) => word || all || !ending);
+    const pid = await call.daemon.pid();
+    const views = await currentViews(call, channels, pid !== null);
+    const requests = channels.flatMap((channel) =>
+      openRequests(channel).map(({ id, act }) => ({ id, channel: channel.id, act })),
+    );
+    const data = {
+      channels: views,
+      requests,
+      daemon: pid === null ? null : { pid },
+      tmux: home.tmuxSocket,
+      unreadable: listing.unreadable,
+    };
+
+    const [channel] = channels;
+    const [view] = views;
+    if (word && channel && view) {
+      const details = channelDetails(channel, view);
+      return {
+        ...ok(view.state, details, { ...data, channel: view }, view.next),
+        markdown: blocks(`# ${view.id}`, fenced(details)),
+      };
+    }
+    const needsPerson = views.filter(({ state }) => state === "held" || state === "ready" || state === "waiting");
+    const next =
+      views.length === 0
+        ? ['wayari start "<goal>"']
+        : [...new Set(needsPerson.flatMap((waiting) => waiting.next.slice(0, 1)))].slice(0, 5);
+    const message =
+      views.length === 0 ? "No live channels." : `${count(views.length, all ? "channel" : "live channel")}.`;
+    const rows = views.map(({ id, state, activity }) => [id, state, codeSpan(activity)]);
+    return {
+      ...ok("status", message, data, next),
+      markdown: blocks(message, rows.length > 0 && table(["Channel", "State", "Now"], rows)),
+    };
+  },
+  render({ message, data }, screen) {
+    if ("channel" in data) return message;
+    const rows = data.channels.map(({ id, state, activity }) => [id, state, headline(activity, 400)]);
+    const asked = data.requests.map(({ id, act }) => `${id} asks to ${act}`);
+    return [columns(rows, screen.columns) || message, ...asked, ...data.unreadable].join("\n");
+  },
+});

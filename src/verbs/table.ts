@@ -1,0 +1,80 @@
+/** Every verb: who may call it, and where its definition is. Definitions load on use, so a read costs little. */
+
+import type { Seat } from "../core/channel.ts";
+import type { Verb } from "./verb.ts";
+
+export interface VerbEntry {
+  group: "Work" | "Watch" | "Ship" | "Steer" | "Set up" | "In a shift";
+  summary: string;
+  /** `terminal` is a person, and never an MCP client. */
+  callers: readonly ("person" | "terminal" | Seat)[];
+  load: () => Promise<Verb>;
+}
+
+const entry = (
+  group: VerbEntry["group"],
+  callers: VerbEntry["callers"],
+  summary: string,
+  load: VerbEntry["load"],
+): VerbEntry => ({ group, callers, summary, load });
+
+const PERSON = ["person"] as const;
+const TERMINAL = ["terminal"] as const;
+const BUILDER = ["builder"] as const;
+
+// oxfmt-ignore
+export const VERBS: Record<string, VerbEntry> = {
+  start: entry("Work", PERSON, "Open a channel for a goal, and put a builder on it.", async () => (await import("./start.ts")).start),
+  do: entry("Work", PERSON, "Start a short job; --wait stays for the review.", async () => (await import("./start.ts")).doJob),
+  take: entry("Work", PERSON, "Cut a branch and a checkout for work that you do yourself.", async () => (await import("./start.ts")).take),
+  say: entry("Work", PERSON, "Speak to a channel's crew, or ask it for a change.", async () => (await import("./say.ts")).say),
+
+  status: entry("Watch", PERSON, "Show every live channel, or one in full.", async () => (await import("./status.ts")).status),
+  open: entry("Watch", PERSON, "Watch a channel live; a typed line reaches the crew.", async () => (await import("./open.ts")).open),
+  logs: entry("Watch", PERSON, "Show what a channel's agents and checks printed.", async () => (await import("./logs.ts")).logs),
+  diff: entry("Watch", PERSON, "Show a channel's change.", async () => (await import("./diff.ts")).diff),
+  attach: entry("Watch", TERMINAL, "Enter a member's tmux session.", async () => (await import("./attach.ts")).attach),
+
+  gate: entry("Ship", PERSON, "Run the gate on any checkout, with no channel and no agent.", async () => (await import("./gate.ts")).gate),
+  ship: entry("Ship", PERSON, "Gate a channel's commits and open its pull request.", async () => (await import("./ship.ts")).ship),
+  review: entry("Ship", PERSON, "Read a channel's receipts before you merge.", async () => (await import("./review.ts")).review),
+  merge: entry("Ship", PERSON, "Merge a ready channel, at the commit that you read.", async () => (await import("./merge.ts")).merge),
+
+  kill: entry("Steer", PERSON, "Stop a channel's agents now, and keep its work.", async () => (await import("./steer.ts")).kill),
+  arm: entry("Steer", PERSON, "Let a stopped channel's agents run again.", async () => (await import("./steer.ts")).arm),
+  resume: entry("Steer", PERSON, "Lift a hold, with fresh attempts.", async () => (await import("./steer.ts")).resume),
+  approve: entry("Steer", TERMINAL, "Allow the one act that a request names.", async () => (await import("./requests.ts")).approve),
+  deny: entry("Steer", TERMINAL, "Refuse a request.", async () => (await import("./requests.ts")).deny),
+  archive: entry("Steer", PERSON, "End a channel, and keep its record, branches and worktrees.", async () => (await import("./steer.ts")).archive),
+  clean: entry("Steer", PERSON, "Remove the checkouts of work that has merged.", async () => (await import("./clean.ts")).clean),
+
+  lead: entry("Set up", PERSON, "Pick Yari's model, or list the models.", async () => (await import("./lead.ts")).lead),
+  tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
+  serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
+  stop: entry("Set up", TERMINAL, "Stop the daemon. Agents keep working.", async () => (await import("./serve.ts")).stop),
+
+  claim: entry("In a shift", BUILDER, "Claim files before you edit them.", async () => (await import("./claim.ts")).claim),
+  done: entry("In a shift", BUILDER, "Hand in your committed work.", async () => (await import("./done.ts")).done),
+  "request-act": entry("In a shift", BUILDER, "Ask a person to allow one irreversible act, and wait.", async () => (await import("./requests.ts")).requestAct),
+};
+
+/** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
+// oxfmt-ignore
+export const RESERVED_WORDS = [
+  "adopt", "ask", "atlas", "completions", "connect", "cost", "dock", "doctor", "feedback", "finding", "findings", "grant",
+  "graph", "init", "licence", "look", "loop", "map", "mcp", "note", "plan", "promote", "propose", "role", "roles", "skill",
+  "skills", "standing", "taste", "thread", "uninstall", "wayspace", "yari",
+];
+
+export function findVerb(name: string): VerbEntry | undefined {
+  return Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;
+}
+
+/** `seat` is null for a person. */
+export function mayCall({ callers }: VerbEntry, seat: Seat | null): boolean {
+  return seat ? callers.includes(seat) : callers.includes("person") || callers.includes("terminal");
+}
+
+export function verbNames(seat: Seat | null): string[] {
+  return Object.entries(VERBS).flatMap(([name, verb]) => (mayCall(verb, seat) ? [name] : []));
+}

@@ -1,0 +1,244 @@
+/** A sealed factory for one test: its own HOME, data directory, tmux server and repository, driven through the built command. */
+
+import { execFileSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { expect, inject } from "vitest";
+import { endTree } from "../../src/system/process-tree.ts";
+import { linkPrograms } from "./path.ts";
+
+export const BIN = fileURLToPath(new URL("../../bin/wayari.js", import.meta.url));
+
+/** Fast checks for a repository whose one rule is that answer.txt must not say "wrong". */
+export const CHECKS = {
+  typecheck: "test -f answer.txt",
+  build: "test -s answer.txt",
+  tests: "if grep -q wrong answer.txt; then echo 'expected the right answer'; exit 1; fi",
+};
+
+/** Shell functions and variables for an agent script. */
+const AGENT_PRELUDE = `
+shift_number=\${WAYARI_SHIFT##*/}
+save() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "$2" > "$1"; git add -- "$1"; git commit -qm "Write $1"; }
+mark() { printf '%s\\n' "\${2:-}" > "$SIGNALS/.$1"; mv "$SIGNALS/.$1" "$SIGNALS/$1"; }
+await() { while [ ! -e "$SIGNALS/$1" ]; do sleep 0.05; done; }
+echo "$WAYARI_CHANNEL $shift_number" >> "$SIGNALS/launches"
+`;
+
+const PATIENCE_MS = 120_000;
+
+/** The first truthy value of `look`. */
+export async function eventually(look, what = () => String(look)) {
+  const began = Date.now();
+  for (;;) {
+    const value = await look();
+    if (value) return value;
+    if (Date.now() - began > PATIENCE_MS) throw new Error(`Never happened: ${await what()}`);
+    await sleep(60);
+  }
+}
+
+export function isRunning(pid) {
+  try {
+    return !execFileSync("ps", ["-o", "state=", "-p", String(pid)], { encoding: "utf8" })
+      .trim()
+      .startsWith("Z");
+  } catch {
+    return false;
+  }
+}
+
+export function writeFiles(dir, files) {
+  for (const [path, contents] of Object.entries(files)) {
+    const target = join(dir, path);
+    mkdirSync(dirname(target), { recursive: true });
+    if (contents === null) rmSync(target, { recursive: true, force: true });
+    else
+      writeFileSync(
+        target,
+        typeof contents === "string" || contents instanceof Uint8Array ? contents : JSON.stringify(contents, null, 2),
+      );
+  }
+}
+
+/**
+ * - `config`: wayari.json beyond the default checks, or null for no file. `files`: the rest of the first commit.
+ * - `agent`: the body of a `sh` script that plays the builder, and is set as the lead.
+ * - `remote`: also make a bare repository and push to it as origin.
+ * - `without`: programs to leave off the PATH. `agents`: real agent CLIs to put on it.
+ */
+export async function openFactory({
+  config = {},
+  files = {},
+  agent = null,
+  settings = {},
+  env = {},
+  remote = false,
+  branch = "main",
+  repoName = "app",
+  homeName = "home",
+  without = [],
+  agents = [],
+} = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "wy-")));
+  const [home, repo, signals, origin] = [homeName, repoName, "signals", "origin.git"].map((name) => join(root, name));
+  const data = join(home, ".wayari");
+  for (const dir of [data, repo, signals]) mkdirSync(dir, { recursive: true });
+  let path = inject("programs");
+  if (without.length > 0 || agents.length > 0) linkPrograms((path = join(root, "programs")), { without, agents });
+
+  const factory = {
+    root,
+    home,
+    data,
+    repo,
+    origin,
+    env: {
+      PATH: path,
+      HOME: home,
+      LANG: "C.UTF-8",
+      GIT_CONFIG_NOSYSTEM: "1",
+      SIGNALS: signals,
+      npm_config_update_notifier: "false",
+      ...env,
+    },
+
+    git: (args, cwd = repo) =>
+      execFileSync("git", args, {
+        cwd,
+        env: { ...factory.env, PATH: process.env.PATH },
+        encoding: "utf8",
+        stdio: "pipe",
+      }).trim(),
+
+    commit(changes, cwd = repo, message = "Change files") {
+      writeFiles(cwd, changes);
+      factory.git(["add", "--all"], cwd);
+      factory.git(["commit", "--quiet", "-m", message], cwd);
+      return factory.git(["rev-parse", "HEAD"], cwd);
+    },
+
+    /** The command as a person runs it: exitCode, stdout and stderr. */
+    run: (args, options = {}) =>
+      execa(process.execPath, [BIN, ...args], {
+        cwd: repo,
+        reject: false,
+        ...options,
+        extendEnv: false,
+        env: { ...factory.env, ...options.env },
+      }),
+
+    /** The verb's envelope. Its exit code must agree with its status. */
+    async wayari(args, options) {
+      const { stdout, stderr, exitCode } = await factory.run([...args, "--json"], options);
+      expect(stdout, stderr).toMatch(/^\{.*\}$/);
+      const envelope = JSON.parse(stdout);
+      expect(exitCode).toBe({ ok: 0, action_required: 1, error: 2 }[envelope.status]);
+      return envelope;
+    },
+
+    /** The `data` of a verb that must succeed. */
+    async ok(args, options) {
+      const envelope = await factory.wayari(args, options);
+      expect(envelope.status, envelope.message).toBe("ok");
+      return envelope.data;
+    },
+
+    start: async (goal = "fix the answer", ...flags) => (await factory.ok(["start", goal, ...flags])).channel,
+    take: async (goal = "fix the answer", ...flags) => (await factory.ok(["take", goal, ...flags])).channel,
+    channel: async (id) => (await factory.ok(["status", id])).channel,
+
+    /** The channel, once it is in a state or passes a test. A hold that nobody waited for fails at once. */
+    until: (id, wanted) =>
+      eventually(
+        async () => {
+          const channel = await factory.channel(id);
+          if (typeof wanted === "string" ? channel.state === wanted : wanted(channel)) return channel;
+          if (channel.state === "held") throw new Error(`${id} held: ${channel.hold.message}`);
+          return null;
+        },
+        async () => `${wanted}, for ${JSON.stringify(await factory.channel(id))}\n${factory.daemonLog()}`,
+      ),
+
+    events: (id, type) =>
+      readFileSync(join(data, "channels", id, "journal.jsonl"), "utf8")
+        .split("\n")
+        .slice(0, -1)
+        .map((line) => JSON.parse(line))
+        .filter((event) => !type || event.type === type),
+
+    daemonLog: () => (existsSync(join(data, "daemon.log")) ? readFileSync(join(data, "daemon.log"), "utf8") : ""),
+
+    /** Lets an agent or a check that waits with `await <name>` go on. */
+    signal: (name) => writeFileSync(join(signals, name), ""),
+
+    /** What an agent wrote with `mark <name> <text>`, once it has. */
+    async marked(name) {
+      await eventually(
+        () => existsSync(join(signals, name)),
+        () => `mark ${name}\n${factory.daemonLog()}`,
+      );
+      return readFileSync(join(signals, name), "utf8").replace(/\n$/, "");
+    },
+
+    launches: () =>
+      existsSync(join(signals, "launches")) ? readFileSync(join(signals, "launches"), "utf8").trim().split("\n") : [],
+
+    async killDaemon() {
+      const { daemon } = await factory.ok(["status"]);
+      process.kill(daemon.pid, "SIGKILL");
+      await eventually(() => !isRunning(daemon.pid));
+    },
+
+    async [Symbol.asyncDispose]() {
+      const { data: status } = JSON.parse((await factory.run(["status", "--json"], { cwd: root })).stdout);
+      if (status.daemon) process.kill(status.daemon.pid, "SIGKILL");
+      // Every shift and gate notes the mark of its process tree.
+      const notes = readdirSync(data, { recursive: true }).filter((file) => /(?:sitter|job)\.json$/.test(file));
+      await Promise.all(notes.map((file) => endTree(JSON.parse(readFileSync(join(data, file), "utf8")).mark)));
+      if (status.tmux) await execa("tmux", ["-S", status.tmux, "kill-server"], { reject: false });
+      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+    },
+  };
+
+  writeFiles(home, { ".gitconfig": "[user]\n\tname = Test Person\n\temail = person@example.test\n" });
+  factory.git(["init", "--quiet", `--initial-branch=${branch}`]);
+  factory.commit(
+    { "answer.txt": "none yet\n", ...(config && { "wayari.json": { checks: CHECKS, ...config } }), ...files },
+    repo,
+    "First commit",
+  );
+  if (remote) {
+    factory.git(["init", "--quiet", "--bare", `--initial-branch=${branch}`, origin]);
+    factory.git(["remote", "add", "origin", origin]);
+    factory.git(["push", "--quiet", "origin", branch]);
+  }
+
+  const scripted =
+    agent === null ? {} : { scripted: { command: ["sh", join(root, "agent.sh"), "{model}", "{prompt}"] } };
+  writeFiles(data, {
+    "settings.json": {
+      ...settings,
+      timers: { retry: "100ms", tick: "500ms", ...settings.timers },
+      agents: { ...scripted, ...settings.agents },
+    },
+  });
+  if (agent !== null) {
+    writeFiles(root, { "agent.sh": AGENT_PRELUDE + agent });
+    await factory.ok(["lead", "script", "--agent", "scripted"]);
+  }
+  return factory;
+}
