@@ -36,8 +36,10 @@ export interface Member {
   worktree: string;
   /** Owes work: has not said done since the channel last came back to the crew. */
   due: boolean;
-  /** The commit that its accepted `done` named or, once that is assembled, the same work without the task file. */
+  /** The commit that its accepted `done` named. */
   doneHead: string | null;
+  /** The same work as one commit without the task file, once an assembly has made that. */
+  handedIn: { from: string; commit: string } | null;
   /** Commits that its branch must contain before `done` counts. */
   incoming: string[];
 }

@@ -55,7 +55,7 @@ export function opened({ opening, staffing, at }: Opened): Channel {
     waitingFor: null,
     hold: null,
     ending: null,
-    members: opening.crew.map((member) => ({ ...member, due: true, doneHead: null, incoming: [] })),
+    members: opening.crew.map((member) => ({ ...member, due: true, doneHead: null, handedIn: null, incoming: [] })),
     shifts: [],
     checkpoints: [],
     gates: [],
@@ -176,11 +176,9 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
         member.doneHead = event.heads[member.name] ?? null;
       }
       return;
-    case "handed-in": {
-      const member = memberNamed(channel, event.member);
-      if (member.doneHead === event.from) member.doneHead = event.commit;
+    case "handed-in":
+      memberNamed(channel, event.member).handedIn = { from: event.from, commit: event.commit };
       return;
-    }
     case "assembled":
       channel.head = event.head;
       channel.changes[event.head] = event.change;

@@ -16,7 +16,7 @@ export function channelId(goal: string, randomPart: string): string {
       .match(/[a-z0-9]+/g) ?? [];
   const joined = words.join("-");
   const slug = joined.length > SLUG_LENGTH ? joined.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, "") : joined;
-  return `${slug || "goal"}-${randomPart}`;
+  return `${slug.slice(0, SLUG_LENGTH) || "goal"}-${randomPart}`;
 }
 
 export const channelBranch = (id: string): string => `channel/${id}`;

@@ -140,6 +140,7 @@ async function workOf(
   const { channel, git } = context;
   const { doneHead } = member;
   if (!doneHead) return null;
+  if (member.handedIn?.from === doneHead) return member.handedIn.commit;
   const [tree, bases] = await Promise.all([
     editTree(git, doneHead, { [TASKS_FOLDER]: null }),
     Promise.all([...known, trunk.commit].map((other) => git.lines(["merge-base", "--all", doneHead, other]))),
@@ -172,7 +173,6 @@ async function workOf(
   const tip = (await git.findCommit(ref)) ?? doneHead;
   const joined = await commitTree(git, await treeOf(git, tip), [tip, work], subject("Hand in the work"));
   await git.attempt(["update-ref", ref, joined, tip]);
-  // From here the hand-in is `work`, so assembling again adds nothing twice.
   context.record({ type: "handed-in", member: member.name, from: doneHead, commit: work });
   return work;
 }

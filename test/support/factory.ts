@@ -182,6 +182,16 @@ export async function openFactory({
 
     daemonLog: () => (existsSync(join(data, "daemon.log")) ? readFileSync(join(data, "daemon.log"), "utf8") : ""),
 
+    setTimers(timers) {
+      const current = JSON.parse(readFileSync(join(data, "settings.json"), "utf8"));
+      writeFiles(data, { "settings.json": { ...current, timers: { ...current.timers, ...timers } } });
+    },
+
+    addHooks(names, body, gitDir = join(repo, ".git")) {
+      mkdirSync(join(gitDir, "hooks"), { recursive: true });
+      for (const name of names) writeFileSync(join(gitDir, "hooks", name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+    },
+
     /** Lets an agent or a check that waits with `await <name>` go on. */
     signal: (name) => writeFileSync(join(signals, name), ""),
 

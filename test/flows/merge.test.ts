@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
+import { testWith } from "../support/programs.ts";
+
+const test = testWith("tmux");
+
+async function shipped(factory, changes) {
+  const { id, checkout } = await factory.take();
+  factory.commit(changes, checkout);
+  return (await factory.ok(["ship", id])).channel;
+}
+
+test("two changes that are green apart and red together do not merge until a builder has mended them", async () => {
+  await using factory = await openFactory({
+    config: { checks: { ...CHECKS, tests: 'test -f "$(cat answer.txt)" || { echo "no such helper"; exit 1; }' } },
+    files: { "answer.txt": "wayari.json\n", "helper.txt": "old name\n" },
+    agent: `if [ $shift_number = 1 ]; then save answer.txt helper.txt; else mark task "$(cat "$WAYARI_TASK")"; save answer.txt renamed.txt; fi; wayari done`,
+  });
+  const { id } = await factory.start();
+  const first = await factory.until(id, "ready");
+  const trunk = factory.commit({ "helper.txt": null, "renamed.txt": "old name\n" });
+
+  expect(await factory.wayari(["merge", id])).toMatchObject({ status: "action_required", reason: "gate-red" });
+  expect(factory.git(["rev-parse", "main"])).toBe(trunk);
+  await factory.until(id, ({ state, readyHead }) => state === "ready" && readyHead !== first.readyHead);
+  expect(await factory.marked("task")).toContain("no such helper");
+  await factory.ok(["merge", id]);
+  expect(factory.git(["show", "main:answer.txt"])).toBe("renamed.txt");
+  expect(factory.git(["merge-base", "main", trunk])).toBe(trunk);
+});
+
+test("a conflict with the trunk goes to a builder, who cannot hand in conflict markers", async () => {
+  await using factory = await openFactory({
+    agent: `if [ $shift_number = 2 ]; then
+        mark task "$(cat "$WAYARI_TASK")"; git commit -qam "Merge"; mark markers "$(wayari done --json)"; save answer.txt both
+      else save answer.txt mine; fi; wayari done`,
+  });
+  const { id } = await factory.start();
+  const first = await factory.until(id, "ready");
+  factory.commit({ "answer.txt": "theirs\n" });
+  expect(await factory.wayari(["merge", id])).toMatchObject({
+    reason: "conflict",
+    message: expect.stringContaining("answer.txt"),
+  });
+
+  await factory.until(id, ({ state, readyHead }) => state === "ready" && readyHead !== first.readyHead);
+  expect(await factory.marked("task")).toMatch(/conflicts with main[^]*answer\.txt/);
+  expect(JSON.parse(await factory.marked("markers")).reason).toBe("conflict-markers");
+  await factory.ok(["merge", id]);
+  expect(factory.git(["show", "main:answer.txt"])).toBe("both");
+  expect(factory.git(["log", "--format=", "--name-only", "main"])).not.toContain(".wayari/tasks");
+});
+
+test("when the trunk has moved, it ends at the very commit that was gated, and the pull request's head stays", async () => {
+  await using factory = await openFactory();
+  const [one, two] = [await shipped(factory, { "one.txt": "1" }), await shipped(factory, { "two.txt": "2" })];
+  factory.git(["switch", "--quiet", "-c", "elsewhere"]);
+  await factory.ok(["merge", one.id]);
+  const { channel } = await factory.ok(["merge", two.id]);
+
+  const { run } = factory.events(two.id, "gated").at(-1);
+  expect(run).toMatchObject({ stage: "merge", head: factory.git(["rev-parse", "main"]) });
+  expect(factory.git(["log", "-1", "--format=%P", "main"])).toBe(`${one.head} ${two.head}`);
+  expect(channel.head).toBe(two.head);
+  expect(factory.git(["status", "--porcelain", "--branch"])).toBe("## elsewhere");
+});
+
+test("merge is pinned to the commit that was gated, and never writes over a person's edit", async () => {
+  await using factory = await openFactory();
+  const { id, checkout, head } = await shipped(factory, { "answer.txt": "right\n" });
+  const trunk = factory.git(["rev-parse", "main"]);
+  expect(await factory.wayari(["merge", id, "--head", trunk])).toMatchObject({ reason: "head-moved" });
+  expect(await factory.wayari(["merge", id, "--head", ""])).toMatchObject({ status: "error", reason: "usage" });
+
+  factory.commit({ "answer.txt": "wrong\n" }, checkout);
+  expect(await factory.wayari(["merge", id, "--head", head])).toMatchObject({
+    reason: "head-moved",
+    next: [`wayari ship ${id}`],
+  });
+  factory.git(["reset", "--hard", head], checkout);
+
+  writeFiles(factory.repo, { "answer.txt": "my edit\n" });
+  expect(await factory.wayari(["merge", id])).toMatchObject({ reason: "checkout-in-the-way" });
+  expect(readFileSync(join(factory.repo, "answer.txt"), "utf8")).toBe("my edit\n");
+  expect(factory.git(["rev-parse", "main"])).toBe(trunk);
+
+  factory.git(["restore", "answer.txt"]);
+  await factory.ok(["merge", id, "--head", head.slice(0, 8)]);
+  expect(factory.git(["rev-parse", "main"])).toBe(head);
+});
+
+test("Wayari's own commits skip the repository's hooks and follow its commit style", async () => {
+  await using factory = await openFactory({
+    agent: `echo right > answer.txt; git commit -qanm "fix: give the answer"; wayari done`,
+  });
+  for (const name of ["one", "two", "three"]) factory.commit({ [name]: name }, factory.repo, `feat: add ${name}`);
+  factory.addHooks(["post-checkout", "pre-commit", "commit-msg", "pre-merge-commit", "pre-push"], "exit 1");
+  const before = factory.git(["rev-parse", "main"]);
+  const { id } = (await factory.ok(["do", "fix the answer", "--wait"])).channel;
+  await factory.ok(["merge", id]);
+  expect(
+    factory
+      .git(["log", "--reverse", "--format=%s", `${before}..main`])
+      .split("\n")
+      .slice(0, 2),
+  ).toEqual([`chore: open channel ${id}`, "fix: give the answer"]);
+});
