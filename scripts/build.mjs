@@ -1,5 +1,5 @@
 // Bundles src/ into dist/. Verbs stay in chunks of their own, so that a read loads little.
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
@@ -16,5 +16,7 @@ await build({
   // Its main entry requires files by a path that does not survive bundling.
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   transform: { target: "node20" },
-  output: { dir: "dist", format: "esm" },
+  // Node starts a CommonJS program about 10 ms sooner, which is half of its own start.
+  output: { dir: "dist", format: "cjs", strict: true, dynamicImportInCjs: false },
 });
+writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');

@@ -57,7 +57,11 @@ const connect: Connect = ({ progress, terminal }) => {
   return call;
 };
 
-if (argv[0] === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(argv[1] ?? "", env);
-else process.exitCode = await runCommandLine(argv, connect);
+async function main(): Promise<number> {
+  if (argv[0] !== GATE_JOB_ARGUMENT) return runCommandLine(argv, connect);
+  await (await import("./gate/job.ts")).runGateJob(argv[1] ?? "", env);
+  return 0;
+}
+
 // A daemon's effects may still be under way; the next daemon picks them up.
-process.exit();
+void main().then((code) => process.exit(code));

@@ -4,20 +4,23 @@
  * An effect can finish after the channel has moved on, so its result counts only at the step that asked for it.
  */
 
+import { liveShifts, memberNamed, shiftNumbered, type Channel } from "./channel.ts";
+import type { ChannelEvent, Stamped } from "./events.ts";
+import { applyToShift, begun } from "./fold-shift.ts";
 import {
-  isLive,
-  lastShiftOf,
-  liveShifts,
-  memberNamed,
-  shiftNumbered,
-  type Channel,
-  type GateRun,
-  type Shift,
-  type ShiftOutcome,
-} from "./channel.ts";
-import type { ChannelEvent, ShiftEvent, Stamped } from "./events.ts";
-import { firstStage, lastGatedStage, stageAfter } from "./pipeline.ts";
-import { disputesOf, isGreen } from "./verdict.ts";
+  alreadyPassed,
+  applyAnswer,
+  applyGate,
+  assembleAgain,
+  backToWork,
+  carryOn,
+  end,
+  freshAttempts,
+  goGreen,
+  liftHold,
+  standDown,
+} from "./fold-steps.ts";
+import { firstStage, lastGatedStage } from "./pipeline.ts";
 
 type Opened = Stamped<Extract<ChannelEvent, { type: "opened" }>>;
 
@@ -35,8 +38,6 @@ export function advance(channel: Channel, event: Stamped<ChannelEvent>): Channel
   apply(next, event);
   return next;
 }
-
-const freshAttempts = (): Channel["attempts"] => ({ reds: 0, stalls: 0, conflicts: 0, losses: 0 });
 
 export function opened({ opening, staffing, at }: Opened): Channel {
   return {
@@ -237,174 +238,4 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       channel.cleaned = true;
       return;
   }
-}
-
-function begun(start: Extract<ChannelEvent, { type: "shift-started" }>["start"], at: number): Shift {
-  return {
-    ...start,
-    startedAt: at,
-    launchedAt: null,
-    working: false,
-    question: null,
-    idle: false,
-    reminders: 0,
-    wordsTyped: start.wordsCarried,
-    wordsReceived: start.wordsCarried,
-    outcome: null,
-    endedAt: null,
-    closed: false,
-    lastOutput: "",
-    usage: null,
-  };
-}
-
-function applyToShift(channel: Channel, shift: Shift, event: Stamped<ShiftEvent>): void {
-  switch (event.type) {
-    case "shift-launched":
-      shift.launchedAt = event.at;
-      shift.working ||= !shift.hooks;
-      return;
-    case "shift-working":
-      shift.working = true;
-      shift.idle = false;
-      shift.question = null;
-      return;
-    case "shift-asked":
-      shift.question = event.question;
-      return;
-    case "shift-idle":
-      shift.idle = true;
-      return;
-    case "shift-reminded":
-      shift.idle = false;
-      shift.reminders += 1;
-      return;
-    case "words-typed":
-      shift.wordsTyped = event.words;
-      shift.idle = false;
-      if (shift.working) shift.question = null;
-      // An agent with no hooks can send no receipt, so typed is all that can be known.
-      if (!shift.hooks) shift.wordsReceived = event.words;
-      return;
-    case "words-received":
-      shift.wordsReceived = Math.max(shift.wordsReceived, event.words);
-      return;
-    case "shift-ended":
-      if (isLive(shift)) endShift(channel, shift, event.outcome, event.at);
-      return;
-    case "shift-closed":
-      shift.closed = true;
-      shift.lastOutput = event.lastOutput;
-      shift.usage = event.usage;
-      channel.pushesOwed += 1;
-      return;
-  }
-}
-
-function endShift(channel: Channel, shift: Shift, outcome: ShiftOutcome, at: number): void {
-  shift.outcome = outcome;
-  shift.endedAt = at;
-  shift.question = null;
-  for (const request of channel.requests) if (request.shift === shift.number) request.answer ??= "denied";
-  if (outcome.kind === "stalled" || outcome.kind === "exited") channel.attempts.stalls += 1;
-  if (outcome.kind === "lost") channel.attempts.losses += 1;
-  if (outcome.kind !== "done" && outcome.kind !== "no-change") return;
-
-  const member = memberNamed(channel, shift.member);
-  if (outcome.kind === "done") {
-    member.doneHead = outcome.head;
-    member.incoming = [];
-  }
-  // Words that never reached the agent are owed a shift of their own.
-  member.due = shift.wordsReceived < channel.words.length;
-  if (channel.members.some(({ due }) => due)) return;
-  if (channel.members.some(({ name }) => lastShiftOf(channel, name)?.outcome?.kind === "done"))
-    channel.step = "assemble";
-}
-
-function applyGate(channel: Channel, run: GateRun): void {
-  channel.gates.push(run);
-  if (run.stage === "merge" || channel.step !== "gate" || run.number !== channel.gateNumber) return;
-  if (isGreen(run)) goGreen(channel);
-  // A disputed command stays at the gate, where `decide` asks the person.
-  else if (disputesOf(run).length === 0) goRed(channel, run.number);
-}
-
-function applyAnswer(channel: Channel, id: string, approved: boolean): void {
-  const request = channel.requests.find((candidate) => candidate.id === id && candidate.answer === null);
-  if (!request) return;
-  request.answer = approved ? "approved" : "denied";
-  if (request.shift) shiftNumbered(channel, request.shift).question = null;
-  else if (approved) liftHold(channel);
-  // A refused change of command is an ordinary red gate; a refused secret is still in its commit.
-  else if (channel.hold?.reason === "check-changed") {
-    channel.hold = null;
-    goRed(channel, channel.gateNumber);
-  }
-}
-
-function alreadyPassed({ gates, head, stage, fullGate }: Channel): boolean {
-  const last = gates.findLast((run) => run.head === head && run.stage === stage);
-  return !fullGate && last !== undefined && isGreen(last);
-}
-
-function goGreen(channel: Channel): void {
-  channel.failure = null;
-  channel.fullGate = false;
-  channel.stage = stageAfter(channel.pipeline, channel.stage);
-  if (channel.stage === "ship") {
-    channel.step = "publish";
-    return;
-  }
-  channel.attempts = freshAttempts();
-  backToWork(channel);
-}
-
-function goRed(channel: Channel, gate: number): void {
-  channel.failure = { kind: "red", gate };
-  channel.attempts.reds += 1;
-  backToWork(channel);
-}
-
-function backToWork(channel: Channel, only: string | null = null): void {
-  channel.step = "work";
-  if (channel.stage === "ship") channel.stage = lastGatedStage(channel.pipeline);
-  if (!channel.staffing) channel.admitted = false;
-  for (const member of channel.members) member.due ||= only === null || member.name === only;
-}
-
-function liftHold(channel: Channel): void {
-  channel.hold = null;
-  channel.attempts = freshAttempts();
-  // A request lapses with the hold that it came with.
-  for (const request of channel.requests) if (request.shift === null) request.answer ??= "denied";
-  carryOn(channel);
-}
-
-/** Picks up after a pause, during which the checkout may have changed: whatever was on its way out is assembled again. */
-function carryOn(channel: Channel): void {
-  const paused = channel.stopped || !channel.admitted;
-  channel.stopped = false;
-  if (!paused) return;
-  if (channel.step === "work" && channel.members.every(({ due }) => !due)) backToWork(channel);
-  if (channel.step === "gate" || channel.step === "publish") assembleAgain(channel);
-}
-
-function assembleAgain(channel: Channel): void {
-  if (channel.stage === "ship") channel.stage = lastGatedStage(channel.pipeline);
-  channel.step = "assemble";
-}
-
-function standDown(channel: Channel, at: number): void {
-  channel.admitted = false;
-  channel.waitingFor = null;
-  for (const shift of liveShifts(channel)) endShift(channel, shift, { kind: "stopped" }, at);
-}
-
-function end(channel: Channel, ending: Channel["ending"], at: number): void {
-  channel.ending = ending;
-  channel.staffing = null;
-  channel.hold = null;
-  channel.mergeOrder = null;
-  standDown(channel, at);
 }

@@ -1,0 +1,95 @@
+/** The part of `fold` that follows one shift. */
+
+import {
+  isLive,
+  lastShiftOf,
+  memberNamed,
+  type Channel,
+  type Shift,
+  type ShiftOutcome,
+  type ShiftStart,
+} from "./channel.ts";
+import type { ShiftEvent, Stamped } from "./events.ts";
+
+export function begun(start: ShiftStart, at: number): Shift {
+  return {
+    ...start,
+    startedAt: at,
+    launchedAt: null,
+    working: false,
+    question: null,
+    idle: false,
+    reminders: 0,
+    wordsTyped: start.wordsCarried,
+    wordsReceived: start.wordsCarried,
+    outcome: null,
+    endedAt: null,
+    closed: false,
+    lastOutput: "",
+    usage: null,
+  };
+}
+
+export function applyToShift(channel: Channel, shift: Shift, event: Stamped<ShiftEvent>): void {
+  switch (event.type) {
+    case "shift-launched":
+      shift.launchedAt = event.at;
+      shift.working ||= !shift.hooks;
+      return;
+    case "shift-working":
+      shift.working = true;
+      shift.idle = false;
+      shift.question = null;
+      return;
+    case "shift-asked":
+      shift.question = event.question;
+      return;
+    case "shift-idle":
+      shift.idle = true;
+      return;
+    case "shift-reminded":
+      shift.idle = false;
+      shift.reminders += 1;
+      return;
+    case "words-typed":
+      shift.wordsTyped = event.words;
+      shift.idle = false;
+      if (shift.working) shift.question = null;
+      // An agent with no hooks can send no receipt, so typed is all that can be known.
+      if (!shift.hooks) shift.wordsReceived = event.words;
+      return;
+    case "words-received":
+      shift.wordsReceived = Math.max(shift.wordsReceived, event.words);
+      return;
+    case "shift-ended":
+      if (isLive(shift)) endShift(channel, shift, event.outcome, event.at);
+      return;
+    case "shift-closed":
+      shift.closed = true;
+      shift.lastOutput = event.lastOutput;
+      shift.usage = event.usage;
+      channel.pushesOwed += 1;
+      return;
+  }
+}
+
+export function endShift(channel: Channel, shift: Shift, outcome: ShiftOutcome, at: number): void {
+  shift.outcome = outcome;
+  shift.endedAt = at;
+  shift.question = null;
+  for (const request of channel.requests) if (request.shift === shift.number) request.answer ??= "denied";
+  if (outcome.kind === "stalled" || outcome.kind === "exited") channel.attempts.stalls += 1;
+  if (outcome.kind === "lost") channel.attempts.losses += 1;
+  if (outcome.kind !== "done" && outcome.kind !== "no-change") return;
+
+  const member = memberNamed(channel, shift.member);
+  if (outcome.kind === "done") {
+    member.doneHead = outcome.head;
+    member.incoming = [];
+  }
+  // Words that never reached the agent are owed a shift of their own.
+  member.due = shift.wordsReceived < channel.words.length;
+  if (channel.members.some(({ due }) => due)) return;
+  if (channel.members.some(({ name }) => lastShiftOf(channel, name)?.outcome?.kind === "done"))
+    channel.step = "assemble";
+}
