@@ -19,6 +19,9 @@ export type Signal =
   | { kind: "working" }
   | { kind: "prompted"; prompt: string }
   | { kind: "turn-ended" }
+  /** The turn broke off on a fault of the vendor's that may pass. */
+  | { kind: "turn-failed"; message: string }
+  /** A prompt is open in its pane. */
   | { kind: "asking"; question: string }
   /** A fault that no further attempt would mend. */
   | { kind: "blocked"; reason: string; message: string; fix: string[] };
@@ -43,7 +46,7 @@ export interface Agent {
   /** Null for an agent whose only sign of life is output in its pane. */
   hooks: {
     meaning(payload: unknown): Signal | null;
-    dialog(screen: string, env: Env): Dialog | null;
+    dialog(screen: string, worktree: string, env: Env): Promise<Dialog | null>;
     usage(folder: string, env: Env): Usage | null;
   } | null;
 }

@@ -4,12 +4,13 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Env } from "../core/environment.ts";
+import { withoutNames, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
-import { attempt, complaint, findProgram } from "../system/process.ts";
-import type { Agent, Launch, Signal } from "./agent.ts";
+import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
+import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
+import { permissionHook } from "./claude-code-permissions.ts";
 import { readUsage, SESSION_FILE } from "./claude-code-usage.ts";
 
 const SIGN_IN = "claude auth login";
@@ -21,7 +22,6 @@ const HOOK_EVENTS = [
   "PreToolUse",
   "PostToolUse",
   "PostToolUseFailure",
-  "PermissionRequest",
   "Stop",
   "StopFailure",
 ];
@@ -29,9 +29,12 @@ const HOOK_EVENTS = [
 /** These match text only, so they catch slips and are no wall. */
 const DENIED = ["git push *", "git -C * push", "git -C * push *", "gh pr merge *", "gh * pr merge *", "gh api *merge*"];
 
+const hookOf = (command: string, matcher = ""): object[] => [
+  { matcher, hooks: [{ type: "command", command, timeout: 10 }] },
+];
+
 function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): string[] {
   const settingsFile = join(folder, "claude-settings.json");
-  const hook = [{ hooks: [{ type: "command", command: hookLine, timeout: 10 }] }];
   const settings = {
     disableAllHooks: false,
     autoMemoryEnabled: false,
@@ -41,7 +44,12 @@ function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): str
       allow: ["Bash", "Read", `Edit(/${worktree.replace(/[*?[\]\\]/g, "\\$&")}/**)`],
       deny: DENIED.map((command) => `Bash(${command})`),
     },
-    hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, hook])),
+    hooks: {
+      ...Object.fromEntries(HOOK_EVENTS.map((event) => [event, hookOf(hookLine)])),
+      PermissionRequest: hookOf(permissionHook(folder, worktree)),
+      // Fires only for a prompt that the hook above failed to close.
+      Notification: hookOf(hookLine, "permission_prompt"),
+    },
   };
   const session = randomUUID();
   writeFileSync(settingsFile, JSON.stringify(settings));
@@ -50,7 +58,7 @@ function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): str
     settings: settingsFile,
     "session-id": session,
     model,
-    "permission-mode": "dontAsk",
+    "permission-mode": "acceptEdits",
     tools: "Bash,Read,Edit,Write,Glob,Grep,Skill",
   };
   return [
@@ -65,7 +73,7 @@ function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): str
 interface HookPayload {
   hook_event_name?: string;
   prompt?: string;
-  tool_name?: string;
+  message?: string;
   error?: string;
   last_assistant_message?: string;
   background_tasks?: { status?: string }[];
@@ -83,6 +91,8 @@ function meaningOfFailure({ error, last_assistant_message: said = "" }: HookPayl
   if (error === "model_not_found") return blocked("unknown-model", "Claude Code cannot use the model", "wayari lead");
   if (error === "rate_limit" && /hit your .*limit/i.test(said))
     return blocked("usage-limit", "Claude Code has reached a usage limit");
+  if (error === "rate_limit" || error === "server_error" || error === "unknown")
+    return { kind: "turn-failed", message: headline(said || error, 300) };
   return { kind: "turn-ended" };
 }
 
@@ -96,8 +106,8 @@ function meaning(payload: unknown): Signal | null {
     case "PostToolUse":
     case "PostToolUseFailure":
       return { kind: "working" };
-    case "PermissionRequest":
-      return { kind: "asking", question: `may it use ${hook.tool_name}?` };
+    case "Notification":
+      return { kind: "asking", question: headline(hook.message ?? "", 200) };
     case "Stop":
       return hook.background_tasks?.some(({ status }) => status === "running") ? null : { kind: "turn-ended" };
     case "StopFailure":
@@ -105,6 +115,18 @@ function meaning(payload: unknown): Signal | null {
     default:
       return null;
   }
+}
+
+const authStatus = (env: Env): Promise<Ran> =>
+  attempt("claude", ["auth", "status"], { env, cwd: tmpdir(), limit: ANSWER_LIMIT_MS });
+
+const isSignedOut = ({ stdout }: Ran): boolean => /"loggedIn":\s*false/.test(stdout);
+
+function dialog(screen: string, worktree: string, env: Env): Promise<Dialog | null> {
+  return readDialog(screen, {
+    worktree,
+    keyIsOnlySignIn: async () => isSignedOut(await authStatus(withoutNames(env, /^ANTHROPIC_API_KEY$/))),
+  });
 }
 
 async function requireReady(env: Env): Promise<void> {
@@ -115,8 +137,8 @@ async function requireReady(env: Env): Promise<void> {
       "npm install --global @anthropic-ai/claude-code",
     );
   }
-  const status = await attempt("claude", ["auth", "status"], { env, cwd: tmpdir(), limit: ANSWER_LIMIT_MS });
-  if (/"loggedIn":\s*false/.test(status.stdout)) refuse("agent-signed-out", "Claude Code is not signed in.", SIGN_IN);
+  const status = await authStatus(env);
+  if (isSignedOut(status)) refuse("agent-signed-out", "Claude Code is not signed in.", SIGN_IN);
   if (status.code !== 0) refuse("agent-failed", `Claude Code does not run: ${complaint(status)}`, "claude doctor");
 }
 
@@ -161,5 +183,5 @@ export const claudeCode: Agent = {
   requireReady,
   probe,
   commandLine,
-  hooks: { meaning, dialog: readDialog, usage: readUsage },
+  hooks: { meaning, dialog, usage: readUsage },
 };

@@ -5,7 +5,13 @@ import { type Channel, type Shift, type ShiftOutcome } from "./channel.ts";
 import type { Observed } from "./effects.ts";
 import type { Timers } from "./timers.ts";
 
-const MOST_REMINDERS = 2;
+/** How often a turn is started again after the agent ended it, and after the vendor broke it off. They share one count. */
+export const MOST_REMINDERS = 2;
+export const MOST_RETRIES = 5;
+const BACKOFF_FACTOR = 4;
+
+/** Starts the question of a shift whose pane shows a prompt. An Enter would answer it, so nothing is typed there. */
+export const PROMPT_OPEN = "a prompt is open in its pane";
 
 export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, observed: Observed, timers: Timers): void {
   const { number } = shift;
@@ -30,13 +36,15 @@ export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, obse
   if (pane.exited) return end({ kind: "exited", code: pane.exitCode });
 
   // No hook fires while a first-run dialog is up, so the screen is the only witness.
-  if (!shift.working && agenda.reached(shift.launchedAt + timers.launch)) {
-    agenda.runEvery(shift.question ? timers.tick : timers.launch / 2, { kind: "read-screen", shift: number });
-  }
-  if (shift.working && shift.wordsTyped < channel.words.length)
+  if (!shift.working) agenda.runEvery(timers.launch, { kind: "read-screen", shift: number });
+  if (shift.working && shift.wordsTyped < channel.words.length && !shift.question?.startsWith(PROMPT_OPEN))
     return agenda.run({ kind: "type-words", shift: number });
   if (shift.idle && !shift.question) {
-    return shift.reminders < MOST_REMINDERS ? agenda.run({ kind: "remind", shift: number }) : end({ kind: "stalled" });
+    if (shift.reminders >= MOST_RETRIES) return end({ kind: "stalled" });
+    // The growing wait lets an outage pass.
+    if (agenda.reached(pane.lastSignAt + timers.retry * BACKOFF_FACTOR ** shift.reminders))
+      agenda.run({ kind: "remind", shift: number });
+    return;
   }
 
   const silentSince = Math.max(pane.lastSignAt, shift.launchedAt);

@@ -1,8 +1,9 @@
 /** Everything that Wayari types into a pane. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { agentNamed } from "../agents/registry.ts";
 import { REMINDER } from "../core/briefing.ts";
-import { shiftNumbered } from "../core/channel.ts";
+import { memberNamed, shiftNumbered } from "../core/channel.ts";
 import { sessionName } from "../core/names.ts";
 import { headline, lastLines, printable } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -24,24 +25,50 @@ export async function remind({ channel, tmux, record }: ChannelContext, number: 
   await tmux.submit(sessionName(channel.id, shiftNumbered(channel, number)), `[Wayari] ${REMINDER}`);
 }
 
-/** How many launch periods an agent gets before a screen that nobody recognises goes to the person. */
+/** How many launch periods a screen that nobody recognises may last before it goes to the person. */
 const PATIENCE = 10;
+const LOOK_MS = 120;
+/** A dialog drops the keys that come just after it opens. */
+const OPENING_MS = 500;
+/** A key that has changed nothing for this long was dropped all the same. */
+const DROPPED_MS = 4000;
+/** More keys than every first-run dialog together needs, and few enough that a deaf one is named within a minute. */
+const MOST_KEYS = 12;
 
-/** Answers a first-run dialog whose right answer is known, and otherwise asks the person. It never presses a key blind. */
-export async function readScreen(
-  { channel, tmux, env, settings, record, signal }: ChannelContext,
-  number: number,
-): Promise<void> {
+/**
+ * Watches a launch until the agent works or the person is needed, and answers the dialogs whose right answer is known.
+ *
+ * A key is pressed only on a screen that stood still for two looks and has answered the last key. One sent
+ * sooner could land on the next dialog, where Enter means quit.
+ */
+export async function readScreen(context: ChannelContext, number: number): Promise<void> {
+  const { channel, tmux, env, settings, record, signal } = context;
   const shift = shiftNumbered(channel, number);
   const session = sessionName(channel.id, shift);
-  const screen = await tmux.screen(session);
-  const dialog = agentNamed(shift.agent, settings).hooks?.dialog(screen, env);
-  if (signal.aborted) return;
-  const isOverdue = Date.now() - (shift.launchedAt ?? 0) > settings.timers.launch * PATIENCE;
-  if (dialog?.key && !isOverdue) return tmux.press(session, dialog.key);
-  const question =
-    dialog?.question ??
-    (isOverdue ? `it has not started, and its screen says "${headline(lastLines(screen, 12), 400)}"` : null);
-  if (question && (dialog ? question !== shift.question : !shift.question))
-    record({ type: "shift-asked", shift: number, question });
+  const { worktree } = memberNamed(channel, shift.member);
+  const { hooks } = agentNamed(shift.agent, settings);
+  let last = { screen: "", question: "", keys: 0, at: Date.now() };
+  for (;;) {
+    const screen = await tmux.screen(session);
+    const dialog = await hooks?.dialog(screen, worktree, env);
+    await sleep(dialog && dialog.question !== last.question ? OPENING_MS : LOOK_MS, null, { signal });
+    const isStill = screen === (await tmux.screen(session));
+    signal.throwIfAborted();
+    const waited = Date.now() - last.at;
+    const isOverdue = last.keys >= MOST_KEYS || waited > settings.timers.launch * PATIENCE;
+
+    if (dialog?.key && dialog.question !== shift.question && !isOverdue) {
+      if (!isStill || (screen === last.screen && waited < DROPPED_MS)) continue;
+      await tmux.press(session, dialog.key);
+      last = { screen, question: dialog.question, keys: last.keys + 1, at: Date.now() };
+    } else if (dialog && (isStill || isOverdue)) {
+      if (dialog.question !== shift.question) record({ type: "shift-asked", shift: number, question: dialog.question });
+      return;
+    } else if (shift.question) return;
+    else if (isOverdue) {
+      const question = `it has not started, and its screen says "${headline(printable(lastLines(screen, 12)), 400)}"`;
+      record({ type: "shift-asked", shift: number, question });
+      return;
+    }
+  }
 }

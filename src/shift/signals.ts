@@ -1,5 +1,6 @@
 import type { Signal } from "../agents/agent.ts";
 import type { Channel, Shift } from "../core/channel.ts";
+import { MOST_REMINDERS, MOST_RETRIES, PROMPT_OPEN } from "../core/decide-shift.ts";
 import type { ChannelEvent } from "../core/events.ts";
 
 /** Starts every message typed into a pane, so that none is read as a slash or shell command, and names its receipt. */
@@ -12,6 +13,10 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
   const { number } = shift;
   const working: ChannelEvent[] =
     !shift.working || shift.idle || shift.question ? [{ type: "shift-working", shift: number }] : [];
+  const idle: ChannelEvent[] = shift.idle ? [] : [{ type: "shift-idle", shift: number }];
+  const held = (reason: string, message: string, fix: string[]): ChannelEvent[] => [
+    { type: "held", hold: { reason, message, next: [...fix, `wayari resume ${channel.id}`] } },
+  ];
   switch (signal.kind) {
     case "working":
       return working;
@@ -20,20 +25,18 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
       const isReceipt = words > shift.wordsReceived && words <= channel.words.length;
       return isReceipt ? [...working, { type: "words-received", shift: number, words }] : working;
     }
-    case "turn-ended":
-      return shift.idle ? [] : [{ type: "shift-idle", shift: number }];
+    case "turn-ended": {
+      const hasReasonToWait = shift.question !== null || shift.wordsTyped < channel.words.length;
+      if (shift.reminders < MOST_REMINDERS || hasReasonToWait) return idle;
+      return [{ type: "shift-ended", shift: number, outcome: { kind: "stalled" } }];
+    }
+    case "turn-failed":
+      // The vendor's fault is no failed attempt, so it ends in a hold and never in a stall.
+      if (shift.reminders < MOST_RETRIES) return idle;
+      return held("agent-unavailable", `The model keeps failing to answer: ${signal.message}`, []);
     case "asking":
-      return [{ type: "shift-asked", shift: number, question: signal.question }];
+      return [{ type: "shift-asked", shift: number, question: `${PROMPT_OPEN}: ${signal.question}` }];
     case "blocked":
-      return [
-        {
-          type: "held",
-          hold: {
-            reason: signal.reason,
-            message: signal.message,
-            next: [...signal.fix, `wayari resume ${channel.id}`],
-          },
-        },
-      ];
+      return held(signal.reason, signal.message, signal.fix);
   }
 }

@@ -68,6 +68,8 @@ export class Tmux {
       ["start-server"],
       ["set-option", "-g", "remain-on-exit", "on"],
       ["set-option", "-g", "history-limit", String(HISTORY_LINES)],
+      // For a person who attaches and has never used tmux.
+      ["set-option", "-g", "status-format[0]", " Ctrl-b then d leaves, and the work goes on. #[align=right]#S "],
       ["new-session", "-d", "-s", session, "-x", "200", "-y", "50", "/bin/sh", script],
     ];
     let ran = await this.attempt(commands);

@@ -3,7 +3,7 @@ import { agentNamed, allAgents, DEFAULT_AGENT } from "../agents/registry.ts";
 import { ok } from "../core/envelope.ts";
 import { workEnvironment, type Env } from "../core/environment.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { messageOf, wrongCall } from "../core/refusal.ts";
+import { Refused, wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
 import { readLead, writeLead } from "../store/lead.ts";
 import { readSettings } from "../store/settings.ts";
@@ -15,11 +15,13 @@ export async function requireModel(agent: Agent, model: string, env: Env): Promi
   const hint = didYouMean(model, agent.models);
   const unknown = `${agent.name} has no model named "${model}".${hint || ` It has ${listed(agent.models)}.`}`;
   if (hint) wrongCall("unknown-model", unknown, "wayari lead");
+  await agent.requireReady(env);
   try {
-    await agent.requireReady(env);
     await agent.probe(model, env);
   } catch (error) {
-    wrongCall("unknown-model", `${unknown} ${messageOf(error)}`, "wayari lead");
+    // A sign-in fault or an outage says nothing about the name.
+    if (!(error instanceof Refused) || error.refusal.reason !== "unknown-model") throw error;
+    wrongCall("unknown-model", unknown, "wayari lead");
   }
 }
 

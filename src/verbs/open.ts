@@ -1,13 +1,13 @@
 /** The live view of one channel. Off a terminal it is one snapshot. */
 
-import { createInterface } from "node:readline";
+import { createInterface, type Key } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
 import { liveShifts } from "../core/channel.ts";
 import { fitted } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
 import { gateSentence } from "../core/receipts.ts";
-import { headline, lastLines, printable } from "../core/text.ts";
+import { count, headline, lastLines, printable } from "../core/text.ts";
 import { viewOf, type ChannelView } from "../core/view.ts";
 import { readChannel } from "../store/channels.ts";
 import { paneOutput } from "./logs.ts";
@@ -16,7 +16,8 @@ import { channelField, defineVerb, type CallerCall } from "./verb.ts";
 
 const REDRAW_MS = 400;
 const SNAPSHOT_ROWS = 60;
-const ALTERNATE_SCREEN = { enter: "\u001B[?1049h", leave: "\u001B[?1049l" };
+/** The alternate screen, with marks around pasted text. */
+const FULL_SCREEN = { enter: "\u001B[?1049h\u001B[?2004h", leave: "\u001B[?2004l\u001B[?1049l" };
 const HOME = "\u001B[H";
 const CLEAR_LINE = "\u001B[K";
 
@@ -55,12 +56,22 @@ async function watch(
   const left = new AbortController();
   let notice = "Type a line to talk to the crew. Ctrl-C leaves, and the work goes on.";
   prompt.on("SIGINT", () => prompt.close()).on("close", () => left.abort());
-  prompt.on("line", (text) => {
+  // A paste of many lines is one message, sent by the Enter that follows it.
+  let isPasting = false;
+  const pasted: string[] = [];
+  input.on("keypress", (_text, { name }: Key) => {
+    if (name === "paste-start" || name === "paste-end") isPasting = name === "paste-start";
+  });
+  prompt.on("line", (line) => {
+    pasted.push(line);
+    prompt.setPrompt(isPasting ? `[${count(pasted.length, "line")}] > ` : "> ");
+    if (isPasting) return;
+    const text = pasted.splice(0).join("\n");
     if (!text.trim()) return;
     notice = "Sending…";
     void call.call("say", { channel: id, text }).then(({ message }) => (notice = headline(printable(message), 300)));
   });
-  output.write(ALTERNATE_SCREEN.enter);
+  output.write(FULL_SCREEN.enter);
   try {
     while (!left.signal.aborted && !call.signal.aborted) {
       const height = Math.max(4, output.rows - 3 - prompt.getCursorPos().rows);
@@ -81,7 +92,7 @@ async function watch(
     }
   } finally {
     prompt.close();
-    output.write(ALTERNATE_SCREEN.leave);
+    output.write(FULL_SCREEN.leave);
   }
 }
 
