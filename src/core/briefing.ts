@@ -25,6 +25,9 @@ export function openingPrompt(channel: Channel, member: string): string {
 export const REMINDER =
   "Your turn ended and the work is not handed in. If it is finished, commit it and run wayari done. If nothing needs changing, run wayari done --no-change '<why>'. Otherwise, carry on.";
 
+export const READ_FIRST =
+  "Not done yet: the person sent you a message during this shift. If you have not seen it, it comes with this result. Once your work answers it, run wayari done again.";
+
 /** What is particular to one start, beyond the channel's state. */
 export interface ShiftNotes {
   /** A merge that the builder has to finish or make. */

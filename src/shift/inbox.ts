@@ -20,6 +20,9 @@ export interface Message {
 /** Whether a file's arrival is news for the daemon. */
 export const isNews = (name: string): boolean => /^[^.].*\.(?:hook|request)$|^exit$/.test(name);
 
+/** Stands from the typing of a message until the next `done`, which it turns back. */
+export const unreadMark = (folder: string): string => join(inboxOf(folder), ".unread");
+
 export function dropFile(path: string, value: unknown): void {
   const draft = join(dirname(path), `.${basename(path)}`);
   writeFileSync(draft, JSON.stringify(value), { mode: 0o600 });

@@ -1,5 +1,6 @@
 /** Everything that Wayari types into a pane. */
 
+import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentNamed } from "../agents/registry.ts";
 import { REMINDER } from "../core/briefing.ts";
@@ -7,16 +8,19 @@ import { memberNamed, shiftNumbered } from "../core/channel.ts";
 import { sessionName } from "../core/names.ts";
 import { headline, lastLines, printable } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { unreadMark } from "./inbox.ts";
 import { wordsLabel } from "./signals.ts";
 
 /** Types the next of the person's messages. */
-export async function typeWords({ channel, tmux, record }: ChannelContext, number: number): Promise<void> {
+export async function typeWords({ channel, home, tmux, record }: ChannelContext, number: number): Promise<void> {
   const shift = shiftNumbered(channel, number);
   const words = shift.wordsTyped + 1;
   const text = printable(channel.words[shift.wordsTyped]?.text ?? "");
   // The last space keeps a final @word from opening a file picker that would take the Enter.
   const typed = await tmux.submit(sessionName(channel.id, shift), shift.hooks ? `${wordsLabel(words)} ${text} ` : text);
-  if (typed) record({ type: "words-typed", shift: number, words });
+  if (!typed) return;
+  if (shift.hooks) writeFileSync(unreadMark(home.shift(channel.id, number)), "");
+  record({ type: "words-typed", shift: number, words });
 }
 
 export async function remind({ channel, tmux, record }: ChannelContext, number: number): Promise<void> {

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
 import { readNotes } from "../checkout/notes.ts";
-import { openingPrompt } from "../core/briefing.ts";
+import { openingPrompt, READ_FIRST } from "../core/briefing.ts";
 import { memberNamed, shiftNumbered, type Shift } from "../core/channel.ts";
 import { checkoutEnvironment, type Env } from "../core/environment.ts";
 import { sessionName, taskPath } from "../core/names.ts";
@@ -14,7 +14,7 @@ import { newTreeMark, TREE_VARIABLE } from "../system/process-tree.ts";
 import { requireProgram } from "../system/programs.ts";
 import { writeJson } from "../system/write.ts";
 import { exitFile, inboxOf, SHIFT_VARIABLE, sitterFile, type Sitter } from "./folder.ts";
-import { hookLine } from "./inbox.ts";
+import { hookLine, unreadMark } from "./inbox.ts";
 
 /** Holds the environment, secrets and all, so it is private and is deleted when the shift closes. */
 export const launchScript = (folder: string): string => join(folder, "launch.sh");
@@ -40,9 +40,14 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
 
   // The shim carries its own bearings, for agents that clear the environment of their commands.
   const bearings: Env = { WAYARI_HOME: home.root, [SHIFT_VARIABLE]: folder };
-  writeFileSync(join(shimFolder, "wayari"), `#!/bin/sh\n${exported(bearings)}\nexec ${shellLine(self)} "$@"\n`, {
-    mode: 0o700,
-  });
+  const shim = [
+    "#!/bin/sh",
+    exported(bearings),
+    // An agent confirms a message at once, and shows it to the model only with the next tool result.
+    `if [ "$1" = done ] && /bin/rm ${shellWord(unreadMark(folder))} 2>/dev/null; then echo ${shellWord(READ_FIRST)}; exit 1; fi`,
+    `exec ${shellLine(self)} "$@"`,
+  ];
+  writeFileSync(join(shimFolder, "wayari"), `${shim.join("\n")}\n`, { mode: 0o700 });
 
   const base = checkoutEnvironment(context.env, readNotes(worktree).slot ?? 0, (await trunkOf(context)).config.env);
   const env: Env = {

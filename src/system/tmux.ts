@@ -17,7 +17,7 @@ const NO_SERVER = /no server running|error connecting to .*\((?:No such file or 
 const LIMIT_MS = 20_000;
 const HISTORY_LINES = 5000;
 /** An Enter that follows a paste more closely is taken as part of it. */
-const PASTE_SETTLE_MS = 300;
+const PASTE_SETTLE_MS = 600;
 
 export class Tmux {
   private readonly env: Env;

@@ -12,8 +12,8 @@ const test = testWith("tmux", "claude", "openssl");
 const routes = (factory, id) => factory.events(id, "shift-started").map(({ start }) => start.model);
 const outcomes = (factory, id) => factory.events(id, "shift-ended").map(({ outcome }) => outcome.kind);
 
-/** A tool call that lasts until the test signals. */
-const pause = (name) => bash(`touch "$SIGNALS/in-${name}"; until [ -e "$SIGNALS/${name}" ]; do sleep 0.05; done`);
+/** A command that lasts until the test signals. */
+const pause = (name) => `touch "$SIGNALS/in-${name}"; until [ -e "$SIGNALS/${name}" ]; do sleep 0.05; done`;
 
 test("from a new HOME and an odd path, a goal goes through a red gate and a green one to a merge", async () => {
   const inWorktree = (path) => async () => write(join(await factory.marked("worktree"), path), "written\n");
@@ -81,8 +81,12 @@ test("a choice that is the person's waits for them by name, and the shift goes o
   expect(readFileSync(join(factory.home, ".claude/settings.json"), "utf8")).toBe(ownSettings);
 });
 
-test("a shift outlives its daemon, and then hears a long message whole", async () => {
-  using models = await openModelServer([pause("restart"), pause("said"), bash("ls"), handIn("right")]);
+test("a shift outlives its daemon, and hears a long message whole before it can hand in", async () => {
+  using models = await openModelServer([
+    bash(pause("restart")),
+    bash(`${pause("said")}; ${handIn("hasty").input.command}`),
+    handIn("right"),
+  ]);
   await using factory = await openClaudeFactory(models);
   const { id } = await factory.start();
   await factory.marked("in-restart");
@@ -90,12 +94,14 @@ test("a shift outlives its daemon, and then hears a long message whole", async (
   factory.signal("restart");
   await factory.marked("in-said");
 
-  expect(await factory.wayari(["say", id, `Mind this:\n${ODD_MESSAGE}`])).toMatchObject({ reason: "delivered" });
+  await factory.ok(["say", id, `Mind this:\n${ODD_MESSAGE}`]);
+  await eventually(() => factory.events(id, "words-received").length > 0);
   factory.signal("said");
   await factory.until(id, "ready");
   expect(models.sessions).toHaveLength(1);
   expect(models.sessions[0].requests.at(-1).text.split(ODD_MESSAGE)).toHaveLength(2);
   expect(outcomes(factory, id)).toEqual(["done"]);
+  expect(factory.git(["show", `channel/${id}:answer.txt`])).toBe("right");
 });
 
 test("turns that end without done are reminded twice, and then a fresh shift takes over", async () => {
