@@ -20,10 +20,16 @@ export function parseManifest(text: string | null, where = ""): Manifest {
   return (parseJsonFile(text ?? "", `package.json${where}`, "bad-config", "wayari init") ?? {}) as Manifest;
 }
 
-function declarationsOf(manifestText: string | null, configText: string | null, where: string): Declarations {
+/** `where` and `configWhere` say, in an error, which copy of each file is meant. */
+export function declarationsOf(
+  manifestText: string | null,
+  configText: string | null,
+  where: string,
+  configWhere = where,
+): Declarations {
   const manifest = parseManifest(manifestText, where);
   const inManifest = parseConfig(manifest.wayari ?? {}, `"wayari" in package.json${where}`);
-  const source = `${CONFIG_FILE}${where}`;
+  const source = `${CONFIG_FILE}${configWhere}`;
   const inFile = parseConfig(parseJsonFile(configText ?? "", source, "bad-config", "wayari init"), source);
   const scripts = Object.entries(manifest.scripts ?? {}).filter(
     (entry): entry is [string, string] => typeof entry[1] === "string",
@@ -57,13 +63,13 @@ export interface TrunkDeclarations extends Declarations {
   indent: string;
 }
 
-/** What a commit of the trunk declares. */
-export async function trunkDeclarations(
-  home: Home,
-  repository: Repository,
-  git: Git,
-  commit: string,
-): Promise<TrunkDeclarations> {
+interface TrunkFiles extends Omit<TrunkDeclarations, keyof Declarations> {
+  manifest: string | null;
+  committed: string | null;
+}
+
+/** The texts that a commit of the trunk declares itself in, valid or not. */
+export async function trunkFiles(home: Home, repository: Repository, git: Git, commit: string): Promise<TrunkFiles> {
   const [manifest, committed] = await Promise.all([
     git.fileAt(commit, "package.json"),
     git.fileAt(commit, CONFIG_FILE),
@@ -71,5 +77,16 @@ export async function trunkDeclarations(
   const accepted = readJson<Accepted>(acceptedPath(home, repository));
   const carried = accepted && accepted.replaces === committed && accepted.text !== committed ? accepted.text : null;
   const indent = /^(\t| {2,4})"/m.exec(manifest ?? committed ?? "")?.[1] ?? "  ";
+  return { manifest, committed, carried, indent };
+}
+
+/** What a commit of the trunk declares. */
+export async function trunkDeclarations(
+  home: Home,
+  repository: Repository,
+  git: Git,
+  commit: string,
+): Promise<TrunkDeclarations> {
+  const { manifest, committed, carried, indent } = await trunkFiles(home, repository, git, commit);
   return { ...declarationsOf(manifest, carried ?? committed, " on the trunk"), carried, indent };
 }

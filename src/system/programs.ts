@@ -2,6 +2,7 @@
 
 import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
+import { shellWord } from "../core/text.ts";
 import { attempt, findProgram } from "./process.ts";
 
 const INSTALLERS: Record<string, string[]> = {
@@ -21,6 +22,15 @@ export function installLine(name: string, env: Env): string {
   const sudo = manager === "brew" || process.getuid?.() === 0 ? [] : ["sudo"];
   return [...sudo, ...(INSTALLERS[manager] ?? []), packageName].join(" ");
 }
+
+/** Whether a line only installs one package, with no password and no sign-in. */
+export function isUnattendedInstall(line: string): boolean {
+  const starts = [...Object.values(INSTALLERS).map((words) => words.join(" ")), "npm install --global"];
+  return starts.some((start) => line.startsWith(`${start} `) && /^[@\w][\w@/.-]*$/.test(line.slice(start.length + 1)));
+}
+
+/** The line that opens a file in the person's editor. */
+export const editLine = (path: string): string => `\${EDITOR:-vi} ${shellWord(path)}`;
 
 export function requireProgram(name: string, env: Env): void {
   if (!findProgram(name, env))

@@ -48,6 +48,8 @@ export const VERBS: Record<string, VerbEntry> = {
   archive: entry("Steer", PERSON, "End a channel, and keep its record, branches and worktrees.", async () => (await import("./steer.ts")).archive),
   clean: entry("Steer", PERSON, "Remove the checkouts of work that has merged.", async () => (await import("./clean.ts")).clean),
 
+  doctor: entry("Set up", PERSON, "Check this machine and repository, with the fix beside each miss.", async () => (await import("./doctor.ts")).doctor),
+  init: entry("Set up", PERSON, "Propose the checks that a repository lacks, and try them.", async () => (await import("./init.ts")).init),
   lead: entry("Set up", PERSON, "Pick Yari's model, or list the models.", async () => (await import("./lead.ts")).lead),
   tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
   serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
@@ -61,8 +63,8 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "adopt", "ask", "atlas", "completions", "connect", "cost", "dock", "doctor", "feedback", "finding", "findings", "grant",
-  "graph", "init", "licence", "look", "loop", "map", "mcp", "note", "plan", "promote", "propose", "role", "roles", "skill",
+  "adopt", "ask", "atlas", "completions", "connect", "cost", "dock", "feedback", "finding", "findings", "grant",
+  "graph", "licence", "look", "loop", "map", "mcp", "note", "plan", "promote", "propose", "role", "roles", "skill",
   "skills", "standing", "taste", "thread", "uninstall", "wayspace", "yari",
 ];
 

@@ -1,0 +1,164 @@
+/** Every question that the factory will ask of a machine and a repository. One miss never hides another. */
+
+import { resolve } from "node:path";
+import { agentNamed, DEFAULT_AGENT } from "../agents/registry.ts";
+import { locateRepository, type Located } from "../checkout/repository.ts";
+import { planChecks } from "../core/checks.ts";
+import { envelopeOfError } from "../core/envelope.ts";
+import { workEnvironment, type Env } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import { listed, shellWord } from "../core/text.ts";
+import { isHosted, trunkRef, type Trunk } from "../core/trunk.ts";
+import { openForge } from "../forge/registry.ts";
+import { findTrunk, freshTrunk } from "../forge/trunk.ts";
+import { trunkDeclarations } from "../store/declarations.ts";
+import { readLead } from "../store/lead.ts";
+import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
+import { attempt, complaint } from "../system/process.ts";
+import { editLine, requireGit, requireProgram } from "../system/programs.ts";
+import { planOpening } from "./opening.ts";
+import type { CallerCall } from "./verb.ts";
+
+export interface Answer {
+  name: string;
+  /** A `note` is something missing that nothing here needs. */
+  verdict: "ok" | "note" | "miss";
+  reason: string;
+  message: string;
+  fix: string[];
+}
+
+async function ask(name: string, question: () => Promise<string> | string, ownFix: string[] = []): Promise<Answer> {
+  try {
+    return { name, verdict: "ok", reason: "ok", message: await question(), fix: [] };
+  } catch (error) {
+    const { reason, message, next } = envelopeOfError(error);
+    const fix = next.filter((line) => line !== "wayari doctor");
+    return { name, verdict: "miss", reason, message, fix: fix.length > 0 ? fix : ownFix };
+  }
+}
+
+const asNote = (answer: Answer, why: string): Answer =>
+  answer.verdict === "miss" ? { ...answer, verdict: "note", message: `${answer.message} ${why}` } : answer;
+
+async function tmuxVersion(env: Env): Promise<string> {
+  requireProgram("tmux", env);
+  const ran = await attempt("tmux", ["-V"], { env });
+  return ran.code === 0 ? ran.stdout.trim() : refuse("tmux-failed", `tmux does not run: ${complaint(ran)}`, "tmux -V");
+}
+
+async function askGh(env: Env, trunk: Trunk | null, limit: number): Promise<Answer> {
+  const needed = trunk?.forge.kind === "github" ? trunk.forge.host : null;
+  const host = needed ?? "github.com";
+  const answer = await ask("gh", async () => {
+    requireProgram("gh", env);
+    // Where nothing needs GitHub, a stored sign-in is enough and no server is asked.
+    const ran = await attempt("gh", ["auth", needed ? "status" : "token", "--hostname", host], { env, limit });
+    if (ran.code !== 0) refuse("gh-signed-out", `gh is not signed in to ${host}.`, `gh auth login --hostname ${host}`);
+    return `Signed in to ${host}.`;
+  });
+  return needed ? answer : asNote(answer, "Only a repository on GitHub needs it.");
+}
+
+async function agentTurn({ home, env }: CallerCall, settings: Settings): Promise<string> {
+  const lead = readLead(home);
+  const agent = agentNamed(lead?.agent ?? DEFAULT_AGENT, settings);
+  const agentEnv = workEnvironment(env, null);
+  await agent.requireReady(agentEnv);
+  const model = lead?.model ?? agent.cheapest;
+  if (!agent.probe || !model) return `${agent.name} is installed. A command agent is never run to test it.`;
+  await agent.probe(model, agentEnv);
+  return `${agent.name} took a turn on ${model}.`;
+}
+
+function leadModel({ home }: CallerCall): string {
+  const lead = readLead(home) ?? refuse("no-lead", "Yari has no model yet.", "wayari lead opus");
+  return `Yari is on ${lead.model}, through ${lead.agent}.`;
+}
+
+async function askRepository(
+  call: CallerCall,
+  { repository, git }: Located,
+  trunk: Trunk,
+  { timers }: Settings,
+): Promise<Answer[]> {
+  const where = shellWord(repository.root);
+  const remote = await ask(
+    "remote",
+    async () => {
+      if (!trunk.remote) return "There is none, so nothing is pushed.";
+      if (isHosted(trunk)) await freshTrunk(git, trunk, timers.network);
+      else await git.run(["ls-remote", trunk.remote, "HEAD"], { limit: timers.network });
+      return `${trunk.remote} answers.`;
+    },
+    [`git -C ${where} remote -v`],
+  );
+  const checks = await ask("checks", async () => {
+    const commit = (await git.findCommit(trunkRef(trunk))) ?? (await git.commitOf("HEAD"));
+    const declared = await trunkDeclarations(call.home, repository, git, commit);
+    const plan = planChecks(declared, declared, [], "npm");
+    const missing = plan.flatMap(({ name, command }) => (command === null ? name : []));
+    if (missing.length > 0)
+      refuse("cannot-check", `${trunk.branch} has no command for ${listed(missing)}.`, `wayari init --repo ${where}`);
+    return `${trunk.branch} has a command for ${listed(plan.map(({ name }) => name))}.`;
+  });
+  const forge = await ask("forge", async () => {
+    await openForge(git, trunk, timers, "").requireAccess();
+    return isHosted(trunk)
+      ? `You may open pull requests on ${trunk.forge.kind}.`
+      : "Local: pull requests stay on this machine.";
+  });
+  const answers = [checks, isHosted(trunk) ? remote : asNote(remote, "The local forge works without it."), forge];
+  // The rest of what `start` asks, such as the right to push. It would only repeat a miss from above.
+  const opening = await ask("opening", async () => {
+    await planOpening(call, { goal: "doctor", repo: repository.root, builders: 1 });
+    return "A channel can open here.";
+  });
+  const isRepeat =
+    opening.verdict === "miss" &&
+    (opening.reason === "bad-settings" || answers.some(({ verdict }) => verdict === "miss"));
+  return isRepeat ? answers : [...answers, opening];
+}
+
+export async function askEverything(call: CallerCall, repo: string | undefined): Promise<Answer[]> {
+  const { home, cwd, env, daemon } = call;
+  const editSettings = [editLine(home.path("settings.json"))];
+  let settings = defaultSettings();
+  const settingsAnswer = await ask(
+    "settings",
+    () => {
+      settings = readSettings(home);
+      return `Nothing is wrong in ${home.path("settings.json")}.`;
+    },
+    editSettings,
+  );
+  const found: { located?: Located; trunk?: Trunk } = {};
+  const repository = await ask("repository", async () => {
+    found.located = await locateRepository(resolve(cwd, repo ?? "."), env);
+    const { root } = found.located.repository;
+    found.trunk = await findTrunk(found.located.git.at(root), {}, settings.timers.network);
+    return `${root}, with ${found.trunk.branch} as its trunk.`;
+  });
+  const isOutside = !repo && repository.reason === "not-a-repository";
+  const { located, trunk } = found;
+
+  const answers = await Promise.all([
+    ask("tmux", () => tmuxVersion(env)),
+    ask("git", async () => `git ${await requireGit(env)}`),
+    askGh(env, trunk ?? null, settings.timers.network),
+    ask("agent", () => agentTurn(call, settings), editSettings),
+    ask(
+      "daemon",
+      async () => {
+        const pid = await daemon.pid();
+        return pid ? `Running, as process ${pid}.` : "Not running. It starts with the next channel.";
+      },
+      ["wayari serve"],
+    ),
+    ask("lead", () => leadModel(call), ["wayari lead opus"]),
+    settingsAnswer,
+    isOutside ? { ...asNote(repository, "Run this in one to have it checked too."), fix: [] } : repository,
+    located && trunk ? askRepository(call, located, trunk, settings) : [],
+  ]);
+  return answers.flat();
+}

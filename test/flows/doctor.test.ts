@@ -1,0 +1,48 @@
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { openFactory, writeFiles } from "../support/factory.ts";
+import { programPath } from "../support/path.ts";
+import { testWith } from "../support/programs.ts";
+
+const test = testWith("tmux");
+const misses = ({ data }) =>
+  Object.fromEntries(data.questions.filter(({ verdict }) => verdict === "miss").map(({ name, fix }) => [name, fix[0]]));
+
+test("every question is asked, with the fix beside each miss", async () => {
+  await using factory = await openFactory({ config: null, without: ["tmux", "gh"] });
+  writeFiles(factory.data, { "settings.json": { timers: { quiet: 8 } } });
+  const answer = await factory.wayari(["doctor"]);
+  expect(answer.status).toBe("action_required");
+  expect(misses(answer)).toEqual({
+    tmux: expect.stringMatching(/ tmux$/),
+    agent: "npm install --global @anthropic-ai/claude-code",
+    lead: "wayari lead opus",
+    settings: expect.stringContaining("settings.json"),
+    checks: `wayari init --repo ${factory.repo}`,
+  });
+  expect(answer.markdown).toContain("| gh | note |");
+  expect(misses(await factory.wayari(["doctor"], { cwd: factory.home }))).not.toHaveProperty("repository");
+  expect(misses(await factory.wayari(["doctor", "--repo", factory.home]))).toHaveProperty("repository");
+});
+
+test("--fix installs what it may, asks again, and never runs a command agent", async () => {
+  await using factory = await openFactory({ agent: "exit 1", without: ["tmux", "gh", "brew"] });
+  const [brew, calls] = [join(factory.env.PATH, "brew"), join(factory.root, "calls")];
+  const installer = (body) => {
+    writeFiles(factory.env.PATH, { brew: `#!/bin/sh\necho "$@" >> '${calls}'\n${body}\n` });
+    chmodSync(brew, 0o755);
+  };
+  installer("echo 'no such formula'; exit 1");
+  expect((await factory.wayari(["doctor"])).next).toEqual(["wayari doctor --fix", "brew install tmux"]);
+  expect(existsSync(calls)).toBe(false);
+  expect(await factory.wayari(["doctor", "--fix"])).toMatchObject({
+    status: "action_required",
+    message: expect.stringContaining("no such formula"),
+  });
+
+  installer(`ln -s '${programPath("tmux")}' '${factory.env.PATH}/tmux'`);
+  expect(await factory.wayari(["doctor", "--fix"])).toMatchObject({ status: "ok", reason: "healthy" });
+  expect(readFileSync(calls, "utf8")).toBe("install tmux\ninstall tmux\n");
+  expect(factory.launches()).toEqual([]);
+});
