@@ -39,6 +39,8 @@ function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): str
     disableAllHooks: false,
     autoMemoryEnabled: false,
     promptSuggestionEnabled: false,
+    // The full-screen layout leaves no history in the pane for `logs`, and little but blank rows for `open`.
+    tui: "default",
     permissions: {
       // The rule is a gitignore pattern, and two leading slashes make it absolute.
       allow: ["Bash", "Read", `Edit(/${worktree.replace(/[*?[\]\\]/g, "\\$&")}/**)`],

@@ -21,6 +21,15 @@ const FULL_SCREEN = { enter: "\u001B[?1049h\u001B[?2004h", leave: "\u001B[?2004l
 const HOME = "\u001B[H";
 const CLEAR_LINE = "\u001B[K";
 
+/** A pane is wider and taller than its share of the view, so its rules, blank rows and right-hand padding go. */
+function compact(pane: string): string {
+  return pane
+    .split("\n")
+    .filter((line) => /[^\s─╌]/.test(line))
+    .map((line) => line.replace(/ {40,}/g, "  "))
+    .join("\n");
+}
+
 async function snapshot(call: CallerCall, id: string, rows: number): Promise<{ view: ChannelView; lines: string[] }> {
   const channel = readChannel(call.home, id);
   const [view = viewOf(channel)] = await currentViews(call, [channel], (await call.daemon.pid()) !== null);
@@ -36,7 +45,7 @@ async function snapshot(call: CallerCall, id: string, rows: number): Promise<{ v
   const panes = await Promise.all(
     shown.map(
       async (shift) =>
-        `\n── ${shift.member}, shift ${shift.number} ──\n${lastLines(await paneOutput(call, channel, shift, 0), room)}`,
+        `\n── ${shift.member}, shift ${shift.number} ──\n${lastLines(compact(await paneOutput(call, channel, shift, 0)), room)}`,
     ),
   );
   return {

@@ -83,3 +83,21 @@ test("in a terminal, open shows the pane and passes on what is typed or pasted, 
   await terminal.shows(/Left builder-1's session[^]*exit 0/);
   expect((await factory.channel(id)).state).toBe("building");
 });
+
+test("a screen that nobody knows gets no key, and is quoted to the person", async () => {
+  await using factory = await openFactory({ settings: { timers: { launch: "200ms" } } });
+  // It stands in for a later Claude Code, with a dialog that this one lacks.
+  writeFiles(factory.root, {
+    "later/claude": `#!/bin/sh\n[ "$1" = auth ] && exit\necho 'Accept the new terms?'; echo '❯ No, exit'; read -r _; exit 1\n`,
+  });
+  chmodSync(join(factory.root, "later/claude"), 0o700);
+  factory.env.PATH = `${join(factory.root, "later")}:${factory.env.PATH}`;
+  await factory.ok(["lead", "opus"]);
+  const { id, ...channel } = await factory.start();
+  expect(channel).toMatchObject({
+    state: "waiting",
+    activity: expect.stringContaining("Accept the new terms?"),
+    next: [`wayari attach ${id} builder-1`],
+  });
+  expect(factory.events(id, "shift-ended")).toEqual([]);
+});
