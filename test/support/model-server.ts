@@ -9,6 +9,7 @@ import { createServer as createTlsServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { programPath } from "./path.ts";
 
 const API_KEY = "sk-ant-dummy-key-for-the-scripted-server";
 
@@ -70,7 +71,7 @@ function answerTunnels(server, folder) {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder, name));
   const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=scripted -addext";
   const hosts = "subjectAltName=DNS:api.anthropic.com,DNS:platform.claude.com";
-  execFileSync("openssl", [...request.split(" "), hosts, "-keyout", key, "-out", cert], { stdio: "pipe" });
+  execFileSync(programPath("openssl"), [...request.split(" "), hosts, "-keyout", key, "-out", cert], { stdio: "pipe" });
   const hello = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, ({ url }, response) =>
     response.writeHead(url.endsWith("/hello") ? 200 : 404, { connection: "close" }).end("{}"),
   );
