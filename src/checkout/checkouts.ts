@@ -1,7 +1,7 @@
 /** Makes, sets up and removes the working copies of one repository. The person's own checkout is only ever read. */
 
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { RepositoryConfig } from "../core/config.ts";
 import { checkoutEnvironment, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
@@ -17,10 +17,10 @@ import { complaint } from "../system/process.ts";
 import { endTree, newTreeMark } from "../system/process-tree.ts";
 import { runShell } from "../system/shell.ts";
 import { copyInto, filesToCopy } from "./copied-files.ts";
-import { DEPENDENCY_FILES, installLines } from "./install.ts";
+import { DEPENDENCY_FILES, installLines, LOCKFILES } from "./install.ts";
 import { readNotes, updateNotes } from "./notes.ts";
 import { releaseSlot, takeSlot } from "./slots.ts";
-import { dirtIn, discard, noteLeftovers } from "./unsaved.ts";
+import { dirtIn, discard, noteLeftovers, strayIgnored } from "./unsaved.ts";
 
 export interface CheckoutsOptions {
   home: Home;
@@ -58,6 +58,8 @@ export class Checkouts {
 
   /** Runs `use` in a set-up checkout of `commit` that is removed afterwards. */
   async throwAway<Result>(dir: string, commit: string, use: (checkout: Git) => Promise<Result>): Promise<Result> {
+    const { home, repository, signal } = this.options;
+    using _turn = await waitForLock(home.create().repository(repository, "in-use", fingerprint(dir)), signal);
     await this.remove(dir);
     try {
       const checkout = await this.add(dir, ["--detach", dir, commit]);
@@ -101,15 +103,34 @@ export class Checkouts {
 
   /** Makes a checkout ready to work in. Installs again only when the lockfile, a manifest or the command has changed. */
   async setUp(dir: string): Promise<void> {
+    const checkout = this.options.git.at(dir);
+    const stray = async (): Promise<string[]> => (await strayIgnored(checkout)).map(({ path }) => path);
+    const before = new Set(await stray());
+    try {
+      await this.provide(checkout);
+    } finally {
+      const made = (await stray()).filter((path) => !before.has(path));
+      if (made.length > 0) updateNotes(dir, { setUpMade: [...(readNotes(dir).setUpMade ?? []), ...made] });
+    }
+  }
+
+  private async provide(checkout: Git): Promise<void> {
     const { git, repository, config, timers } = this.options;
-    const checkout = git.at(dir);
+    const { dir } = checkout;
     await copyInto(checkout, repository.root, await filesToCopy(git.at(repository.root), config));
     if (existsSync(join(dir, ".gitmodules"))) {
       const updated = await checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit: timers.setup });
       if (updated.code !== 0) setupFailed(dir, "git submodule update --init --recursive", complaint(updated));
     }
     const lines = config.setup ?? (await installLines(dir));
-    if (lines.length === 0) return;
+    if (lines.length === 0) {
+      // A branch that drops its last dependency must not go on finding it.
+      if (!config.setup && readNotes(dir).setUpFor) {
+        rmSync(join(dir, "node_modules"), { recursive: true, force: true });
+        updateNotes(dir, { setUpFor: "" });
+      }
+      return;
+    }
     const setUpFor = async (): Promise<string> => {
       const paths = await checkout.entries([
         "ls-files",
@@ -150,8 +171,7 @@ export class Checkouts {
     } finally {
       if (existsSync(join(dir, "node_modules"))) writeFileSync(join(dir, "node_modules", ".gitignore"), "*\n");
       const written = (await dirtIn(checkout)).unsaved.filter(({ path }) => !before.has(path));
-      const isLockfile = ({ path, tracked }: (typeof written)[number]): boolean =>
-        tracked && DEPENDENCY_FILES.includes(path);
+      const isLockfile = ({ path }: { path: string }): boolean => LOCKFILES.includes(basename(path));
       await discard(checkout, written.filter(isLockfile));
       noteLeftovers(
         dir,

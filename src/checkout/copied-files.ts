@@ -1,7 +1,7 @@
 /** The ignored files that a repository asks to have copied from the person's checkout, such as `.env`. */
 
 import { copyFileSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { parse } from "dotenv";
 import type { RepositoryConfig } from "../core/config.ts";
 import { refuse } from "../core/refusal.ts";
@@ -24,7 +24,13 @@ export async function filesToCopy(root: Git, { copy = [] }: RepositoryConfig): P
     );
   }
   if (copy.length === 0) return [];
-  const paths = await root.entries(["ls-files", "-z", "--others", "--", ...copy.map((entry) => `:(top,glob)${entry}`)]);
+  const paths = await root.entries([
+    "ls-files",
+    "-z",
+    "--others",
+    "--",
+    ...copy.map((entry) => `:(top,glob)${posix.normalize(entry)}`),
+  ]);
   return paths.filter((path) => statSync(join(root.dir, path), { throwIfNoEntry: false })?.isFile());
 }
 
@@ -53,10 +59,21 @@ export async function copyInto(checkout: Git, root: string, paths: readonly stri
 
 /** A file's values: by name where it is laid out like `.env`, and otherwise each quoted string or line. */
 export function valuesIn(text: string): Record<string, string> {
-  const pieces = text.trimStart().startsWith("{") ? (text.match(/(?<=:\s*")(?:[^"\\]|\\.)+/g) ?? []) : null;
-  const named = pieces ? {} : parse(text);
-  if (Object.keys(named).length > 0) return named;
-  return Object.fromEntries((pieces ?? text.split("\n")).map((piece, index) => [`entry ${index + 1}`, piece.trim()]));
+  if (text.includes("\0")) return {};
+  const isJson = /^\s*(?:\{|\[\s*[{"])/.test(text);
+  // A bare YAML key would take the next line for its value.
+  const named = isJson ? {} : parse(text.replace(/^[ \t]*[\w.-]+:[ \t\r]*$/gm, ""));
+  const pieces = isJson
+    ? [...text.matchAll(/"((?:[^"\\\n]|\\.)*)"(\s*:)?/g)].flatMap(([, value = "", isKey]) => (isKey ? [] : [value]))
+    : // `.npmrc` and key files mix lines that `.env` syntax can read with lines that it cannot.
+      text
+        .split("\n")
+        .map((line) => line.trim())
+        .filter((line) => line && !line.startsWith("#"))
+        .filter((line) => !named[/^(?:export\s+)?([\w.-]+)\s*(?:=(?!=*$)|:\s)/.exec(line)?.[1] ?? ""])
+        .filter((line) => !/^(?:export\s+)?[\w.-]{1,40}\s*[=:]\s*(?:""|'')?\s*(?:#.*)?$/.test(line))
+        .map((line) => line.replace(/^[^=]*=(?!=*$)\s*/, ""));
+  return { ...named, ...Object.fromEntries(pieces.map((piece, index) => [`entry ${index + 1}`, piece])) };
 }
 
 export function secretsInCopies(root: string, paths: readonly string[]): KnownSecret[] {

@@ -4,29 +4,35 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { detect, resolveCommand } from "package-manager-detector";
 import { LOCKS } from "package-manager-detector/constants";
+import { Refused } from "../core/refusal.ts";
 import { shellLine } from "../core/text.ts";
-import { parseManifest } from "../store/declarations.ts";
+import { parseManifest, type Manifest } from "../store/declarations.ts";
 import { readText } from "../system/files.ts";
 
 const JS_LOCKFILES = Object.keys(LOCKS).filter((name) => !name.includes("workspace"));
 
-/** The files, in any folder, whose change calls for another install. */
-export const DEPENDENCY_FILES = [
-  ...Object.keys(LOCKS),
-  "package.json",
-  ".npmrc",
-  ".yarnrc.yml",
-  ".gitmodules",
+export const LOCKFILES = [
+  ...JS_LOCKFILES,
   "uv.lock",
   "poetry.lock",
-  "pyproject.toml",
-  "setup.py",
-  "setup.cfg",
-  "requirements*.txt",
   "go.sum",
   "Cargo.lock",
   "Gemfile.lock",
   "composer.lock",
+];
+
+/** The files, in any folder, whose change calls for another install. */
+export const DEPENDENCY_FILES = [
+  ...LOCKFILES,
+  "pnpm-workspace.yaml",
+  "package.json",
+  ".npmrc",
+  ".yarnrc.yml",
+  ".gitmodules",
+  "pyproject.toml",
+  "setup.py",
+  "setup.cfg",
+  "requirements*.txt",
 ];
 
 const WITHOUT_LOCKFILE: Record<string, string> = {
@@ -43,10 +49,19 @@ export async function packageManagerOf(dir: string): Promise<string> {
   return (await detectIn(dir))?.name ?? "npm";
 }
 
+/** A broken manifest installs nothing. The gate then goes red on it, which a builder can mend. */
+function manifestIn(dir: string): Manifest {
+  try {
+    return parseManifest(readText(join(dir, "package.json")));
+  } catch (error) {
+    if (error instanceof Refused) return {};
+    throw error;
+  }
+}
+
 async function javascriptInstall(dir: string): Promise<string | null> {
   const has = (name: string): boolean => existsSync(join(dir, name));
-  if (!has("package.json")) return null;
-  const manifest = parseManifest(readText(join(dir, "package.json")));
+  const manifest = manifestIn(dir);
   const needs = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "workspaces"];
   if (!has("pnpm-workspace.yaml") && needs.every((key) => Object.keys(manifest[key] ?? {}).length === 0)) return null;
   const { agent, name } = (await detectIn(dir)) ?? ({ agent: "npm", name: "npm" } as const);

@@ -1,5 +1,6 @@
 /** What Wayari remembers about one of its checkouts. It lives in the checkout's git folder, and goes with it. */
 
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readJson, readText } from "../system/files.ts";
 import { writeJson } from "../system/write.ts";
@@ -16,6 +17,8 @@ export interface CheckoutNotes {
   slot?: number;
   /** A fingerprint of what the last successful set-up depended on. */
   setUpFor?: string;
+  /** The ignored paths that set-up made or copied in. */
+  setUpMade?: string[];
   /** The process tree of the last set-up, which a crash can leave running. */
   setUpMark?: string;
   /** Files that git does not ignore and that nobody wrote: what an install or a check left. */
@@ -23,6 +26,8 @@ export interface CheckoutNotes {
 }
 
 function notesPath(dir: string): string | null {
+  // In the person's own checkout `.git` is a folder, and Wayari keeps no notes.
+  if (!statSync(join(dir, ".git"), { throwIfNoEntry: false })?.isFile()) return null;
   const gitDir = /^gitdir: (.*)$/m.exec(readText(join(dir, ".git")) ?? "")?.[1];
   return gitDir ? resolve(dir, gitDir, "wayari.json") : null;
 }

@@ -18,10 +18,28 @@ export async function dirtyPaths(git: Git): Promise<DirtyPath[]> {
     "-z",
     "--no-renames",
     "--untracked-files=all",
+    "--ignore-submodules=none",
     "--",
     ...excluding([TASKS_FOLDER]),
   ]);
   return entries.map((entry) => ({ path: entry.slice(3), tracked: !entry.startsWith("??") }));
+}
+
+/** The ignored files and folders that set-up did not make. Installed packages are set-up's, whoever wrote among them. */
+export async function strayIgnored(git: Git): Promise<DirtyPath[]> {
+  const made = new Set(readNotes(git.dir).setUpMade);
+  const entries = await git.entries([
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+    "--ignored=matching",
+  ]);
+  return entries
+    .filter((entry) => entry.startsWith("!!"))
+    .map((entry) => ({ path: entry.slice(3), tracked: false }))
+    .filter(({ path }) => !made.has(path) && !/(?:^|\/)node_modules\//.test(path));
 }
 
 function stampOf(dir: string, path: string): string {

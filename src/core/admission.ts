@@ -11,3 +11,8 @@ export function blockerOf(channel: Channel, others: Iterable<Channel>): string |
   }
   return null;
 }
+
+/** Whether the next gate in the queue may start: one runs at a time, or two while the load is under half the cores. */
+export function hasRoomForGate(running: number, { load, cores }: { load: number; cores: number }): boolean {
+  return running === 0 || (running === 1 && load < cores / 2);
+}

@@ -91,14 +91,17 @@ function scriptsCalledBy([program = "", ...args]: string[], scripts: Record<stri
   }
   if (!PACKAGE_MANAGERS.has(program) || args.some((arg) => ELSEWHERE.test(arg))) return [];
   const [first, second] = args.filter((arg) => !arg.startsWith("-"));
-  const target = first === "run" || first === "run-script" ? second : first;
+  const target = first === "run" || first === "run-script" ? second : first === "t" ? "test" : first;
   const isBuiltIn = program === "bun" && (first === "test" || first === "build");
   return isBuiltIn ? [] : names.filter((name) => name === target);
 }
 
 function doesNothing([program, ...args]: string[]): boolean {
   if (program === "exit") return (args[0] ?? "0") === "0";
-  return program === undefined || /^(?:(?:\/usr)?\/bin\/)?(?:true|:|echo|printf)$/.test(program);
+  // Only reached when the package has no such script.
+  if (PACKAGE_MANAGERS.has(program ?? ""))
+    return args.includes("--if-present") && !args.some((arg) => ELSEWHERE.test(arg));
+  return program === undefined || /^(?:(?:\/usr)?\/bin\/)?(?:true|:|echo|printf|cd|pwd|set|export)$/.test(program);
 }
 
 /** Collects what a shell line reaches, and says whether any of it can find a fault. */

@@ -7,8 +7,9 @@
 import { basename } from "node:path";
 import { packageManagerOf } from "../checkout/install.ts";
 import { checkoutPath } from "../checkout/repository.ts";
-import { commandFiles, isEdited } from "../core/check-edits.ts";
+import { commandParts, isReworded } from "../core/check-edits.ts";
 import { planChecks, type Check, type RunnableCheck } from "../core/checks.ts";
+import type { Declarations } from "../core/config.ts";
 import type { CheckResult } from "../core/verdict.ts";
 import { parseManifest, trunkDeclarations } from "../store/declarations.ts";
 import { fingerprint } from "../system/fingerprint.ts";
@@ -32,7 +33,7 @@ async function withBaseScripts(
   const scripts = { ...after.scripts };
   for (const name of names.flatMap((script) => [script, `pre${script}`, `post${script}`])) {
     // A hook that the branch added goes; any other script that it added has no older self to compare with.
-    if (name in before || !names.includes(name)) scripts[name] = before[name];
+    if (Object.hasOwn(before, name) || !names.includes(name)) scripts[name] = before[name];
   }
   const differs = Object.keys(scripts).some((name) => scripts[name] !== after.scripts?.[name]);
   return differs ? `${JSON.stringify({ ...after, scripts }, null, 2)}\n` : null;
@@ -42,6 +43,7 @@ async function withBaseScripts(
 export async function alsoRunTrunkCommands(
   gate: RunningGate,
   plan: readonly Check[],
+  branch: Declarations,
 ): Promise<(results: CheckResult[]) => Promise<CheckResult[]>> {
   const { git, home, repository } = gate;
   const [tree, mergeBase] = await Promise.all([workingTree(git), git.ask(["merge-base", "HEAD", gate.trunkCommit])]);
@@ -53,30 +55,33 @@ export async function alsoRunTrunkCommands(
   );
 
   const edits: Record<string, TreeEdit> = {};
+  const changedManifests = [...changed].filter((path) => basename(path) === "package.json");
+  const disputedScripts: string[] = [];
   const disputes = new Map<string, string>();
   for (const old of basePlan) {
     const now = plan.find(({ name }) => name === old.name);
     if (!isRunnable(now)) continue;
-    // Any word of the command may name a script of a workspace package, as `test` does in `pnpm -r test`.
-    const scriptNames = [...Object.keys(old.scripts), ...old.calls.flatMap((words) => words.slice(1))];
+    const { files: allFiles, scriptNames } = await commandParts(old, before.scripts, (path) => git.fileAt(base, path));
+    const files = allFiles.filter((path) => changed.has(path));
     const manifests: Record<string, string> = {};
-    for (const path of [...changed].filter((candidate) => basename(candidate) === "package.json")) {
-      const names = path === "package.json" ? Object.keys(before.scripts) : scriptNames;
+    for (const path of changedManifests) {
       // A test's fixture may be broken on purpose, and no package manager runs a script from it.
-      const restored = await withBaseScripts(git, base, tree, path, names).catch(() => null);
+      const restored = await withBaseScripts(git, base, tree, path, scriptNames).catch(() => null);
       if (restored) manifests[path] = restored;
     }
-    const inWorkspace = Object.keys(manifests).filter((path) => path !== "package.json");
-    if (!isEdited(old, now, changed) && inWorkspace.length === 0) continue;
+    if (!isReworded(old, now) && files.length === 0 && Object.keys(manifests).length === 0) continue;
 
-    const files = commandFiles(old).filter((path) => changed.has(path));
-    const texts = await Promise.all(
-      [...files, ...commandFiles(now), ...inWorkspace].map((path) => git.fileAt(tree, path)),
+    // An approval covers the commands as they were read, and lapses when any part of them changes again.
+    const own = await commandParts(now, branch.scripts, (path) => git.fileAt(tree, path));
+    const texts = await Promise.all([...files, ...own.files].map((path) => git.fileAt(tree, path)));
+    const scripts = await Promise.all(
+      Object.keys(manifests).map(async (path) => parseManifest(await git.fileAt(tree, path)).scripts),
     );
-    const dispute = fingerprint(JSON.stringify([now.name, now.command, now.scripts, texts]));
+    const dispute = fingerprint(JSON.stringify([now.name, now.command, now.scripts, texts, scripts]));
     if (gate.approved.includes(dispute)) continue;
     disputes.set(old.name, dispute);
-    Object.assign(edits, manifests, Object.fromEntries(files.map((path) => [path, { from: base }])));
+    for (const path of files) edits[path] = { from: base };
+    disputedScripts.push(...scriptNames);
   }
 
   return async (results) => {
@@ -84,6 +89,11 @@ export async function alsoRunTrunkCommands(
       .filter(({ name, verdict }) => verdict === "pass" && disputes.has(name))
       .map(({ name }) => name);
     if (doubted.length === 0) return results;
+    for (const path of changedManifests) {
+      const names = path === "package.json" ? Object.keys(before.scripts) : disputedScripts;
+      const restored = await withBaseScripts(git, base, tree, path, names).catch(() => null);
+      if (restored) edits[path] = restored;
+    }
     const commit = await commitTree(
       git,
       await editTree(git, tree, edits),

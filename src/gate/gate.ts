@@ -69,7 +69,7 @@ export async function runGate(order: GateOrder, surroundings: GateSurroundings):
     const { name, command } = check;
     if (check.command === null) return { name, verdict: "cannot-check", command, output: check.why, ms: 0 };
     // Under CI, runners neither watch for changes nor write the snapshots that are missing.
-    const checkEnv = { CI: "true", ...checkouts.envOf(cwd) };
+    const checkEnv = { ...checkouts.envOf(cwd), CI: String(trunk.config.env?.CI ?? true) };
     const logFile = logFolder && cwd === dir ? join(logFolder, logName(name)) : undefined;
     const { passed, output, ms } = await runShell(check.command, {
       cwd,
@@ -111,7 +111,7 @@ async function runChecks(gate: RunningGate): Promise<CheckResult[]> {
   }
   const plan = planChecks(branch, gate.trunk, gate.pinnedChecks, await packageManagerOf(gate.dir));
   // Taken before any check can change the files.
-  const secondOpinion = await alsoRunTrunkCommands(gate, plan);
+  const secondOpinion = await alsoRunTrunkCommands(gate, plan, branch);
   const results: CheckResult[] = [];
   for (const check of plan) {
     gate.onProgress({ kind: "started", name: check.name });

@@ -2,10 +2,11 @@
 
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasRoomForGate } from "../core/admission.ts";
 import type { Home } from "../store/home.ts";
 import { namesIn } from "../system/files.ts";
 import { isLocked, takeLock, waitForLock, type Lock } from "../system/lock.ts";
-import { isLightlyLoaded } from "../system/machine.ts";
+import { machineLoad } from "../system/machine.ts";
 
 const LOOK_MS = 100;
 
@@ -32,7 +33,7 @@ export async function waitForGateSlot(home: Home, onWait: () => void, signal?: A
         const [first, second] = [takeLock(slot(1)), takeLock(slot(2))];
         if (first && second) second[Symbol.dispose]();
         const free = first ?? second;
-        if (free && ((first && second) || isLightlyLoaded())) return free;
+        if (free && hasRoomForGate(first && second ? 0 : 1, machineLoad())) return free;
         free?.[Symbol.dispose]();
       }
       if (looks === 0) onWait();

@@ -1,6 +1,7 @@
 /** Gives back the disk of a merged channel's checkouts. A checkout that holds anything unmerged stays. */
 
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { readNotes } from "../checkout/notes.ts";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
@@ -29,8 +30,14 @@ async function reasonToKeep(checkout: Git, mergedHead: string, id: string): Prom
   const { tree, conflicts } = await mergeTrees(checkout, mergedHead, head);
   const unmerged = [...conflicts, ...(await checkout.changedPaths(mergedHead, tree, [TASKS_FOLDER]))];
   if (unmerged.length > 0) return `it has commits that did not merge, in ${listed(unmerged, 5)}`;
-  if (leftovers.some(({ by }) => by === "gate")) {
-    // A file that a person made during a gate looks like one that the gate left.
+  // A submodule's commits live in the checkout's own git folder, and would go with it.
+  const lookInside = 'test -z "$(git rev-list -1 --all --not --remotes --tags)" || echo "$displaypath"';
+  const submodules = existsSync(join(checkout.dir, ".gitmodules"))
+    ? await checkout.lines(["submodule", "--quiet", "foreach", "--recursive", lookInside])
+    : [];
+  if (submodules.length > 0) return `it has commits that were never pushed, in the submodule ${listed(submodules, 5)}`;
+  if (leftovers.some(({ by, tracked }) => by === "gate" || tracked)) {
+    // What a person wrote during a gate or a set-up looks like something that it left.
     const saved = await commitTree(checkout, await workingTree(checkout), [head], "Files left in a cleaned checkout", {
       sign: false,
     });

@@ -1,6 +1,6 @@
 /** Gates a commit for a channel, and records what the gate found. */
 
-import { dirtIn, noteLeftovers } from "../checkout/unsaved.ts";
+import { dirtIn, discard, noteLeftovers, strayIgnored } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { approvedFingerprints, isTaken, type GateRun } from "../core/channel.ts";
 import { channelBranch } from "../core/names.ts";
@@ -44,27 +44,29 @@ async function recordRun(
   return run;
 }
 
-/** The result from the channel's own checkout, or null when that checkout did not hold exactly `head` throughout. */
+/**
+ * The result from a crew's channel checkout, which saves an install, or null when it holds more than `head` and its set-up.
+ * A person's checkout is never used: what they have installed or ignored there could pass a commit that fails elsewhere.
+ */
 async function gateInPlace(context: ChannelContext, workshop: Workshop, attempt: Attempt): Promise<GateResult | null> {
   const { channel, home } = context;
+  if (isTaken(channel)) return null;
   const checkout = await workshop.checkouts.ensure(channel.checkout, channelBranch(channel.id), attempt.head);
   const isAtHead = async (): Promise<boolean> => (await checkout.commitOf("HEAD")) === attempt.head;
   if (!startedOrder(home.gate(channel.id, attempt.number, attempt.head, "in-place"))) {
-    const { unsaved, leftovers } = await dirtIn(checkout);
-    if (unsaved.length > 0 || leftovers.some(({ by }) => by === "gate") || !(await isAtHead())) return null;
+    const [{ unsaved, leftovers }, stray] = await Promise.all([dirtIn(checkout), strayIgnored(checkout)]);
+    const holdsMore = unsaved.length > 0 || stray.length > 0 || leftovers.some(({ by }) => by === "gate");
+    if (holdsMore || !(await isAtHead())) return null;
     await workshop.checkouts.setUp(channel.checkout);
   }
-  const noteWhatItLeft = async (): Promise<boolean> => {
-    const { unsaved } = await dirtIn(checkout);
-    // A tracked file that changed in a person's checkout may be their edit, so it is never taken for a leftover.
-    noteLeftovers(channel.checkout, "gate", isTaken(channel) ? unsaved.filter(({ tracked }) => !tracked) : unsaved);
-    return isTaken(channel) && unsaved.some(({ tracked }) => tracked);
-  };
-  const result = await runJob(context, workshop, attempt, "in-place").catch(async (error: unknown) => {
-    await noteWhatItLeft();
-    throw error;
-  });
-  return (await noteWhatItLeft()) || !(await isAtHead()) ? null : result;
+  try {
+    const result = await runJob(context, workshop, attempt, "in-place");
+    return (await isAtHead()) ? result : null;
+  } finally {
+    noteLeftovers(channel.checkout, "gate", (await dirtIn(checkout)).unsaved);
+    // The output of this build must not stand in for a source that the next commit deletes.
+    await discard(checkout, await strayIgnored(checkout));
+  }
 }
 
 export async function gateChannel(context: ChannelContext, number: number, head: string): Promise<void> {

@@ -3,48 +3,55 @@
 import { existsSync } from "node:fs";
 import { workshopOf } from "../checkout/workshop.ts";
 import { channelBranch, memberBranch } from "../core/names.ts";
+import { masked, occurrences, type KnownSecret } from "../core/secrets.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitTree, editTree, type TreeEdit } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
-import { MASK } from "../system/redaction.ts";
 import { channelBranches } from "./push.ts";
 import { secretsInCommits, unpushed } from "./secret-guard.ts";
 
-/** The commit again, on the given parents and without the values; the same commit when neither changes anything. */
+/** The edits that take the secrets out of a commit's files and their names. */
+async function editsFor(git: Git, commit: string, secrets: readonly KnownSecret[]): Promise<Record<string, TreeEdit>> {
+  const mask = (text: string): string => masked(text, occurrences(text, secrets));
+  const patterns = secrets.flatMap(({ value }) => value.split("\n")).filter(Boolean);
+  const [{ stdout }, paths] = await Promise.all([
+    git.attempt(["grep", "-z", "--files-with-matches", "--full-name", "--fixed-strings", "-f", "-", commit], {
+      input: patterns.join("\n"),
+    }),
+    git.entries(["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]),
+  ]);
+  const matching = new Set(stdout.split("\0").map((found) => found.slice(commit.length + 1)));
+  const edits: Record<string, TreeEdit> = {};
+  for (const path of paths.filter((candidate) => matching.has(candidate) || mask(candidate) !== candidate)) {
+    const text = await git.output(["cat-file", "blob", `${commit}:${path}`]);
+    if (mask(text) === text && mask(path) === path) continue;
+    edits[path] = null;
+    // What is not text cannot be masked in place, so the file goes.
+    if (!/[\0\uFFFD]/.test(text)) edits[mask(path)] = mask(text);
+  }
+  return edits;
+}
+
+/** The commit again, on the given parents and without the secrets; the same commit when neither changes anything. */
 async function rebuild(
   git: Git,
   commit: string,
   rebuilt: ReadonlyMap<string, string>,
-  values: readonly string[],
+  secrets: readonly KnownSecret[],
 ): Promise<string> {
-  const masked = (text: string): string => values.reduce((result, value) => result.replaceAll(value, MASK), text);
-  const [oldParents = "", name = "", email = "", date = "", message = ""] = (
-    await git.output(["log", "-1", "--format=%P%x00%an%x00%ae%x00%aI%x00%B", commit, "--"])
+  const [oldParents = "", name = "", email = "", date = "", committed = "", oldMessage = ""] = (
+    await git.output(["log", "-1", "--format=%P%x00%an%x00%ae%x00%aI%x00%cI%x00%B", commit, "--"])
   ).split("\0");
   const parents = oldParents
     .split(" ")
     .filter(Boolean)
     .map((parent) => rebuilt.get(parent) ?? parent);
-  const patterns = values
-    .flatMap((value) => value.split("\n"))
-    .filter(Boolean)
-    .join("\n");
-  const { stdout } = await git.attempt(
-    ["grep", "-z", "--files-with-matches", "--full-name", "--fixed-strings", "-f", "-", commit],
-    { input: patterns },
-  );
-  const edits: Record<string, TreeEdit> = {};
-  for (const path of stdout
-    .split("\0")
-    .filter(Boolean)
-    .map((found) => found.slice(commit.length + 1))) {
-    const text = await git.output(["cat-file", "blob", `${commit}:${path}`]);
-    // What is not text cannot be masked in place, so the file goes.
-    if (masked(text) !== text) edits[path] = /[\0\uFFFD]/.test(text) ? null : masked(text);
-  }
-  if (Object.keys(edits).length === 0 && parents.join(" ") === oldParents && masked(message) === message) return commit;
-  const env = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
-  return commitTree(git, await editTree(git, commit, edits), parents, masked(message), { env });
+  const edits = await editsFor(git, commit, secrets);
+  const message = masked(oldMessage, occurrences(oldMessage, secrets));
+  if (Object.keys(edits).length === 0 && parents.join(" ") === oldParents && message === oldMessage) return commit;
+  // With the old dates, a rebuild that a crash cut short arrives at the same commits again.
+  const env = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: committed };
+  return commitTree(git, await editTree(git, commit, edits), parents, message, { env });
 }
 
 export async function scrub(context: ChannelContext): Promise<void> {
@@ -52,13 +59,13 @@ export async function scrub(context: ChannelContext): Promise<void> {
   const workshop = await workshopOf(context);
   const branches = await channelBranches(context);
   const heads = [...branches.values(), ...channel.members.flatMap(({ doneHead }) => doneHead ?? [])];
-  const values = (await secretsInCommits(context, workshop, heads)).map(({ value }) => value);
+  const secrets = await secretsInCommits(context, workshop, heads);
   const rebuilt = new Map<string, string>();
   const commits =
-    values.length > 0
+    secrets.length > 0
       ? await git.lines(["rev-list", "--reverse", "--topo-order", ...unpushed(context, workshop, heads)])
       : [];
-  for (const commit of commits) rebuilt.set(commit, await rebuild(git, commit, rebuilt, values));
+  for (const commit of commits) rebuilt.set(commit, await rebuild(git, commit, rebuilt, secrets));
   const now = (commit: string): string => rebuilt.get(commit) ?? commit;
 
   const checkouts = new Map([

@@ -30,7 +30,7 @@ export class Capture {
     this.tailBytes = this.bounds.tail;
   }
 
-  /** Plain text within `bounds`, saying what was cut. Cuts fall between words, so that none splits a secret. */
+  /** Plain text within `bounds`, saying what was cut. Cuts fall between lines, or else words, so as not to split a secret. */
   text({ head, tail }: Bounds): string {
     const kept = Buffer.concat([...this.head, ...this.tail]);
     const plain = (bytes: Buffer): string => printable(stripVTControlCharacters(bytes.toString()));
@@ -38,7 +38,7 @@ export class Capture {
     const start = plain(kept.subarray(0, head));
     const end = plain(kept.subarray(-tail));
     const cut = (this.total - head - tail).toLocaleString("en-US");
-    const lastBreak = Math.max(start.lastIndexOf("\n"), start.lastIndexOf(" "), 0);
-    return `${start.slice(0, lastBreak)}\n[Wayari left out about ${cut} bytes here.]\n${end.replace(/^\S{0,4096}\s?/, "")}`;
+    const lastBreak = Math.max(start.lastIndexOf(start.includes("\n") ? "\n" : " "), 0);
+    return `${start.slice(0, lastBreak)}\n[Wayari left out about ${cut} bytes here.]\n${end.replace(/^(?:[^\n]{0,4096}\n|\S{0,4096}\s?)/, "")}`;
   }
 }

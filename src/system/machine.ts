@@ -14,6 +14,6 @@ export function coreCount(): number {
   return Math.min(availableParallelism(), quotaCores());
 }
 
-export function isLightlyLoaded(): boolean {
-  return (loadavg()[0] ?? 0) < coreCount() / 2;
+export function machineLoad(): { load: number; cores: number } {
+  return { load: loadavg()[0] ?? 0, cores: coreCount() };
 }

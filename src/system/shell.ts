@@ -51,7 +51,8 @@ export async function runShell(
   const drained = new Promise((resolve) => child.stdout.once("close", resolve));
 
   let timedOut = false;
-  const end = (): void => void endTree(mark, child.pid);
+  let ending: Promise<void> | undefined;
+  const end = (): void => void (ending ??= endTree(mark, child.pid));
   const timer = setTimeout(() => {
     timedOut = true;
     end();
@@ -66,6 +67,8 @@ export async function runShell(
     signal?.removeEventListener("abort", end);
   }
   const ms = Math.round(performance.now() - began);
+  // Only the first walk knows the children that cleared their environment.
+  await ending;
   await endTree(mark);
   if (child.pid) killGroup(child.pid);
   await Promise.race([drained, sleep(DRAIN_MS, null, { ref: false })]);

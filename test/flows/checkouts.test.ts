@@ -1,0 +1,131 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
+import { testWith } from "../support/programs.ts";
+
+const crewTest = testWith("tmux");
+const read = (...path) => readFileSync(join(...path), "utf8");
+
+crewTest("dependencies are installed before a shift and a gate, and again only when the lockfile changes", async () => {
+  const dependencies = { local: "file:local" };
+  const packages = {
+    "": { dependencies },
+    local: { version: "1.0.0" },
+    "node_modules/local": { resolved: "local", link: true },
+  };
+  await using factory = await openFactory({
+    env: { npm_config_offline: "true" },
+    config: { checks: { ...CHECKS, build: "node -e 'require(\"local\")'" } },
+    files: {
+      "package.json": { dependencies, scripts: { postinstall: 'basename "$PWD" >> "$SIGNALS/installs"' } },
+      "package-lock.json": { lockfileVersion: 3, packages },
+      "local/package.json": { name: "local", version: "1.0.0" },
+      "local/index.js": "",
+    },
+    agent: `
+      mark "installs-$shift_number" "$(node -e 'require("local")' && grep -c builder "$SIGNALS/installs")"
+      case $shift_number in
+        1) echo wrong > answer.txt ;;
+        2) echo >> package-lock.json ;;
+        3) git checkout main -- package-lock.json; echo right > answer.txt ;;
+      esac
+      git add --all; git commit -qm Work; wayari done`,
+  });
+  const { id } = await factory.start();
+  const { head } = await factory.until(id, "ready");
+  expect(await Promise.all([1, 2, 3].map((shift) => factory.marked(`installs-${shift}`)))).toEqual(["1", "1", "2"]);
+  expect(factory.git(["diff", "--name-only", "main", head, "--", ":!.wayari"])).toBe("answer.txt");
+});
+
+crewTest(
+  "a failed set-up holds before any launch, and a mended one gives each checkout its files and slot",
+  async () => {
+    await using factory = await openFactory({
+      env: { GH_TOKEN: "not-for-checks" },
+      files: { ".gitignore": ".env\nlocal/\n" },
+      config: {
+        setup: ['test -e "$SIGNALS/mended" || { echo the registry is down; exit 1; }', "echo {} > package-lock.json"],
+        teardown: 'echo "$DATABASE" >> "$SIGNALS/dropped"',
+        copy: ["./.env", "local"],
+        env: { DATABASE: "app_$WAYARI_SLOT:$WAYARI_PORT" },
+        checks: { ...CHECKS, build: 'test -z "$GH_TOKEN" && cat .env local/a && echo "$DATABASE" > "$SIGNALS/gate"' },
+      },
+      agent: `mark agent "$DATABASE$GH_TOKEN"; echo MORE=1 >> .env; echo right > answer.txt; git add --all; git commit -qm Work; wayari done`,
+    });
+    writeFiles(factory.repo, { ".env": "A=1\n", "local/a": "a", "staged.txt": "staged" });
+    factory.git(["add", "staged.txt"]);
+    const person = () => [
+      read(factory.repo, ".git/index"),
+      read(factory.repo, ".env"),
+      factory.git(["log", "-1", "--format=%H"]),
+      read(factory.repo, ".git/HEAD"),
+    ];
+    const before = person();
+
+    const { id, checkout, members } = (await factory.wayari(["start", "fix the answer"])).data.channel;
+    expect((await factory.until(id, "held")).hold).toMatchObject({
+      reason: "setup-failed",
+      message: expect.stringContaining("the registry is down"),
+    });
+    expect([factory.launches(), factory.events(id, "shift-started")]).toEqual([[], []]);
+    factory.signal("mended");
+    await factory.ok(["resume", id]);
+    const { head } = await factory.until(id, "ready");
+    const databases = [await factory.marked("gate"), await factory.marked("agent")];
+    expect(databases).toEqual(["app_1:20010", "app_2:20020"]);
+    expect(factory.git(["diff", "--name-only", "main", head, "--", ":!.wayari"])).toBe("answer.txt");
+    expect(person()).toEqual(before);
+
+    expect((await factory.ok(["clean", id])).removed).toEqual([]);
+    await factory.ok(["merge", id]);
+    writeFiles(checkout, { "idea.txt": "not saved" });
+    factory.commit({ "later.txt": "not merged" }, members[0].worktree);
+    expect(await factory.ok(["clean"])).toMatchObject({
+      removed: [],
+      kept: [{ why: expect.stringContaining("idea.txt") }, { why: expect.stringContaining("later.txt") }],
+    });
+    writeFiles(checkout, { "idea.txt": null });
+    factory.git(["reset", "--hard", "HEAD~"], members[0].worktree);
+    expect((await factory.ok(["clean"])).freedBytes).toBeGreaterThan(0);
+    expect((await factory.marked("dropped")).split("\n")).toEqual(databases);
+  },
+);
+
+test("submodules are checked out, and clean keeps a commit that exists only in one", async () => {
+  await using factory = await openFactory({
+    env: { GIT_ALLOW_PROTOCOL: "file" },
+    config: { checks: { ...CHECKS, build: "cat library/part.txt" } },
+  });
+  const library = join(factory.root, "library");
+  factory.git(["init", "--quiet", library]);
+  factory.commit({ "part.txt": "part" }, library);
+  factory.git(["submodule", "add", library, "library"]);
+  factory.commit({});
+
+  const { id, checkout } = await factory.take();
+  factory.commit({ "answer.txt": "right\n" }, checkout);
+  await factory.ok(["ship", id]);
+  await factory.ok(["merge", id]);
+  const inside = join(checkout, "library");
+  factory.git(["switch", "--create", "idea"], inside);
+  factory.commit({ "part.txt": "better" }, inside);
+  factory.git(["switch", "--detach", "HEAD~"], inside);
+  expect((await factory.ok(["clean"])).kept).toMatchObject([{ why: expect.stringContaining("submodule library") }]);
+  factory.git(["push", "origin", "idea"], inside);
+  await factory.ok(["clean"]);
+  expect(existsSync(checkout)).toBe(false);
+});
+
+crewTest("a serial repository runs one channel at a time", async () => {
+  await using factory = await openFactory({
+    config: { serial: true },
+    agent: "await go; save answer.txt right; wayari done",
+  });
+  const first = await factory.start("first goal");
+  const second = await factory.start("second goal");
+  expect(second.state).toBe("waiting");
+  factory.signal("go");
+  await factory.until(second.id, "ready");
+  expect(factory.events(second.id, "shift-started")[0].at).toBeGreaterThan(factory.events(first.id, "gated")[0].at);
+});

@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
+import { testWith } from "../support/programs.ts";
+import { githubToken, noise } from "../support/tokens.ts";
+
+const crewTest = testWith("tmux");
+const everythingOnRemote = (factory) => factory.git(["cat-file", "--batch-all-objects", "--batch"], factory.origin);
+const onRemote = (factory, branch) =>
+  factory.git(["for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`], factory.origin);
+
+crewTest(
+  "what a check prints, an agent says and a checkpoint finds reaches the remote without secrets or the home path",
+  async () => {
+    const [variable, password, copied, homeName] = ["variable", "password", "copied", "home"].map((seed) =>
+      noise(seed, 20),
+    );
+    await using factory = await openFactory({
+      remote: true,
+      homeName,
+      settings: { timers: { push: "400ms" } },
+      env: { SERVICE_TOKEN: variable, QUEUE: `amqp://app:${password}@queue.test`, PLAIN: githubToken() },
+      files: { ".gitignore": ".env\n" },
+      config: {
+        copy: ".env",
+        checks: { ...CHECKS, tests: `env; cat .env; echo "at $PWD/answer.txt:1"; ${CHECKS.tests}` },
+      },
+      agent: `
+      case $shift_number in
+        1) cp .env .env.backup; echo draft > draft.txt; exit ;;
+        2) rm .env.backup draft.txt; save answer.txt wrong ;;
+        3) mark task "$(cat "$WAYARI_TASK")"; save answer.txt right ;;
+      esac
+      wayari done --summary "Used $SERVICE_TOKEN in $HOME/notes" --doubt "$(cat .env)"`,
+    });
+    writeFiles(factory.repo, { ".env": `ANYTHING=${copied}\n` });
+    const { id } = await factory.start(`fix the answer, which is wrong for the account that has the key ${variable}`);
+    const { head } = await factory.until(id, "ready");
+    const checkpoint = `agent/${id}/builder-1-checkpoint`;
+    await eventually(() => onRemote(factory, checkpoint) && onRemote(factory, `channel/${id}`) === head);
+
+    expect(await factory.marked("task")).toMatch(/at \.\/answer\.txt:1\nexpected the right answer/);
+    expect(factory.git(["show", "--stat", checkpoint], factory.origin)).toMatch(
+      /Left out.*\.env\.backup[^]*draft\.txt +\| 1 \+\n 1 file/,
+    );
+    const remote = everythingOnRemote(factory);
+    expect(remote).toContain("Used [redacted] in ~/notes");
+    expect([variable, password, copied, homeName, githubToken()].filter((secret) => remote.includes(secret))).toEqual(
+      [],
+    );
+  },
+);
+
+crewTest(
+  "a secret in an agent's commit holds unpushed, and resume rebuilds the commits and keeps the old ones",
+  async () => {
+    const [inFile, inMessage, inName, inBinary] = ["file", "message", "name", "binary"].map((seed) =>
+      githubToken(seed),
+    );
+    await using factory = await openFactory({
+      remote: true,
+      settings: { timers: { push: "400ms" } },
+      agent: `
+      if [ $shift_number = 1 ]; then
+        branch=$(git branch --show-current); git switch -q --detach
+        save notes.txt "++ b/${inFile}"; save notes.txt gone
+        printf '\\0${inBinary}' > data.bin; echo kept > ${inName}.txt; git add --all; git commit -qm "Use ${inMessage}"
+        git switch -qC "$branch"; await never
+      fi
+      save answer.txt right; wayari done`,
+    });
+    const { id } = (await factory.wayari(["start", "fix the answer"])).data.channel;
+    const { hold } = await factory.until(id, "held");
+    expect(hold.reason).toBe("secret");
+    for (const place of ["notes.txt", "data.bin", "a commit message", "a file's name"])
+      expect(hold.message).toContain(place);
+
+    await factory.ok(["resume", id]);
+    const { head } = await factory.until(id, "ready");
+    await eventually(() => onRemote(factory, `channel/${id}`) === head);
+    const seen = everythingOnRemote(factory) + hold.message;
+    expect([inFile, inMessage, inName, inBinary].filter((secret) => seen.includes(secret))).toEqual([]);
+    expect(factory.git(["show", `${head}:[redacted].txt`])).toBe("kept");
+    expect(factory.git(["log", "--patch", "--glob=refs/wayari/kept"])).toContain(inFile);
+  },
+);
+
+test("a value on the trunk is no secret, and approve lets a false alarm through", async () => {
+  const [old, sample] = [githubToken("old"), githubToken("sample")];
+  await using factory = await openFactory({ remote: true, files: { "fixture.txt": old } });
+  const { id, checkout } = await factory.take();
+  factory.commit({ "again.txt": old, "sample.txt": sample }, checkout);
+  expect((await factory.wayari(["ship", id])).data.channel.hold.message).toMatch(
+    /secret: a GitHub token in sample\.txt\. /,
+  );
+  expect(everythingOnRemote(factory)).not.toContain(sample);
+  await factory.ok(["approve", (await factory.ok(["status"])).requests[0].id]);
+  await factory.until(id, "ready");
+  expect(everythingOnRemote(factory)).toContain(sample);
+  expect(readFileSync(join(checkout, "sample.txt"), "utf8")).toBe(sample);
+});
