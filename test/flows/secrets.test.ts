@@ -36,7 +36,7 @@ crewTest(
     });
     writeFiles(factory.repo, { ".env": `ANYTHING=${copied}\n` });
     const { id } = await factory.start(`fix the answer, which is wrong for the account that has the key ${variable}`);
-    const { head } = await factory.until(id, "ready");
+    const { head, pr } = await factory.until(id, "ready");
     const checkpoint = `agent/${id}/builder-1-checkpoint`;
     await eventually(() => onRemote(factory, checkpoint) && onRemote(factory, `channel/${id}`) === head);
 
@@ -44,11 +44,11 @@ crewTest(
     expect(factory.git(["show", "--stat", checkpoint], factory.origin)).toMatch(
       /Left out.*\.env\.backup[^]*draft\.txt +\| 1 \+\n 1 file/,
     );
-    const remote = everythingOnRemote(factory);
-    expect(remote).toContain("Used [redacted] in ~/notes");
-    expect([variable, password, copied, homeName, githubToken()].filter((secret) => remote.includes(secret))).toEqual(
-      [],
-    );
+    const texts = [everythingOnRemote(factory), readFileSync(new URL(pr.url), "utf8")];
+    for (const text of texts) expect(text).toContain("Used [redacted] in ~/notes");
+    expect(
+      [variable, password, copied, homeName, githubToken()].filter((secret) => texts.join("").includes(secret)),
+    ).toEqual([]);
   },
 );
 
