@@ -6,16 +6,21 @@ import { didYouMean, nearest } from "./nearest.ts";
 import { refuse } from "./refusal.ts";
 import { CANONICAL_CHECKS } from "./verdict.ts";
 
+/** Text that is copied from a web page often has these, and a shell does not split words at them. */
+const line = z
+  .string()
+  .check(z.trim(), z.regex(/^[^\u00A0\u202F]*$/, "holds a no-break space; type it again as a plain one"));
+
 /** One string stands for a list of one. */
 const strings = z.pipe(
-  z.union([z.string(), z.array(z.string())], "must be a string or a list of strings"),
-  z.transform((value) => [value].flat()),
+  z.transform((value: unknown) => (typeof value === "string" ? [value] : value)),
+  z.array(line, "must be a string or a list of strings"),
 );
 
 const configSchema = z.partial(
   z.strictObject({
     $schema: z.string(),
-    checks: z.record(z.string(), z.string()),
+    checks: z.record(z.string(), line),
     gates: strings,
     setup: strings,
     teardown: strings,

@@ -9,7 +9,8 @@ export function parseJsonFile(text: string, source: string, reason: string, next
   visit(
     text,
     {
-      onError: (code, _offset, _length, line) => {
+      onError: (code, offset, _length, line) => {
+        if (text.startsWith("```", offset)) bad(line, "a Markdown fence (```) is not JSON; remove both fence lines");
         const cause = printParseErrorCode(code)
           .replace(/\B[A-Z]/g, " $&")
           .toLowerCase();

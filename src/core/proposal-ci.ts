@@ -11,6 +11,8 @@ export interface CiCheck {
   command: string;
   /** The workflow that runs it. */
   source: string;
+  /** The time zone and locale that it runs in, where the workflow sets them. */
+  locale: Record<string, string>;
 }
 
 const CHECK_NAME =
@@ -64,6 +66,15 @@ function judgesChanges(on: unknown): boolean {
 const folderOf = (owner: Record<string, unknown>): unknown =>
   fieldsOf(fieldsOf(owner.defaults).run)["working-directory"];
 
+function localeOf(...owners: Record<string, unknown>[]): Record<string, string> {
+  const variables = owners.flatMap(({ env }) => Object.entries(fieldsOf(env)));
+  return Object.fromEntries(
+    variables.flatMap(([name, value]) =>
+      /^(?:TZ|LANG|LC_ALL)$/.test(name) && /^[\w/.+-]+$/.test(String(value)) ? [[name, String(value)]] : [],
+    ),
+  );
+}
+
 function checksIn(source: string, text: string, survey: Survey): CiCheck[] {
   const document = parseDocument(text, { merge: true });
   const workflow = fieldsOf(document.errors.length > 0 ? null : document.toJS());
@@ -90,7 +101,16 @@ function checksIn(source: string, text: string, survey: Survey): CiCheck[] {
             // Left alone, these would download a tool that the repository does not depend on.
             const installed = line.replace(/^(npx|bunx)(?: (?:-y|--yes|--no-install))* /, "$1 --no-install ");
             const command = isAtRoot ? installed : `cd ${shellWord(folder)} && ${installed}`;
-            return name ? [{ name: isAtRoot ? name : `${name}-${folder.replace(/^\.\//, "")}`, command, source }] : [];
+            return name
+              ? [
+                  {
+                    name: isAtRoot ? name : `${name}-${folder.replace(/^\.\//, "")}`,
+                    command,
+                    source,
+                    locale: localeOf(workflow, job, step),
+                  },
+                ]
+              : [];
           });
       });
   });

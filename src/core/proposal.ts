@@ -13,7 +13,9 @@ import { formattedJson } from "./record.ts";
 import { listed } from "./text.ts";
 import { CANONICAL_CHECKS } from "./verdict.ts";
 
-export type Additions = Pick<RepositoryConfig, "setup" | "copy" | "serial"> & { checks: Record<string, string> };
+export type Additions = Pick<RepositoryConfig, "setup" | "copy" | "serial" | "env"> & {
+  checks: Record<string, string>;
+};
 
 export interface Proposal {
   additions: Additions;
@@ -138,9 +140,12 @@ export function propose(survey: Survey): Proposal {
   }
 
   const setup = Object.keys(checks).length > 0 ? languages.flatMap((language) => language.setup ?? []) : [];
+  // Tests that are written for CI's time zone fail in any other.
+  const locale = ci.find(({ name }) => /test|jest|mocha/.test(name))?.locale ?? {};
+  const env = !config.env && Object.keys(locale).length > 0 && { env: locale };
   const { notes, ...copied } = copying(survey);
   return {
-    additions: { ...(setup.length > 0 && { setup: [...survey.installs, ...setup] }), ...copied, checks },
+    additions: { ...(setup.length > 0 && { setup: [...survey.installs, ...setup] }), ...env, ...copied, checks },
     extras,
     notes,
   };

@@ -29,22 +29,18 @@ async function editedConfig(git: Git, commit: string, committed: string | null):
 }
 
 /** Config faults point at `init`, so here each must point at its file. */
-function orMend<Value>(read: () => Value, dir: string, again: string): Value {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof Refused) || error.refusal.next[0] !== "wayari init") throw error;
-    const isManifest = /^(?:"wayari" in )?package\.json/.test(error.message);
-    const advice = isManifest
-      ? "Mend it, and commit it to the trunk."
-      : "Mend it in your checkout; --accept takes it with no commit.";
-    return refuse(
-      "bad-config",
-      `${error.message} ${advice}`,
-      editLine(join(dir, isManifest ? "package.json" : CONFIG_FILE)),
-      again,
-    );
-  }
+function pointAtFile(error: unknown, dir: string, again: string): never {
+  if (!(error instanceof Refused) || error.refusal.next[0] !== "wayari init") throw error;
+  const isManifest = /^(?:"wayari" in )?package\.json/.test(error.message);
+  const advice = isManifest
+    ? "Mend it, and commit it to the trunk."
+    : "Mend it in your checkout; --accept takes it with no commit.";
+  refuse(
+    "bad-config",
+    `${error.message} ${advice}`,
+    editLine(join(dir, isManifest ? "package.json" : CONFIG_FILE)),
+    again,
+  );
 }
 
 function whatToDo({ name, verdict, command, output }: CheckResult, isProposed: boolean): string {
@@ -88,32 +84,28 @@ export const init = defineVerb({
     const edited = await editedConfig(git, commit, committed);
     const inForce = carried ?? committed;
     const existing = edited ?? inForce;
-    const declared = orMend(
-      () => declarationsOf(manifest, existing, " on the trunk", edited === null ? undefined : " in your checkout"),
-      git.dir,
-      again,
-    );
-    const trial = await runTrial({
-      home,
-      repository,
-      git: new Git(repository.commonDir, workEnvironment(env, repository.root)),
-      env: workEnvironment(env, repository.root),
-      timers,
-      signal,
-      progress,
-      commit,
-      declared,
-      existing,
-      indent,
-    }).catch((error: unknown) =>
-      orMend(
-        () => {
-          throw error;
-        },
-        git.dir,
-        again,
-      ),
-    );
+    const workEnv = workEnvironment(env, repository.root);
+    let trial: Trial;
+    try {
+      const declared = declarationsOf(
+        manifest,
+        existing,
+        " on the trunk",
+        edited === null ? undefined : " in your checkout",
+      );
+      const surroundings = {
+        home,
+        repository,
+        git: new Git(repository.commonDir, workEnv),
+        env: workEnv,
+        timers,
+        signal,
+        progress,
+      };
+      trial = await runTrial({ ...surroundings, commit, declared, existing, indent });
+    } catch (error) {
+      pointAtFile(error, git.dir, again);
+    }
 
     const { text, checks, leftOut, additions, setupFault } = trial;
     const failed = failedChecks(trial);

@@ -112,6 +112,14 @@ describe("CI", () => {
     expect(extrasOf({ ...step, env: { KEY: "${{ secrets.KEY }}" } })).toEqual({});
   });
 
+  test("takes the time zone that the tests run in, and no other variable", () => {
+    const workflow =
+      "on: push\njobs:\n  ci:\n    env: { TZ: Asia/Tokyo, API: live }\n    steps:\n      - run: npm test\n";
+    expect(proposalFor({ "package.json": { scripts }, ".github/workflows/ci.yml": workflow }).additions.env).toEqual({
+      TZ: "Asia/Tokyo",
+    });
+  });
+
   test("keeps a step's folder", () => {
     expect(extrasOf({ run: "ruff check .", "working-directory": "api" })).toEqual({
       "ruff-check-api": "cd api && ruff check .",
