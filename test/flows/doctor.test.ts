@@ -1,7 +1,9 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { openClaudeFactory } from "../support/claude.ts";
 import { openFactory, writeFiles } from "../support/factory.ts";
+import { failure, openModelServer } from "../support/model-server.ts";
 import { programPath } from "../support/path.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -45,4 +47,16 @@ test("--fix installs what it may, asks again, and never runs a command agent", a
   expect(await factory.wayari(["doctor", "--fix"])).toMatchObject({ status: "ok", reason: "healthy" });
   expect(readFileSync(calls, "utf8")).toBe("install tmux\ninstall tmux\n");
   expect(factory.launches()).toEqual([]);
+});
+
+testWith(
+  "tmux",
+  "claude",
+  "openssl",
+)("an agent counts only once it has taken a turn", async () => {
+  using models = await openModelServer();
+  await using factory = await openClaudeFactory(models);
+  expect((await factory.wayari(["doctor"])).markdown).toContain("claude took a turn on opus");
+  models.failure = failure(401);
+  expect(misses(await factory.wayari(["doctor"]))).toEqual({ agent: "claude auth login" });
 });
