@@ -27,6 +27,9 @@ export interface Clearance {
   result: string;
 }
 
+/** The reason that a forge refuses a merge with when the trunk moved under it. The merge is then worked out again. */
+export const TRUNK_MOVED = "trunk-moving";
+
 export interface Forge {
   /** Refuses, with the fix, when the person is signed out or may not push. */
   requireAccess(): Promise<void>;

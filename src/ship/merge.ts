@@ -8,14 +8,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTaken, type Failure, type MergeOrder, type PullRequest } from "../core/channel.ts";
 import { envelopeOfError } from "../core/envelope.ts";
-import { forgeRefusal, type PullRequestView } from "../core/merge-rules.ts";
+import { forgeRefusal, headMoved, type PullRequestView } from "../core/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { titleOf } from "../core/receipts.ts";
 import { refuse, Refused } from "../core/refusal.ts";
 import { listed, shellWord, short } from "../core/text.ts";
 import { failedNames, isGreen } from "../core/verdict.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import type { Forge } from "../forge/forge.ts";
+import { TRUNK_MOVED, type Forge } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -49,11 +49,15 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
 
   let justGated: string | null = null;
   for (let moves = 0; moves <= MOST_TRUNK_MOVES; moves += 1) {
-    const [view, trunkCommit] = await Promise.all([
-      viewUntil(context, forge, pr, ({ state, conflicts }) => state !== "open" || conflicts !== "unknown"),
-      freshTrunk(git, trunk, settings.timers.network),
-    ]);
+    const view = await viewUntil(
+      context,
+      forge,
+      pr,
+      ({ state, conflicts }) => state !== "open" || conflicts !== "unknown",
+    );
     if (noteIfMerged(context, view)) return;
+    // No forge pins the base of a merge, so the trunk is read as late as it can be.
+    const trunkCommit = await freshTrunk(git, trunk, settings.timers.network);
     const refusal = forgeRefusal(channel, order, view);
     // A conflict is worked out here too, as that names the files and can send the work back.
     if (refusal?.reason === "conflict") await mergeResult(context, order, trunkCommit);
@@ -72,14 +76,12 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     );
     const after = await viewUntil(context, forge, pr, ({ state }) => failure !== null || state !== "open");
     if (noteIfMerged(context, after)) return;
+    if (failure instanceof Refused && failure.refusal.reason === TRUNK_MOVED) continue;
+    if (after.head !== order.head) throw new Refused(headMoved(id, order.head, after.head, `wayari ship ${id}`));
     if (failure) throw failure;
     refuse("not-merged", `The forge took the request, and does not report ${pr.url} as merged.`, `wayari merge ${id}`);
   }
-  refuse(
-    "trunk-moving",
-    `${trunk.branch} kept moving while the merge was gated. Nothing merged.`,
-    `wayari merge ${id}`,
-  );
+  refuse(TRUNK_MOVED, `${trunk.branch} kept moving while the merge was gated. Nothing merged.`, `wayari merge ${id}`);
 }
 
 async function viewUntil(

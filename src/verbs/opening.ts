@@ -11,6 +11,7 @@ import { channelId } from "../core/names.ts";
 import { messageOf, refuse, Refused } from "../core/refusal.ts";
 import { count, listed, shellWord } from "../core/text.ts";
 import { isHosted, type Trunk } from "../core/trunk.ts";
+import type { Forge } from "../forge/forge.ts";
 import { openForge } from "../forge/registry.ts";
 import { findTrunk, freshTrunk, type TrunkChoice } from "../forge/trunk.ts";
 import { declarationsIn, trunkDeclarations, type TrunkDeclarations } from "../store/declarations.ts";
@@ -46,9 +47,8 @@ export async function planOpening(
 
   const trunk = await findTrunk(git, request, timers.network);
   const id = channelId(request.goal, randomBytes(3).toString("hex"));
-  const access = await openForge(git, trunk, timers, "")
-    .requireAccess()
-    .then(() => true, caution);
+  const localWayOut = `wayari ${spends ? "start" : "take"} "<goal>" --forge local`;
+  const access = await requireForge(openForge(git, trunk, timers, ""), localWayOut).then(() => true, caution);
   const base = await freshTrunk(git, trunk, timers.network).catch((error: unknown) => {
     throw error instanceof Refused
       ? error
@@ -63,7 +63,7 @@ export async function planOpening(
   try {
     requireCommands(declared, trunk, repository.root);
     if (access && isHosted(trunk))
-      await requirePush(git, trunk.remote, `${base}:refs/heads/channel/${id}`, timers.network);
+      await requirePush(git, trunk.remote, `${base}:refs/heads/channel/${id}`, timers.network, localWayOut);
   } catch (error) {
     caution(error);
   }
@@ -122,15 +122,19 @@ function requireCommands(declared: TrunkDeclarations, trunk: Trunk, root: string
   );
 }
 
-async function requirePush(git: Git, remote: string, refspec: string, limit: number): Promise<void> {
+async function requireForge(forge: Forge, wayOut: string): Promise<void> {
+  try {
+    await forge.requireAccess();
+  } catch (error) {
+    if (!(error instanceof Refused)) refuse("remote-unreachable", messageOf(error), "wayari doctor", wayOut);
+    refuse(error.refusal.reason, error.message, ...error.refusal.next, wayOut);
+  }
+}
+
+async function requirePush(git: Git, remote: string, refspec: string, limit: number, wayOut: string): Promise<void> {
   const ran = await git.attempt(["push", "--dry-run", remote, refspec], { limit });
   if (ran.code !== 0)
-    refuse(
-      "no-push-access",
-      `git cannot push to ${remote}: ${complaint(ran)}`,
-      "gh auth setup-git",
-      'wayari start "<goal>" --forge local',
-    );
+    refuse("no-push-access", `git cannot push to ${remote}: ${complaint(ran)}`, "gh auth setup-git", wayOut);
 }
 
 async function trunkNotes(git: Git, trunk: Trunk, base: string): Promise<string[]> {

@@ -1,0 +1,108 @@
+/** What the stand-in for GitHub knows and does, apart from the wire. */
+
+/** GitHub's own no, as opposed to a call that the stand-in does not know. */
+export class Rejection extends Error {}
+
+export function reject(message) {
+  throw new Rejection(message);
+}
+
+const METHOD_NAMES = { MERGE: "Merge commits", SQUASH: "Squash merges", REBASE: "Rebase merges" };
+
+export function openRepository(factory, host) {
+  const git = (...args) => factory.git(args, factory.origin);
+  const ask = (...args) => {
+    try {
+      return git(...args);
+    } catch {
+      return null;
+    }
+  };
+  git("config", "core.logAllRefUpdates", "true");
+  const mergedTree = (pull) => ask("merge-tree", "--write-tree", github.tip(pull.base), github.headOf(pull));
+
+  const github = {
+    nameWithOwner: "acme/app",
+    url: `https://${host}/acme/app`,
+    permission: "WRITE",
+    archived: false,
+    drafts: true,
+    /** What the repository allows, the person's default first, and what a rule on the branch then forbids. */
+    methods: ["MERGE", "SQUASH", "REBASE"],
+    forbiddenMethods: [],
+    mergeQueue: false,
+    /** Names that branch protection requires, and names that a ruleset does. */
+    requiredChecks: [],
+    rulesetChecks: [],
+    /**
+     * On every head. A job is `{ name, status, conclusion, id, workflow, event, app, steps, annotations }`, and passed
+     * unless it says otherwise. A commit status is `{ context, state }`.
+     */
+    checks: [],
+    /** Workflow runs that have no job: `{ workflow, status, conclusion }`. */
+    emptyRuns: [],
+    /** Fields of GraphQL's PullRequest, to answer in place of the true ones. */
+    overrides: {},
+    /** `{ number, title, body, branch, base, draft, state, fork, mergeCommit }`; `state` is OPEN, CLOSED or MERGED. */
+    pulls: [],
+    /** Issues and pull requests share one count. */
+    lastNumber: 0,
+
+    git,
+    tip: (branch) => ask("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`),
+    headOf: (pull) => pull.frozenHead ?? github.tip(pull.branch),
+    pull: (number) => github.pulls.find((pull) => pull.number === Number(number)),
+    hasConflict: (pull) => mergedTree(pull) === null,
+
+    /** How often `git push` has moved a branch since the stand-in opened. */
+    pushesTo: (branch) =>
+      git("reflog", "show", "--format=%gs", `refs/heads/${branch}`)
+        .split("\n")
+        .filter((entry) => entry === "push").length,
+
+    /** Somebody else's commit on a branch. */
+    commit(branch, files) {
+      const dir = `${factory.root}/elsewhere`;
+      git("worktree", "add", "--quiet", "--detach", dir, branch);
+      const commit = factory.commit(files, dir, "Change files elsewhere");
+      git("worktree", "remove", dir);
+      git("update-ref", "-m", "elsewhere", `refs/heads/${branch}`, commit);
+      return commit;
+    },
+
+    /** `fork` is the full name of the repository that the branch is in, when that is another one. */
+    openPull({ title, body = "", branch, base, draft = false, fork = null }) {
+      const rival = github.pulls.some((pull) => pull.state === "OPEN" && pull.branch === branch && pull.fork === fork);
+      if (rival) reject(`A pull request already exists for acme:${branch}.`);
+      if (draft && !github.drafts) reject("Draft pull requests are not supported in this repository.");
+      if (!fork && (!github.tip(branch) || git("rev-list", "--count", `${base}..${branch}`) === "0"))
+        reject(`No commits between ${base} and ${branch}`);
+      const pull = { title, branch, draft, fork, state: "OPEN", mergeCommit: null };
+      github.editPull(pull, { body, base });
+      github.pulls.push(Object.assign(pull, { number: ++github.lastNumber, frozenHead: fork && github.tip(base) }));
+      return pull;
+    },
+
+    editPull(pull, { state, ...fields }) {
+      if (fields.body?.length > 65_536) reject("Body is too long (maximum is 65536 characters)");
+      if (fields.base && pull.state !== "OPEN") reject("Cannot change the base branch of a closed pull request.");
+      if (state === "OPEN" && (pull.state === "MERGED" || pull.cannotReopen)) reject("state cannot be changed.");
+      if (state) Object.assign(pull, { state, frozenHead: state === "OPEN" ? null : github.headOf(pull) });
+      return Object.assign(pull, fields);
+    },
+
+    /** A rebase is played as a squash: new commits with the same tree. */
+    merge(pull, method = "MERGE", expectedHead = github.headOf(pull)) {
+      const [base, head, tree] = [github.tip(pull.base), github.headOf(pull), mergedTree(pull)];
+      if (expectedHead !== head) reject("Head branch was modified. Review and try the merge again.");
+      if (pull.state !== "OPEN" || pull.draft || !tree) reject("Pull Request is not mergeable");
+      if (!github.methods.includes(method) || github.forbiddenMethods.includes(method))
+        reject(`${METHOD_NAMES[method]} are not allowed on this repository.`);
+      const parents = method === "MERGE" ? ["-p", base, "-p", head] : ["-p", base];
+      const mergeCommit = git("commit-tree", tree, ...parents, "-m", `${pull.title} (#${pull.number})`);
+      git("update-ref", "-m", "merge", `refs/heads/${pull.base}`, mergeCommit, base);
+      return Object.assign(pull, { state: "MERGED", frozenHead: head, mergeCommit, method });
+    },
+  };
+  return github;
+}

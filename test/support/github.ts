@@ -1,0 +1,106 @@
+/** A stand-in for GitHub that the real gh talks to. Its branches are those of the factory's bare `origin`. */
+
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { expect } from "vitest";
+import { writeFiles } from "./factory.ts";
+import { answerGraphQL } from "./github-graphql.ts";
+import { openRepository } from "./github-repository.ts";
+import { ROUTES } from "./github-rest.ts";
+
+const TOKEN = "dummy";
+
+/**
+ * For a factory made with `remote: true`, before its first channel. The result is the repository of
+ * github-repository.ts, whose fields are the knobs, with what is added here. A call that the stand-in does not know
+ * fails the test.
+ */
+export async function openGitHub(factory, { host = "github.com", ...knobs } = {}) {
+  const github = Object.assign(openRepository(factory, host), knobs);
+  const tokenName = host === "github.com" ? "GH_TOKEN" : "GH_ENTERPRISE_TOKEN";
+  const interceptors = [];
+
+  function answer(request, route) {
+    if (request.token !== TOKEN) return { status: 401, body: { message: "Bad credentials" } };
+    if (request.host === (host === "github.com" ? "api.github.com" : host)) {
+      if (request.path === "/graphql") return answerGraphQL(github, request);
+      if (route) return route.answer(github, request, ...route.path.exec(request.path).slice(1));
+    }
+    throw new Error("No such route.");
+  }
+
+  async function serve(incoming) {
+    const url = new URL(incoming.url, `http://${incoming.headers.host}`);
+    const path = url.pathname.replace(/^\/api(?:\/v3)?/, "");
+    const body = incoming.method === "GET" ? null : await json(incoming);
+    const inRepository = path.startsWith(`/repos/${github.nameWithOwner}/`);
+    const route = inRepository && ROUTES.find((one) => one.method === incoming.method && one.path.test(path));
+    const request = {
+      name: route?.name ?? /^\s*(?:query|mutation) (\w+)/.exec(body?.query)?.[1],
+      method: incoming.method,
+      host: url.host,
+      path,
+      query: Object.fromEntries(url.searchParams),
+      body,
+      token: incoming.headers.authorization?.split(" ")[1],
+    };
+    github.requests.push(request);
+    const interceptor = interceptors.find(({ name, times }) => name === request.name && times > 0);
+    if (!interceptor) return answer(request, route);
+    interceptor.times -= 1;
+    return interceptor.handle(async () => answer(request, route), request);
+  }
+
+  const server = createServer(async (incoming, outgoing) => {
+    const { status = 200, body } = await serve(incoming).catch((error) => {
+      github.unknownCalls.push(`${incoming.method} ${incoming.url}: ${error.message}`);
+      return { status: 501, body: { message: error.message } };
+    });
+    outgoing.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(body));
+  });
+  const socket = join(factory.root, "github.sock");
+  await once(server.listen(socket), "listening");
+
+  const config = join(factory.root, "gh");
+  writeFiles(config, { "config.yml": `version: "1"\nhttp_unix_socket: ${socket}\n` });
+  Object.assign(factory.env, {
+    GH_CONFIG_DIR: config,
+    GH_TELEMETRY: "0",
+    [tokenName]: TOKEN,
+    ...(host !== "github.com" && { GH_HOST: host }),
+  });
+  factory.git(["remote", "set-url", "origin", `${github.url}.git`]);
+  factory.git(["config", "--global", `url.${factory.origin}.insteadOf`, `${github.url}.git`]);
+
+  return Object.assign(github, {
+    /** Each has a `name`: its GraphQL operation's, or its route's in github-rest.ts. */
+    requests: [],
+    unknownCalls: [],
+    named: (name) => github.requests.filter((request) => request.name === name),
+
+    /** These hold for the commands that follow. A daemon keeps the token of a channel's last command. */
+    signOut: () => void delete factory.env[tokenName],
+    signIn: (token = TOKEN) => void (factory.env[tokenName] = token),
+
+    /** `handle(carryOut, request)` answers the next requests of this name with `{ status, body }`. */
+    intercept: (name, handle, times = 1) => void interceptors.push({ name, handle, times }),
+
+    fail: (name, { status = 502, body = { message: "Server Error" }, times = 1 } = {}) =>
+      github.intercept(name, () => ({ status, body }), times),
+
+    /** Resolves once such a request has come, with `carryOut`, which lets it take effect. It is never answered. */
+    stall: (name) =>
+      new Promise((resolve) => {
+        github.intercept(name, (carryOut) => new Promise(() => resolve(carryOut)));
+      }),
+
+    async [Symbol.asyncDispose]() {
+      server.close();
+      server.closeAllConnections();
+      await once(server, "close");
+      expect(github.unknownCalls).toEqual([]);
+    },
+  });
+}
