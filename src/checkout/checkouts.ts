@@ -4,8 +4,9 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { basename, dirname, join } from "node:path";
 import type { RepositoryConfig } from "../core/config.ts";
 import { checkoutEnvironment, type Env } from "../core/environment.ts";
+import { brief } from "../core/excerpt.ts";
 import { refuse } from "../core/refusal.ts";
-import { indented, lastLines, shellWord } from "../core/text.ts";
+import { indented, shellWord } from "../core/text.ts";
 import type { Timers } from "../core/timers.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
@@ -46,6 +47,11 @@ export class Checkouts {
   /** The environment of agents and checks in a checkout. */
   envOf(dir: string): Env {
     return checkoutEnvironment(this.options.env, readNotes(dir).slot ?? 0, this.options.config.env);
+  }
+
+  /** Under CI, runners neither watch for changes nor write the snapshots that are missing. */
+  checkEnvOf(dir: string): Env {
+    return { ...this.envOf(dir), CI: String(this.options.config.env?.CI ?? true) };
   }
 
   /** A checkout of `branch` at `dir`, made if it is not there. A missing branch is cut at `start`. */
@@ -196,6 +202,6 @@ export class Checkouts {
 }
 
 function setupFailed(dir: string, line: string, output: string): never {
-  const printed = output ? ` It printed:\n${indented(lastLines(output, 30))}` : "";
+  const printed = output ? ` It printed:\n${indented(brief(output))}` : "";
   refuse("setup-failed", `Set-up failed in ${dir}, at \`${line}\`.${printed}`, "wayari init");
 }

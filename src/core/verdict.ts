@@ -9,7 +9,7 @@ export interface CheckResult {
   name: string;
   verdict: Verdict;
   command: string | null;
-  /** The start and end of what it printed. */
+  /** What it printed, cut down to its failures when that is long. */
   output: string;
   ms: number;
   /**

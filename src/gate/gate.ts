@@ -14,10 +14,10 @@ import { declarationsIn, trunkDeclarations } from "../store/declarations.ts";
 import type { Home } from "../store/home.ts";
 import { Git } from "../system/git.ts";
 import { waitForLock } from "../system/lock.ts";
-import { runShell } from "../system/shell.ts";
 import { alsoRunTrunkCommands } from "./edited-commands.ts";
 import { logName } from "./job-files.ts";
 import { waitForGateSlot } from "./queue.ts";
+import { runCheckIn } from "./run-check.ts";
 
 /** What to gate. Plain data, so that it can be handed to a process of its own. */
 export interface GateOrder {
@@ -65,22 +65,10 @@ export async function runGate(order: GateOrder, surroundings: GateSurroundings):
   const trunk = await trunkDeclarations(home, repository, git, order.trunkCommit);
   const checkouts = new Checkouts({ home, repository, git, env, config: trunk.config, timers, signal });
 
-  async function runCheck(check: Check, cwd: string): Promise<CheckResult> {
-    const { name, command } = check;
-    if (check.command === null) return { name, verdict: "cannot-check", command, output: check.why, ms: 0 };
-    // Under CI, runners neither watch for changes nor write the snapshots that are missing.
-    const checkEnv = { ...checkouts.envOf(cwd), CI: String(trunk.config.env?.CI ?? true) };
-    const logFile = logFolder && cwd === dir ? join(logFolder, logName(name)) : undefined;
-    const { passed, output, ms } = await runShell(check.command, {
-      cwd,
-      env: checkEnv,
-      limit: timers.check,
-      signal,
-      logFile,
-      mark,
-    });
-    return { name, verdict: passed ? "pass" : "fail", command, output, ms };
-  }
+  const runCheck = (check: Check, cwd: string): Promise<CheckResult> => {
+    const logFile = logFolder && cwd === dir ? join(logFolder, logName(check.name)) : undefined;
+    return runCheckIn(checkouts, check, { cwd, limit: timers.check, signal, logFile, mark });
+  };
 
   using _turn = trunk.config.serial
     ? await waitForLock(home.create().repository(repository, "serial.lock"), signal)

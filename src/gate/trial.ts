@@ -6,7 +6,7 @@ import { Checkouts, type CheckoutsOptions } from "../checkout/checkouts.ts";
 import { filesToCopy, secretsInCopies } from "../checkout/copied-files.ts";
 import { checkoutPath } from "../checkout/repository.ts";
 import { dirtyPaths, discard } from "../checkout/unsaved.ts";
-import { planChecks, type Check } from "../core/checks.ts";
+import { planChecks } from "../core/checks.ts";
 import type { Declarations } from "../core/config.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { configText, propose, ranNoTests, withAdditions, type Additions } from "../core/proposal.ts";
@@ -18,8 +18,8 @@ import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import { waitForLock } from "../system/lock.ts";
 import { Redactor } from "../system/redaction.ts";
-import { runShell } from "../system/shell.ts";
 import { waitForGateSlot } from "./queue.ts";
+import { runCheckIn } from "./run-check.ts";
 import { surveyOf } from "./survey.ts";
 
 export interface TrialOrder extends Omit<CheckoutsOptions, "config"> {
@@ -41,20 +41,6 @@ export interface Trial {
   /** The proposed extra checks that failed. */
   leftOut: (CheckResult & { source: string })[];
   notes: string[];
-}
-
-async function tryCheck(check: Check, dir: string, checkouts: Checkouts, order: TrialOrder): Promise<CheckResult> {
-  const { name, command } = check;
-  if (check.command === null) return { name, verdict: "cannot-check", command, output: check.why, ms: 0 };
-  order.progress(`Trying ${name}.`);
-  const env = { CI: "true", ...checkouts.envOf(dir) };
-  const { passed, output, ms } = await runShell(check.command, {
-    cwd: dir,
-    env,
-    limit: order.timers.check,
-    signal: order.signal,
-  });
-  return { name, verdict: passed ? "pass" : "fail", command, output, ms };
 }
 
 async function tryIn(checkout: Git, order: TrialOrder): Promise<Trial> {
@@ -98,7 +84,8 @@ async function tryIn(checkout: Git, order: TrialOrder): Promise<Trial> {
   const proposed = { config, scripts: declared.scripts };
   for (const check of planChecks(proposed, proposed, [], survey.packageManager)) {
     const { name } = check;
-    const result = await tryCheck(check, dir, checkouts, order);
+    if (check.command) progress(`Trying ${name}.`);
+    const result = await runCheckIn(checkouts, check, { cwd: dir, limit: order.timers.check, signal });
     if (name.endsWith("tests") && name in additions.checks && ranNoTests(result.output)) {
       Object.assign(result, { verdict: "cannot-check", output: `\`${check.command}\` found no test to run.` });
       delete additions.checks[name];

@@ -30,8 +30,9 @@ export class Capture {
     this.tailBytes = this.bounds.tail;
   }
 
-  /** Plain text within `bounds`, saying what was cut. Cuts fall between lines, or else words, so as not to split a secret. */
-  text({ head, tail }: Bounds): string {
+  /** Plain text within the bounds, saying what was cut. Cuts fall between lines, or else words, so as not to split a secret. */
+  text(): string {
+    const { head, tail } = this.bounds;
     const kept = Buffer.concat([...this.head, ...this.tail]);
     const plain = (bytes: Buffer): string => printable(stripVTControlCharacters(bytes.toString()));
     if (this.total <= head + tail) return plain(kept);

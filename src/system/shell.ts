@@ -6,6 +6,7 @@ import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import prettyMs from "pretty-ms";
 import type { Env } from "../core/environment.ts";
+import { excerpt } from "../core/excerpt.ts";
 import { Capture } from "./capture.ts";
 import { endTree, killGroup, newTreeMark, TREE_VARIABLE } from "./process-tree.ts";
 
@@ -28,7 +29,7 @@ export interface ShellResult {
   ms: number;
 }
 
-const EXCERPT = { head: 4000, tail: 20_000 };
+const EXCERPT_CHARACTERS = 24_000;
 const LOG = { head: 1_000_000, tail: 4_000_000 };
 /** How long to wait for pipes that a process beyond our reach still holds open. */
 const DRAIN_MS = 500;
@@ -80,6 +81,7 @@ export async function runShell(
     : endedBy
       ? `\n[${endedBy} ended it.]`
       : "";
-  if (logFile) writeFileSync(logFile, capture.text(LOG) + cause);
-  return { passed: code === 0 && !timedOut, code, output: (capture.text(EXCERPT) + cause).trim(), ms };
+  const log = capture.text() + cause;
+  if (logFile) writeFileSync(logFile, log);
+  return { passed: code === 0 && !timedOut, code, output: excerpt(log, EXCERPT_CHARACTERS).trim(), ms };
 }

@@ -33,7 +33,7 @@ export const gate = defineVerb({
     if (stage === "ship")
       wrongCall("no-gate", "The ship stage has no gate: what follows it is your merge.", "wayari gate --stage build");
     const { repository, git } = await locateRepository(resolve(cwd, dir ?? repo ?? "."), env);
-    declarationsIn(git.dir);
+    const { setup = [] } = declarationsIn(git.dir).config;
     const channel = listChannels(home, "unsettled").channels.find(({ checkout, members }) =>
       [checkout, ...members.map(({ worktree }) => worktree)].includes(git.dir),
     );
@@ -66,8 +66,12 @@ export const gate = defineVerb({
     if (isGreen(result)) return ok("green", `The gate is green, in ${prettyMs(result.ms)}.`, result);
     const cannotCheck = failedChecks(result).some(({ verdict }) => verdict === "cannot-check");
     const next = cannotCheck ? `wayari init --repo ${shellWord(git.dir)}` : `wayari gate ${shellWord(git.dir)}`;
+    const aside =
+      setup.length > 0
+        ? ` It took the checkout as it stands, without the repository's set-up: ${setup.join(" && ")}`
+        : "";
     return actionRequired(
-      { reason: "gate-red", message: `The gate is red on ${listed(failedNames(result))}.`, next: [next] },
+      { reason: "gate-red", message: `The gate is red on ${listed(failedNames(result))}.${aside}`, next: [next] },
       result,
     );
   },

@@ -5,6 +5,7 @@ import { locateRepository } from "../checkout/repository.ts";
 import { columns } from "../core/columns.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { workEnvironment } from "../core/environment.ts";
+import { brief } from "../core/excerpt.ts";
 import { blocks } from "../core/markdown.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { refuse, Refused } from "../core/refusal.ts";
@@ -52,7 +53,7 @@ function whatToDo({ name, verdict, command, output }: CheckResult, isProposed: b
   const remedy = isProposed
     ? `Mend the cause, or ${declare}. It may be this one, if a channel is to mend it.`
     : "Every gate is red until that is mended, on the trunk or by the channel itself.";
-  return `${name} fails in a fresh checkout of the trunk, at \`${command}\`:\n${indented(lastLines(output, 20))}\n${remedy}`;
+  return `${name} fails in a fresh checkout of the trunk, at \`${command}\`:\n${indented(brief(output))}\n${remedy}`;
 }
 
 function faultsOf({ setupFault, checks, additions }: Trial): string[] {

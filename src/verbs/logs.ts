@@ -2,14 +2,18 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Channel, GateRun, Shift } from "../core/channel.ts";
 import { ok } from "../core/envelope.ts";
+import { excerpt } from "../core/excerpt.ts";
 import { sessionName } from "../core/names.ts";
 import { count, indented, lastLines } from "../core/text.ts";
-import { logName } from "../gate/job-files.ts";
+import { GATE_PLACES, logName } from "../gate/job-files.ts";
 import { paneLog } from "../shift/folder.ts";
 import { readChannel } from "../store/channels.ts";
 import { readText } from "../system/files.ts";
 import { Tmux } from "../system/tmux.ts";
 import { channelField, defineVerb, described, type Call } from "./verb.ts";
+
+/** Turns a number of lines into room for a failure's excerpt. */
+const LINE_WIDTH = 100;
 
 export async function paneOutput({ home, env }: Call, { id }: Channel, shift: Shift, history: number): Promise<string> {
   const live = shift.closed ? "" : await new Tmux(home.tmuxSocket, env).screen(sessionName(id, shift), history);
@@ -22,9 +26,7 @@ function checkOutputs(
   run: GateRun,
 ): { name: string; verdict: string; output: string; file: string | null }[] {
   return run.checks.map(({ name, verdict, output, dispute }) => {
-    const files = ["throw-away", "in-place"].map((where) =>
-      join(home.gate(id, run.number, run.head, where), logName(name)),
-    );
+    const files = GATE_PLACES.map((where) => join(home.gate(id, run.number, run.head, where), logName(name)));
     const file = dispute ? undefined : files.find((path) => readText(path) !== null);
     return { name, verdict, output: file ? (readText(file) ?? "") : output, file: file ?? null };
   });
@@ -36,7 +38,7 @@ export const logs = defineVerb({
     channel: channelField,
     lines: described(
       z.optional(z.int().check(z.positive())),
-      "How many of the last lines of each to show. The default is 60.",
+      "About how many lines of each to show. The default is 60.",
     ),
   },
   positionals: ["channel"],
@@ -54,7 +56,7 @@ export const logs = defineVerb({
       checkOutputs(call, channel, run).map((check) => ({
         gate: index + 1,
         ...check,
-        output: lastLines(check.output, lines),
+        output: check.verdict === "pass" ? lastLines(check.output, lines) : excerpt(check.output, lines * LINE_WIDTH),
       })),
     );
     return ok(

@@ -5,9 +5,10 @@ import { readNotes } from "../checkout/notes.ts";
 import { unsavedPaths } from "../checkout/unsaved.ts";
 import { failedGate, liveShifts, type Channel } from "../core/channel.ts";
 import { actionRequired } from "../core/envelope.ts";
+import { brief } from "../core/excerpt.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { indented, lastLines, listed, shellWord } from "../core/text.ts";
+import { indented, listed, shellWord } from "../core/text.ts";
 import { failedChecks } from "../core/verdict.ts";
 import { failureSentence, viewOf } from "../core/view.ts";
 import { requireCleanCheckout } from "../ship/assemble.ts";
@@ -60,7 +61,7 @@ function sentBackAnswer(channel: Channel): ChannelAnswer {
   const gate = failedGate(channel);
   const view = viewOf(channel);
   const outputs = (gate ? failedChecks(gate) : []).map(
-    ({ name, output }) => `\n\n${name}:\n${indented(lastLines(output, 40))}`,
+    ({ name, output }) => `\n\n${name}:\n${indented(brief(output))}`,
   );
   const message = `${channel.id} did not ship: ${failureSentence(channel)}.${outputs.join("")}`;
   return actionRequired(

@@ -6,7 +6,7 @@ import { blocks, codeSpan, fenced, table } from "../core/markdown.ts";
 import { gateSentence } from "../core/receipts.ts";
 import { count, headline, indented, short } from "../core/text.ts";
 import { viewOf, type ChannelView } from "../core/view.ts";
-import { PROGRESS_FILE } from "../gate/job-files.ts";
+import { GATE_PLACES, PROGRESS_FILE } from "../gate/job-files.ts";
 import { listChannels, readChannel } from "../store/channels.ts";
 import { readText } from "../system/files.ts";
 import { channelField, defineVerb, described, flag, type CallerCall } from "./verb.ts";
@@ -36,7 +36,9 @@ export async function currentViews(
 
 function withGateProgress(home: CallerCall["home"], channel: Channel, view: ChannelView): ChannelView {
   if (view.state !== "gating" || channel.step !== "gate") return view;
-  const progress = readText(home.gate(channel.id, channel.gateNumber, channel.head, "in-place", PROGRESS_FILE));
+  const progress = GATE_PLACES.map((place) =>
+    readText(home.gate(channel.id, channel.gateNumber, channel.head, place, PROGRESS_FILE)),
+  ).find(Boolean);
   return progress ? { ...view, activity: `the gate of ${short(channel.head)} ${progress}` } : view;
 }
 

@@ -32,7 +32,7 @@ test("a check that passes leaves no detached child", async () => {
 test("600 MB of output keeps its start and end in bounded memory", async () => {
   const before = process.resourceUsage().maxRSS;
   const { output } = await run("echo first; yes 'a line of output' | head -c 600000000; echo; echo last >&2");
-  expect(output).toMatch(/^first\n[^]*left out about 599,9[^]*\nlast$/);
+  expect(output).toMatch(/^first\n[^]*left out about 59\d,\d{3},\d{3} bytes[^]*\nlast$/);
   expect(output.length).toBeLessThan(25_000);
   expect(process.resourceUsage().maxRSS - before).toBeLessThan(300_000);
 });

@@ -1,0 +1,16 @@
+import type { Checkouts } from "../checkout/checkouts.ts";
+import type { Check } from "../core/checks.ts";
+import type { CheckResult } from "../core/verdict.ts";
+import { runShell, type ShellOptions } from "../system/shell.ts";
+
+/** Runs one check in a checkout. A check with no command is `cannot-check`. */
+export async function runCheckIn(
+  checkouts: Checkouts,
+  check: Check,
+  options: Omit<ShellOptions, "env">,
+): Promise<CheckResult> {
+  const { name, command } = check;
+  if (check.command === null) return { name, verdict: "cannot-check", command, output: check.why, ms: 0 };
+  const { passed, output, ms } = await runShell(check.command, { ...options, env: checkouts.checkEnvOf(options.cwd) });
+  return { name, verdict: passed ? "pass" : "fail", command, output, ms };
+}
