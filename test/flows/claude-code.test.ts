@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { handIn, openClaudeFactory } from "../support/claude.ts";
 import { eventually, writeFiles } from "../support/factory.ts";
+import { openGitHub } from "../support/github.ts";
 import { bash, failure, openModelServer, write } from "../support/model-server.ts";
 import { testWith } from "../support/programs.ts";
 import { ODD_MESSAGE, openTerminal } from "../support/terminal.ts";
@@ -57,6 +58,25 @@ test("from a new HOME and an odd path, a goal goes through a red gate and a gree
     factory.git(["show", "main:answer.txt", "main:.claude/skills/answer/SKILL.md", "main:.husky/pre-commit"]),
   ).toBe("right\nwritten\nwritten");
   expect(factory.daemonLog()).not.toMatch(/^\d{4}-/m);
+});
+
+testWith(
+  "tmux",
+  "claude",
+  "openssl",
+  "gh",
+)("the same job ends in one pull request on GitHub, and a merge", async () => {
+  using models = await openModelServer([bash('echo "token=$GH_TOKEN."'), handIn("wrong")], [handIn("right")]);
+  await using factory = await openClaudeFactory(models, { remote: true });
+  await using github = await openGitHub(factory, { checks: [{ name: "test" }] });
+  const { id } = await factory.start();
+  await factory.until(id, "ready");
+
+  expect(models.sessions[0].requests.at(-1).results[0].text).toBe("token=.");
+  expect(github.pulls).toMatchObject([{ branch: `channel/${id}`, base: "main", draft: false }]);
+  expect(github.pulls[0].body).toMatch(/\*\*red\*\*[^]*green[^]*claude-haiku.*000 in.*\n.*claude-opus.*000 in/);
+  expect((await factory.ok(["merge", id])).channel.state).toBe("merged");
+  expect(factory.git(["show", "main:answer.txt"], factory.origin)).toBe("right");
 });
 
 test("a choice that is the person's waits for them by name, and the shift goes on when they have made it", async () => {
