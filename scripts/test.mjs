@@ -5,7 +5,7 @@ import { installAndBuild, installPackages, installPrograms, root } from "./set-u
 
 await installAndBuild();
 // A test whose program cannot be had is skipped by name, and fails under CI.
-installPrograms(["git", "tmux", "gh", "ps", "make", "python3"]);
+installPrograms(["git", "tmux", "gh", "openssl", "ps", "make", "python3"]);
 installPackages(join(root, "test/agent-clis"));
 
 const vitest = join(root, "node_modules/vitest/vitest.mjs");
