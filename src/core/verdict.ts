@@ -17,11 +17,21 @@ export interface CheckResult {
    * A person approves the edit by this fingerprint.
    */
   dispute?: string;
+  /** Test files, where the runner is known. */
+  files?: { ran: number; total: number };
+  /** One line for people: how much ran and why, or the trunk's last answer beside `unchanged`. */
+  note?: string;
+  /** Test files that failed, then passed on the same code. On a check that failed, nothing else did. */
+  flaky?: string[];
+  /** All that failed also fails at the base, so the change is not the cause. */
+  alreadyRed?: boolean;
 }
 
 export interface GateResult {
   checks: CheckResult[];
   ms: number;
+  /** What a green does not say: tests that the change deleted, skipped or narrowed, and whether new ones fail at the base. */
+  cautions?: string[];
 }
 
 export function failedChecks({ checks }: Pick<GateResult, "checks">): CheckResult[] {

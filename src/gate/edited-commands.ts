@@ -49,8 +49,8 @@ export async function alsoRunTrunkCommands(
   const [tree, mergeBase] = await Promise.all([workingTree(git), git.ask(["merge-base", "HEAD", gate.trunkCommit])]);
   const base = mergeBase ?? gate.trunkCommit;
   const changed = new Set(await git.changedPaths(base, tree));
-  const before = base === gate.trunkCommit ? gate.trunk : await trunkDeclarations(home, repository, git, base);
-  const basePlan = planChecks(before, gate.trunk, gate.pinnedChecks, await packageManagerOf(gate.dir)).filter(
+  const before = base === gate.trunkCommit ? gate.trunkDeclares : await trunkDeclarations(home, repository, git, base);
+  const basePlan = planChecks(before, gate.trunkDeclares, gate.pinnedChecks, await packageManagerOf(gate.dir)).filter(
     isRunnable,
   );
 

@@ -31,6 +31,8 @@ export interface GateOrder {
   approved: string[];
   /** Take no shortcuts. */
   full: boolean;
+  /** The trunk gate: it runs everything, behind channel gates. Green writes the proof and the seeds, and red clears them. */
+  trunk?: true;
   timers: Timers;
 }
 
@@ -54,7 +56,7 @@ export interface GateSurroundings {
 export interface RunningGate extends GateOrder, GateSurroundings {
   git: Git;
   checkouts: Checkouts;
-  trunk: Declarations;
+  trunkDeclares: Declarations;
   runCheck: (check: Check, dir: string) => Promise<CheckResult>;
 }
 
@@ -75,7 +77,7 @@ export async function runGate(order: GateOrder, surroundings: GateSurroundings):
     : null;
   using _slot = await waitForGateSlot(home, () => onProgress({ kind: "queued" }), signal);
   const began = performance.now();
-  const gate: RunningGate = { ...order, ...surroundings, git: git.at(dir), checkouts, trunk, runCheck };
+  const gate: RunningGate = { ...order, ...surroundings, git: git.at(dir), checkouts, trunkDeclares: trunk, runCheck };
   const checks = order.throwAwayAt
     ? await checkouts.throwAway(dir, order.throwAwayAt, () => runChecks(gate))
     : await runChecks(gate);
@@ -97,7 +99,7 @@ async function runChecks(gate: RunningGate): Promise<CheckResult[]> {
       ms: 0,
     }));
   }
-  const plan = planChecks(branch, gate.trunk, gate.pinnedChecks, await packageManagerOf(gate.dir));
+  const plan = planChecks(branch, gate.trunkDeclares, gate.pinnedChecks, await packageManagerOf(gate.dir));
   // Taken before any check can change the files.
   const secondOpinion = await alsoRunTrunkCommands(gate, plan, branch);
   const results: CheckResult[] = [];
