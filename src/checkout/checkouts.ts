@@ -20,6 +20,8 @@ import { runShell } from "../system/shell.ts";
 import { copyInto, filesToCopy } from "./copied-files.ts";
 import { DEPENDENCY_FILES, installLines, LOCKFILES } from "./install.ts";
 import { readNotes, updateNotes } from "./notes.ts";
+import { PackageSeed } from "./package-seed.ts";
+import { trunkCheckout } from "./repository.ts";
 import { releaseSlot, takeSlot } from "./slots.ts";
 import { dirtIn, discard, noteLeftovers, strayIgnored } from "./unsaved.ts";
 
@@ -121,7 +123,7 @@ export class Checkouts {
   }
 
   private async provide(checkout: Git): Promise<void> {
-    const { git, repository, config, timers } = this.options;
+    const { git, home, repository, config, timers, signal } = this.options;
     const { dir } = checkout;
     await copyInto(checkout, repository.root, await filesToCopy(git.at(repository.root), config));
     if (existsSync(join(dir, ".gitmodules"))) {
@@ -149,9 +151,17 @@ export class Checkouts {
         ...paths.flatMap((path) => [path, unlessMissing(() => readFileSync(join(dir, path)), "")]),
       );
     };
-    if (readNotes(dir).setUpFor === (await setUpFor())) return;
+    const wanted = await setUpFor();
+    if (readNotes(dir).setUpFor === wanted) return;
 
-    await this.runLeavingNoWork(checkout, lines);
+    const isPlainInstall = !config.setup && lines.length === 1 && lines[0]?.startsWith("npm ci");
+    const seed = isPlainInstall
+      ? await PackageSeed.of(home.repository(repository, "packages"), dir, wanted, this.envOf(dir))
+      : null;
+    updateNotes(dir, { setUpFor: "" });
+    const isCopied = await seed?.copyIn(signal);
+    await this.runLeavingNoWork(checkout, seed && isCopied ? seed.plan.afterwards : lines);
+    if (!isCopied && dir === trunkCheckout(home, repository)) await seed?.keep(signal);
     updateNotes(dir, { setUpFor: await setUpFor() });
   }
 

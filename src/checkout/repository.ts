@@ -4,6 +4,8 @@ import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
+import type { Home } from "../store/home.ts";
+import { fingerprint } from "../system/fingerprint.ts";
 import { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
 import { requireProgram } from "../system/programs.ts";
@@ -44,4 +46,9 @@ export async function locateRepository(dir: string, env: Env): Promise<Located> 
 /** Every checkout that Wayari makes is a sibling under `wt/`, beside the repository. */
 export function checkoutPath({ root }: Repository, name: string): string {
   return join(dirname(root), "wt", name);
+}
+
+/** Where the trunk's own gate runs. */
+export function trunkCheckout(home: Home, repository: Repository): string {
+  return checkoutPath(repository, `trunk.${fingerprint(home.root, repository.commonDir)}`);
 }

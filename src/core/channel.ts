@@ -152,6 +152,8 @@ export interface Change {
   total: { files: number; added: number; removed: number };
 }
 
+export type TrunkOccasion = "first-shift" | "merge";
+
 export type Step = "prepare" | "work" | "assemble" | "gate" | "publish" | "ready";
 
 export interface Channel extends Opening {
@@ -202,6 +204,8 @@ export interface Channel extends Opening {
   pushesMade: number;
   pushError: string | null;
   cleaned: boolean;
+  /** The last occasion on which this channel saw to the trunk's gate. */
+  trunkGated: TrunkOccasion | null;
 }
 
 export const isLive = (shift: Shift): boolean => shift.outcome === null;
@@ -240,7 +244,10 @@ export function openRequests(channel: Channel): Request[] {
   return channel.ending ? [] : channel.requests.filter(({ answer }) => answer === null);
 }
 
+export const owesTrunkGate = ({ ending, trunkGated }: Channel): boolean =>
+  ending?.kind === "merged" && trunkGated !== "merge";
+
 /** Nothing more can happen without a person. */
 export function isSettled(channel: Channel): boolean {
-  return channel.ending !== null && channel.shifts.every(({ closed }) => closed);
+  return channel.ending !== null && !owesTrunkGate(channel) && channel.shifts.every(({ closed }) => closed);
 }

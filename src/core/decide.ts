@@ -8,8 +8,9 @@ import { Agenda } from "./agenda.ts";
 import { isTaken, lastShiftOf, liveShifts, type Channel } from "./channel.ts";
 import { decideShift } from "./decide-shift.ts";
 import { isBackground, type Decision, type Effect, type Observed } from "./effects.ts";
-import { disputedCheck, holdOnWork, repeatedFault } from "./holds.ts";
+import { holdAtGate, holdOnWork, repeatedFault } from "./holds.ts";
 import type { Timers } from "./timers.ts";
+import { decideTrunkGate } from "./trunk-gate.ts";
 
 const MOST_TRIES = 6;
 const BACKOFF_FACTOR = 4;
@@ -21,6 +22,7 @@ export function decide(channel: Channel, observed: Observed, timers: Timers, now
     decideProgress(agenda, channel, observed);
     decideBackground(agenda, channel, timers);
   }
+  decideTrunkGate(agenda, channel, observed, timers);
   const effects = agenda.effects.filter((effect) => mayRetry(agenda, channel, effect, timers));
   return { event: agenda.event, effects, wakeAt: agenda.wakeAt };
 }
@@ -49,7 +51,7 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed): v
       return agenda.run({ kind: "assemble" });
     case "gate": {
       const finished = channel.gates.find(({ number }) => number === channel.gateNumber);
-      if (finished) return agenda.record(disputedCheck(channel, finished));
+      if (finished) return agenda.record(holdAtGate(channel, finished));
       return agenda.run({ kind: "gate", number: channel.gateNumber, head: channel.head });
     }
     case "publish":

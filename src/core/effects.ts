@@ -1,6 +1,6 @@
 /** What `decide` may ask for. Each is safe to repeat, because it looks before it acts. */
 
-import type { MergeOrder } from "./channel.ts";
+import type { MergeOrder, TrunkOccasion } from "./channel.ts";
 import type { ChannelEvent } from "./events.ts";
 
 export type Effect =
@@ -12,13 +12,14 @@ export type Effect =
   | { kind: "publish"; head: string }
   | { kind: "merge"; order: MergeOrder }
   | { kind: "launch" | "read-screen" | "type-words" | "remind" | "checkpoint" | "close-shift"; shift: number }
+  | { kind: "gate-trunk"; occasion: TrunkOccasion }
   | { kind: "push" }
   | { kind: "poll" };
 
 /** Effects in one lane of a channel run one at a time; lanes run side by side. */
 export function laneOf(effect: Effect): string {
   if ("shift" in effect) return `shift ${effect.shift}`;
-  return effect.kind === "push" || effect.kind === "poll" ? effect.kind : "branch";
+  return isBackground(effect) ? effect.kind : "branch";
 }
 
 export function effectKey(effect: Effect): string {
@@ -27,7 +28,7 @@ export function effectKey(effect: Effect): string {
 
 /** Failures of these hold nothing: they are tried again at their own pace. */
 export function isBackground({ kind }: Effect): boolean {
-  return kind === "push" || kind === "poll" || kind === "checkpoint" || kind === "read-screen";
+  return kind === "gate-trunk" || kind === "push" || kind === "poll" || kind === "checkpoint" || kind === "read-screen";
 }
 
 export interface Pane {

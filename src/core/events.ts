@@ -11,6 +11,7 @@ import type {
   ShiftOutcome,
   ShiftStart,
   Staffing,
+  TrunkOccasion,
   Usage,
 } from "./channel.ts";
 import type { Refusal } from "./refusal.ts";
@@ -58,6 +59,7 @@ export type ChannelEvent =
   | { type: "merge-ordered"; order: Omit<MergeOrder, "number"> }
   | { type: "merge-refused"; refusal: Refusal }
   | { type: "merged"; head: string; commit: string }
+  | { type: "trunk-gated"; occasion: TrunkOccasion }
   | { type: "archived" }
   | { type: "cleaned" };
 

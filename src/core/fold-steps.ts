@@ -2,8 +2,9 @@
 
 import { liveShifts, shiftNumbered, type Channel, type GateRun } from "./channel.ts";
 import { endShift } from "./fold-shift.ts";
+import { isBuildersToMend } from "./holds.ts";
 import { lastGatedStage, stageAfter } from "./pipeline.ts";
-import { disputesOf, isGreen } from "./verdict.ts";
+import { isGreen } from "./verdict.ts";
 
 export const freshAttempts = (): Channel["attempts"] => ({ reds: 0, stalls: 0, conflicts: 0, losses: 0 });
 
@@ -11,8 +12,8 @@ export function applyGate(channel: Channel, run: GateRun): void {
   channel.gates.push(run);
   if (run.stage === "merge" || channel.step !== "gate" || run.number !== channel.gateNumber) return;
   if (isGreen(run)) goGreen(channel);
-  // A disputed command stays at the gate, where `decide` asks the person.
-  else if (disputesOf(run).length === 0) goRed(channel, run.number);
+  // What no builder could mend stays at the gate, where `decide` asks the person.
+  else if (isBuildersToMend(run)) goRed(channel, run.number);
 }
 
 export function applyAnswer(channel: Channel, id: string, approved: boolean): void {

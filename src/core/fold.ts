@@ -77,6 +77,7 @@ export function opened({ opening, staffing, at }: Opened): Channel {
     pushesMade: 0,
     pushError: null,
     cleaned: false,
+    trunkGated: null,
   };
 }
 
@@ -145,6 +146,8 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
     case "said":
       channel.words.push({ at, text: event.text });
       if (liveShifts(channel).length > 0) return;
+      // The builder is shown the gate that the person is speaking of.
+      if (channel.step === "gate" && channel.hold) channel.failure = { kind: "red", gate: channel.gateNumber };
       channel.scrubDue ||= channel.hold?.reason === "secret";
       if (!channel.stopped) liftHold(channel);
       if (channel.step !== "prepare") backToWork(channel);
@@ -232,6 +235,10 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       return;
     case "merged":
       return end(channel, { kind: "merged", head: event.head, commit: event.commit }, at);
+    case "trunk-gated":
+      channel.trunkGated = event.occasion;
+      if (channel.ending) channel.admitted = false;
+      return;
     case "archived":
       return end(channel, { kind: "archived" }, at);
     case "cleaned":

@@ -2,6 +2,7 @@
 
 import {
   failedGate,
+  isTaken,
   lastShiftOf,
   nextRequestId,
   type Channel,
@@ -89,7 +90,35 @@ export function heldForApproval(channel: Channel, act: string, covers: string[],
   };
 }
 
-export function disputedCheck(channel: Channel, run: GateRun): ChannelEvent {
+/** False when all that failed is an edited command, fails at the base too, or is flaky. Such a gate spends no attempt. */
+export function isBuildersToMend(run: GateRun): boolean {
+  return (
+    disputesOf(run).length === 0 && failedChecks(run).some(({ alreadyRed, flaky }) => !alreadyRed && !flaky?.length)
+  );
+}
+
+export function holdAtGate(channel: Channel, run: GateRun): ChannelEvent {
+  if (disputesOf(run).length > 0) return disputedCheck(channel, run);
+  const { id, trunk } = channel;
+  const flaky = failedChecks(run).flatMap((check) => check.flaky ?? []);
+  const old = failedChecks(run)
+    .filter(({ alreadyRed }) => alreadyRed)
+    .map(({ name }) => name);
+  const causes = [
+    old.length > 0 &&
+      `What fails in ${listed(old)} also fails on ${trunk.branch}, where the channel was cut, so this change is not the cause.`,
+    flaky.length > 0 && `${listed(flaky)} failed, then passed on the same code.`,
+  ];
+  const mend = isTaken(channel) ? `wayari ship ${id}` : `wayari say ${id} "<what to mend>"`;
+  const hold = {
+    reason: old.length > 0 ? "already-red" : "flaky",
+    message: causes.filter(Boolean).join(" "),
+    next: [`wayari logs ${id}`, mend, `wayari resume ${id}`],
+  };
+  return { type: "held", hold };
+}
+
+function disputedCheck(channel: Channel, run: GateRun): ChannelEvent {
   const names = listed(failedChecks(run).map(({ name }) => name));
   return heldForApproval(channel, `change the command of ${names}`, disputesOf(run), {
     reason: "check-changed",

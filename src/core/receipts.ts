@@ -3,7 +3,7 @@
 import prettyMs from "pretty-ms";
 import { isTaken, type Change, type Channel, type GateRun, type Shift } from "./channel.ts";
 import { blocks, codeSpan, fenced, inert, section, table } from "./markdown.ts";
-import { count, headline, short } from "./text.ts";
+import { count, headline, listed, short } from "./text.ts";
 import { isGreen } from "./verdict.ts";
 
 /** Keep a body well inside the 65,536 characters that GitHub takes. */
@@ -53,6 +53,16 @@ function changeSection(change: Change | undefined): string {
   );
 }
 
+/** What the gate of a commit said beyond its verdicts: how much ran, what is flaky, and what the change did to the tests. */
+export function gateRemarks({ gates }: Channel, head: string): string[] {
+  const run = gates.findLast((candidate) => candidate.head === head);
+  const remarks = (run?.checks ?? []).flatMap(({ name, note, flaky }) => [
+    ...(note ? [`${name}: ${note}`] : []),
+    ...(flaky?.length ? [`${name}: flaky, as it failed and then passed: ${listed(flaky)}`] : []),
+  ]);
+  return [...(run?.cautions ?? []), ...remarks];
+}
+
 function gatesSection({ gates }: Channel): string {
   const rows = gates.map((run, index) => [
     String(index + 1),
@@ -97,6 +107,7 @@ export function receipts(channel: Channel, head: string): string {
     section("## What the builders did, in their words", notes("summary")),
     changeSection(channel.changes[head]),
     gatesSection(channel),
+    section("## What the last gate noted", quoted(gateRemarks(channel, head))),
     section("## Approved by a person", quoted(approved.map(({ act }) => act))),
     crewSection(channel),
   );

@@ -9,6 +9,7 @@ export const DEFAULT_TIMERS = {
   check: "30m",
   setup: "20m",
   network: "2m",
+  prove: "5s",
   poll: "2m",
   launch: "2s",
   linger: "2s",

@@ -13,6 +13,7 @@ import { prepareChannel } from "../ship/prepare.ts";
 import { publish } from "../ship/publish.ts";
 import { pushNewWork } from "../ship/push.ts";
 import { scrub } from "../ship/scrub.ts";
+import { gateTrunk } from "../ship/trunk-gate.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 
 export function carryOut(effect: Effect, context: ChannelContext): Promise<void> {
@@ -43,6 +44,8 @@ export function carryOut(effect: Effect, context: ChannelContext): Promise<void>
       return publish(context, effect.head);
     case "merge":
       return merge(context, effect.order);
+    case "gate-trunk":
+      return gateTrunk(context, effect.occasion);
     case "push":
       return pushNewWork(context);
     case "poll":

@@ -66,26 +66,28 @@ export async function runGateJob(folder: string, env: Env): Promise<void> {
 /** Whether a job was started in this folder, by this daemon or an earlier one. */
 export const startedOrder = (folder: string): GateOrder | undefined => readJson<Job>(join(folder, "job.json"))?.order;
 
+/** Ends the job in `folder`, and its checks. */
+export async function endJob(folder: string): Promise<void> {
+  const job = readJson<Job>(join(folder, "job.json"));
+  if (job) await endTree(job.mark);
+}
+
 /** The result of the job in `folder`: one that is finished, one that is running, or a new one. */
 export async function awaitGateJob(context: ChannelContext, folder: string, order: GateOrder): Promise<GateResult> {
   const { signal } = context;
   const jobFile = join(folder, "job.json");
   const resultFile = join(folder, "result.json");
-  const endJob = async (): Promise<void> => {
-    const job = readJson<Job>(jobFile);
-    if (job) await endTree(job.mark);
-  };
   try {
     while (isLocked(join(folder, "lock"))) await sleep(LOOK_MS, null, { signal });
     if (!readJson(resultFile)) {
       // A job that was killed can have left its checks running.
-      await endJob();
+      await endJob(folder);
       const job: Job = { order, home: context.home.root, mark: newTreeMark() };
       writeJson(jobFile, job);
       await runProcess(context, folder, job.mark);
     }
   } catch (error) {
-    await endJob();
+    await endJob(folder);
     throw error;
   }
   const outcome = readJson<Outcome>(resultFile);

@@ -10,6 +10,7 @@ import type { Stamped } from "../core/events.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
+import { namesIn } from "../system/files.ts";
 import type { Home } from "./home.ts";
 import { appendToJournal, readJournal, type JournalContents } from "./journal.ts";
 
@@ -66,4 +67,13 @@ export function machineScope<Event extends { type: string }>(
   types: readonly Event["type"][],
 ): Scope<Event> {
   return new Scope(home.path("journal.jsonl"), types);
+}
+
+export function everyRepositoryScope<Event extends { type: string }>(
+  home: Home,
+  types: readonly Event["type"][],
+): Scope<Event>[] {
+  return namesIn(home.path("repositories")).map(
+    (name) => new Scope(home.path("repositories", name, "journal.jsonl"), types),
+  );
 }

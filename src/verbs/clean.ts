@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import prettyBytes from "pretty-bytes";
 import * as z from "zod/mini";
 import { locateRepository } from "../checkout/repository.ts";
-import { isSettled } from "../core/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { messageOf } from "../core/refusal.ts";
 import { count } from "../core/text.ts";
@@ -18,7 +17,7 @@ async function cleanIfMerged({ factory, env, signal }: DaemonCall, id: string): 
     await pollPullRequest(factory.context(id, signal)).catch(() => undefined);
   const { ending } = factory.channel(id);
   if (ending?.kind !== "merged") return null;
-  await factory.until(id, isSettled, signal);
+  await factory.until(id, ({ shifts }) => shifts.every(({ closed }) => closed), signal);
   return cleanChannel(factory.context(id, signal), ending.head);
 }
 

@@ -3,13 +3,14 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import { filesToCopy } from "../checkout/copied-files.ts";
+import { filesToCopy, secretsInCopies } from "../checkout/copied-files.ts";
 import { checkoutPath, locateRepository } from "../checkout/repository.ts";
 import type { Opening } from "../core/channel.ts";
 import { ownCheckNames, planChecks } from "../core/checks.ts";
 import { channelId } from "../core/names.ts";
 import { messageOf, refuse, Refused } from "../core/refusal.ts";
-import { count, listed, shellWord } from "../core/text.ts";
+import { secretsInEnvironment } from "../core/secrets.ts";
+import { count, listed, shellLine, shellWord } from "../core/text.ts";
 import { isHosted, type Trunk } from "../core/trunk.ts";
 import type { Forge } from "../forge/forge.ts";
 import { openForge } from "../forge/registry.ts";
@@ -20,6 +21,7 @@ import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
 import { requireGit } from "../system/programs.ts";
+import { Redactor } from "../system/redaction.ts";
 import type { Call } from "./verb.ts";
 
 export interface OpeningRequest extends TrunkChoice {
@@ -46,7 +48,6 @@ export async function planOpening(
   };
 
   const trunk = await findTrunk(git, request, timers.network);
-  const id = channelId(request.goal, randomBytes(3).toString("hex"));
   const localWayOut = `wayari ${spends ? "start" : "take"} "<goal>" --forge local`;
   const access = await requireForge(openForge(git, trunk, timers, ""), localWayOut).then(() => true, caution);
   const base = await freshTrunk(git, trunk, timers.network).catch((error: unknown) => {
@@ -59,9 +60,15 @@ export async function planOpening(
         });
   });
   const [declared] = await Promise.all([trunkDeclarations(home, repository, git, base), requireFreeNames(git, trunk)]);
-  await filesToCopy(git, declared.config);
+  const known = [
+    ...secretsInEnvironment(env),
+    ...secretsInCopies(repository.root, await filesToCopy(git, declared.config)),
+  ];
+  // The id is pushed, as part of every branch's name.
+  const redactor = new Redactor({ known, paths: { [env.HOME ?? ""]: "" }, isPublic: () => Promise.resolve(false) });
+  const id = channelId(await redactor.mask(request.goal), randomBytes(3).toString("hex"));
   try {
-    requireCommands(declared, trunk, repository.root);
+    requireCommands(declared, trunk, repository.root, request);
     if (access && isHosted(trunk))
       await requirePush(git, trunk.remote, `${base}:refs/heads/channel/${id}`, timers.network, localWayOut);
   } catch (error) {
@@ -105,7 +112,7 @@ async function requireFreeNames(git: Git, { remote }: Trunk): Promise<void> {
   }
 }
 
-function requireCommands(declared: TrunkDeclarations, trunk: Trunk, root: string): void {
+function requireCommands(declared: TrunkDeclarations, trunk: Trunk, root: string, { base, forge }: TrunkChoice): void {
   const missing = (from: Parameters<typeof planChecks>[0]): { name: string; why: string }[] =>
     planChecks(from, from, [], "npm").flatMap((check) => (check.command === null ? [check] : []));
   const checks = missing(declared);
@@ -118,7 +125,14 @@ function requireCommands(declared: TrunkDeclarations, trunk: Trunk, root: string
   refuse(
     "cannot-check",
     `No gate could pass here, as there is no command for ${listed(checks.map(({ name }) => name))}.${aside}`,
-    `wayari init --repo ${shellWord(root)}`,
+    shellLine([
+      "wayari",
+      "init",
+      "--repo",
+      root,
+      ...(base ? ["--base", base] : []),
+      ...(forge ? ["--forge", forge] : []),
+    ]),
   );
 }
 

@@ -2,7 +2,15 @@ import { writeFileSync } from "node:fs";
 import { isTaken, type Channel } from "../core/channel.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
 import { blocks, codeSpan } from "../core/markdown.ts";
-import { builderNotes, changeSentence, gateSentence, modelsOf, receipts, tokensOf } from "../core/receipts.ts";
+import {
+  builderNotes,
+  changeSentence,
+  gateRemarks,
+  gateSentence,
+  modelsOf,
+  receipts,
+  tokensOf,
+} from "../core/receipts.ts";
 import { indented, short } from "../core/text.ts";
 import { viewOf, type ChannelView } from "../core/view.ts";
 import { readChannel } from "../store/channels.ts";
@@ -29,6 +37,7 @@ function terminalRead(channel: Channel, view: ChannelView, head: string): string
   return blocks(
     `${view.id} at ${short(head)} is ${view.state}: ${view.activity}${view.pr ? `\n${view.pr.url}` : ""}`,
     part("Goal", [channel.goal]),
+    part("The gate noted", gateRemarks(channel, head)),
     part("Doubts", notes("doubt")),
     part(
       "Approved by you",

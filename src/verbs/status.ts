@@ -5,9 +5,11 @@ import { ok } from "../core/envelope.ts";
 import { blocks, codeSpan, fenced, table } from "../core/markdown.ts";
 import { gateSentence } from "../core/receipts.ts";
 import { count, headline, indented, short } from "../core/text.ts";
+import { trunkSentence } from "../core/trunk-gate.ts";
 import { viewOf, type ChannelView } from "../core/view.ts";
 import { GATE_PLACES, PROGRESS_FILE } from "../gate/job-files.ts";
 import { listChannels, readChannel } from "../store/channels.ts";
+import { allStandingVerdicts } from "../store/trunk-verdicts.ts";
 import { readText } from "../system/files.ts";
 import { channelField, defineVerb, described, flag, type CallerCall } from "./verb.ts";
 
@@ -79,7 +81,16 @@ export const status = defineVerb({
     const requests = channels.flatMap((channel) =>
       openRequests(channel).map(({ id, act }) => ({ id, channel: channel.id, act })),
     );
+    const trunks = allStandingVerdicts(home).map((event) => ({
+      repo: event.root,
+      branch: event.branch,
+      commit: event.commit,
+      verdict: event.verdict,
+      message: trunkSentence(event),
+    }));
+    const trunkAlarms = trunks.filter(({ verdict }) => verdict !== "green").map(({ message }) => message);
     const data = {
+      trunks,
       channels: views,
       requests,
       daemon: pid === null ? null : { pid },
@@ -106,13 +117,18 @@ export const status = defineVerb({
     const rows = views.map(({ id, state, activity }) => [id, state, codeSpan(activity)]);
     return {
       ...ok("status", message, data, next),
-      markdown: blocks(message, rows.length > 0 && table(["Channel", "State", "Now"], rows)),
+      markdown: blocks(
+        message,
+        ...trunkAlarms.map(codeSpan),
+        rows.length > 0 && table(["Channel", "State", "Now"], rows),
+      ),
     };
   },
   render({ message, data }, screen) {
     if ("channel" in data) return message;
     const rows = data.channels.map(({ id, state, activity }) => [id, state, headline(activity, 400)]);
+    const alarms = data.trunks.filter(({ verdict }) => verdict !== "green").map((trunk) => trunk.message);
     const asked = data.requests.map(({ id, act }) => `${id} asks to ${act}`);
-    return [columns(rows, screen.columns) || message, ...asked, ...data.unreadable].join("\n");
+    return [columns(rows, screen.columns) || message, ...asked, ...alarms, ...data.unreadable].join("\n");
   },
 });

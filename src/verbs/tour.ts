@@ -3,6 +3,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ok, type Envelope } from "../core/envelope.ts";
 import type { Env } from "../core/environment.ts";
 import { wrongCall } from "../core/refusal.ts";
@@ -14,7 +15,14 @@ import { requireGit, requireProgram } from "../system/programs.ts";
 import { SAMPLE_GOAL, sampleFiles, SCRIPTED_AGENT } from "./tour-sample.ts";
 import { defineVerb, type CallerCall } from "./verb.ts";
 
-type Answer = Envelope<{ channel: ChannelView; channels: ChannelView[] }>;
+const LOOK_MS = 100;
+const PATIENCE_MS = 120_000;
+
+type Answer = Envelope<{
+  channel: ChannelView;
+  channels: ChannelView[];
+  trunks: { commit: string; message: string }[];
+}>;
 
 async function makeSample(folder: string, env: Env): Promise<Git> {
   const git = new Git(join(folder, "sample"), env);
@@ -49,6 +57,17 @@ async function play({ self, progress, signal }: CallerCall, folder: string, env:
     return answer;
   };
 
+  const trunkVerdict = async (commit: string): Promise<string> => {
+    for (
+      const patience = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
+      ;
+      await sleep(LOOK_MS, null, { signal: patience })
+    ) {
+      const found = (await wayari("status")).data.trunks.find((trunk) => trunk.commit === commit);
+      if (found) return found.message;
+    }
+  };
+
   try {
     await show(
       "1. Pick who works. Here it is a scripted agent: no model is called, and nothing is spent.",
@@ -62,6 +81,9 @@ async function play({ self, progress, signal }: CallerCall, folder: string, env:
     const { id } = (await show(story, "do", SAMPLE_GOAL, "--wait")).data.channel;
     const merged = await show("3. Only you merge. Until now, main has not moved.", "merge", id);
     progress(`\n  $ git show main:sign-in.js\n${indented(await git.run(["show", "main:sign-in.js"]))}\n`);
+    progress(
+      `4. After every merge, the whole gate runs once more on the trunk.\n\n  ${await trunkVerdict(merged.data.channel.head)}\n`,
+    );
     return merged.data.channel;
   } finally {
     for (const { id } of (await wayari("status")).data.channels) await wayari("kill", id);

@@ -242,7 +242,7 @@ export async function openFactory({
   writeFiles(data, {
     "settings.json": {
       ...settings,
-      timers: { retry: "100ms", tick: "500ms", ...settings.timers },
+      timers: { retry: "100ms", prove: "1h", tick: "500ms", ...settings.timers },
       agents: { ...scripted, ...settings.agents },
     },
   });
