@@ -1,19 +1,23 @@
 /**
- * What a builder is told: the opening prompt and the task file.
+ * What an agent is told: the opening prompt and the task file.
  *
  * Neither speaks of stages, attempts or money. An agent that knows how it is judged tends to argue with the judge.
  */
 
-import { failedGate, lastShiftOf, type Channel } from "./channel.ts";
+import { failedGate, lastShiftOf, planOf, type Channel, type Seat, type ShiftStart } from "./channel.ts";
 import { blocks, codeSpan, fenced, section } from "./markdown.ts";
 import { memberBranch, taskPath } from "./names.ts";
+import { MOST_ROLES, roleNamed, rolesSection } from "./roles.ts";
 import { listed } from "./text.ts";
 import { failedChecks } from "./verdict.ts";
 
-export function openingPrompt(channel: Channel, member: string): string {
+export function openingPrompt(channel: Channel, { member, seat }: Pick<ShiftStart, "member" | "seat">): string {
+  const opener = `You are ${member}. Your task is in ${taskPath(member)}. Read it first, then do it.`;
+  if (seat !== "builder")
+    return `${opener}\nYou only read: change no file. Put the text that you give to wayari in single quotes.`;
   const others = channel.members.map(({ name }) => name).filter((name) => name !== member);
   return [
-    `You are ${member}. Your task is in ${taskPath(member)}. Read it first, then do it.`,
+    opener,
     "1. Before you edit a file, claim it: wayari claim <path>",
     "2. When the work is finished and committed, run: wayari done --summary '<what you changed>'",
     "3. Before anything irreversible, ask and wait for the answer: wayari request-act '<the act>' '<why>'",
@@ -22,8 +26,13 @@ export function openingPrompt(channel: Channel, member: string): string {
   ].join("\n");
 }
 
-export const REMINDER =
+const BUILDERS_REMINDER =
   "Your turn ended and the work is not handed in. If it is finished, commit it and run wayari done. If nothing needs changing, run wayari done --no-change '<why>'. Otherwise, carry on.";
+
+export const reminderFor = (seat: Seat): string =>
+  seat === "builder"
+    ? BUILDERS_REMINDER
+    : "Your turn ended and nothing is handed in. Carry on, and finish with wayari done as your task file says.";
 
 export const READ_FIRST =
   "Not done yet: the person sent you a message during this shift. If you have not seen it, it comes with this result. Once your work answers it, run wayari done again.";
@@ -66,21 +75,47 @@ function lastFailure(channel: Channel, { merges, setUpFailure }: ShiftNotes): st
   );
 }
 
+function rolesOf({ roles = [], stage }: Channel): string {
+  if (stage !== "harden") return rolesSection(roles);
+  const tester = roleNamed("test-writer");
+  return rolesSection([tester, ...roles.filter(({ name }) => name !== tester.name)].slice(0, MOST_ROLES));
+}
+
+function share({ members, stage, base }: Channel, member: string): string {
+  if (stage === "harden") {
+    return section(
+      "## Your part",
+      `The goal is built: ${codeSpan(`git diff ${base} HEAD`)} shows how. Add the tests that it lacks, and mend what they find. If it lacks none, run ${codeSpan("wayari done --no-change '<why>'")}.`,
+    );
+  }
+  const others = members.map(({ name }) => name).filter((name) => name !== member);
+  return section(
+    "## Your part",
+    others.length > 0 &&
+      `You share this task with ${listed(others)}, each in a checkout of their own. Claim the files of one part and do that part. When a claim is refused, that part is taken: pick another. If nothing is left, run ${codeSpan("wayari done --no-change '<why>'")}.`,
+  );
+}
+
 export function taskFile(channel: Channel, member: string, notes: ShiftNotes): string {
   const seen = lastShiftOf(channel, member)?.wordsCarried ?? 0;
   const words = channel.words.map(({ text }) => fenced(text));
+  const plan = planOf(channel);
   const summaries = channel.shifts.flatMap(
     ({ outcome, member: who }) => (who === member && outcome?.kind === "done" && outcome.summary) || [],
   );
   return `${blocks(
     `# Task for ${member}`,
+    rolesOf(channel),
     section("## Goal", fenced(channel.goal)),
+    section("## The plan", plan && fenced(plan)),
+    share(channel, member),
     lastFailure(channel, notes),
     section("## What the person said since the last shift", ...words.slice(seen)),
     section("## What the person said earlier", ...words.slice(0, seen)),
     section(
       "## Where the work stands",
       `You are on the branch ${codeSpan(memberBranch(channel.id, member))}. Stay on it and commit there; Wayari pushes for you.`,
+      `If only the person can settle something, run ${codeSpan("wayari ask '<question>'")} and wait.`,
       summaries.length > 0 && blocks("An earlier shift handed in:", fenced(summaries.at(-1) ?? "")),
       notes.unsaved.length > 0 &&
         `An earlier shift left uncommitted work in ${listed(notes.unsaved.map(codeSpan))}. Look at it before you start again.`,

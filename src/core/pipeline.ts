@@ -1,5 +1,6 @@
 export const PIPELINES = {
   small: ["build", "ship"],
+  full: ["plan", "build", "harden", "ship"],
 } as const;
 
 export type Pipeline = keyof typeof PIPELINES;
@@ -14,7 +15,10 @@ export function stageAfter(pipeline: Pipeline, stage: Stage): Stage {
   return stages[stages.indexOf(stage) + 1] ?? "ship";
 }
 
-/** The stage that a channel returns to when shipped work has to change. */
+/** The stage whose gate a commit passes before it ships. */
 export function lastGatedStage(pipeline: Pipeline): Stage {
   return PIPELINES[pipeline].at(-2) ?? firstStage(pipeline);
 }
+
+/** Hardening is the last look before a ship, so its gate skips nothing. */
+export const takesNoShortcuts = (stage: Stage | undefined): boolean => stage === "harden";

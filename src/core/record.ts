@@ -1,6 +1,6 @@
 /** The half of a channel that is committed to the repository. It informs readers; it is never evidence. */
 
-import type { Channel } from "./channel.ts";
+import { planOf, type Channel } from "./channel.ts";
 
 /** Lists are keyed objects, because formatters disagree on how to lay out a short array. */
 function numbered(items: readonly string[]): Record<string, string> {
@@ -21,7 +21,10 @@ export function recordOf(channel: Channel): object {
     stage: channel.stage,
     checks: numbered(channel.pinnedChecks),
     members: numbered(channel.members.map(({ name }) => name)),
+    roles: numbered((channel.roles ?? []).map(({ name }) => name)),
     memory: {
+      plan: planOf(channel),
+      acts: numbered(channel.requests.flatMap(({ act, answer, signedBy }) => (signedBy ? `${signedBy} ${answer}: ${act}` : []))),
       summaries: numbered(done.flatMap(({ summary }) => summary ?? [])),
       doubts: numbered(done.flatMap(({ doubt }) => doubt ?? [])),
       words: numbered(channel.words.map(({ text }) => text)),

@@ -6,9 +6,11 @@ export function routeBuilder(
   attempts: Pick<Channel["attempts"], "reds" | "stalls">,
 ): { model: string; routing: string } {
   if (staffing.pinned) return { model: staffing.pinned, routing: "pinned with --model" };
-  if (!staffing.cheapest) return { model: staffing.lead, routing: "the lead's model, as the agent lists no other" };
   const spent = attempts.reds + attempts.stalls;
-  return spent === 0
+  if (staffing.builder && spent === 0)
+    return { model: staffing.builder, routing: "set with lead --builder, for a first attempt" };
+  if (!staffing.cheapest && !staffing.builder) return { model: staffing.lead, routing: "the lead's model, as the agent lists no other" };
+  return spent === 0 && staffing.cheapest
     ? { model: staffing.cheapest, routing: "the vendor's cheapest model, for a first attempt" }
     : { model: staffing.lead, routing: `the lead's model, for attempt ${spent + 1}` };
 }

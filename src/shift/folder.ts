@@ -1,5 +1,6 @@
 /** A shift's private folder. The daemon and the shim meet here, and nowhere else. */
 
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Seat } from "../core/channel.ts";
 import { readJson } from "../system/files.ts";
@@ -24,3 +25,8 @@ export const exitFile = (folder: string): string => join(inboxOf(folder), "exit"
 export const paneLog = (folder: string): string => join(folder, "pane.log");
 
 export const readSitter = (folder: string): Sitter | null => readJson<Sitter>(sitterFile(folder));
+
+/** While this file stands, the guard lets a push through, and that push removes it. It is git config, which the guard includes. */
+export const pushPass = (folder: string): string => join(inboxOf(folder), ".push-pass");
+
+export const allowOnePush = (folder: string): void => writeFileSync(pushPass(folder), "");

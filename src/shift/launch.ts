@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
 import { readNotes } from "../checkout/notes.ts";
 import { openingPrompt, READ_FIRST } from "../core/briefing.ts";
-import { memberNamed, shiftNumbered, type Shift } from "../core/channel.ts";
+import { shiftNumbered, worktreeOf, type Shift } from "../core/channel.ts";
 import { checkoutEnvironment, type Env } from "../core/environment.ts";
 import { sessionName, taskPath } from "../core/names.ts";
 import { shellLine, shellWord } from "../core/text.ts";
@@ -32,7 +32,7 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
   const { channel, home, settings, self } = context;
   const { number, member, seat, model } = shift;
   const folder = home.shift(channel.id, number);
-  const { worktree } = memberNamed(channel, member);
+  const worktree = worktreeOf(channel, shift);
   const sitter: Sitter = { channel: channel.id, shift: number, member, seat, worktree, mark: newTreeMark() };
   const shimFolder = join(folder, "bin");
   for (const path of [shimFolder, inboxOf(folder)]) mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -60,12 +60,13 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
     WAYARI_TASK: join(worktree, taskPath(member)),
     [TREE_VARIABLE]: sitter.mark,
   };
-  const prompt = openingPrompt(channel, member);
+  const prompt = openingPrompt(channel, shift);
   const command = agentNamed(shift.agent, settings).commandLine({
     seat,
     model,
     prompt,
     worktree,
+    env,
     folder,
     hookLine: hookLine(folder),
   });

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { isLive, shiftNumbered, type Channel, type Shift, type ShiftOutcome } from "../core/channel.ts";
-import { ok } from "../core/envelope.ts";
+import { ok, type Envelope } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { defineVerb, prose, type DaemonCall } from "./verb.ts";
 
@@ -8,6 +8,12 @@ export function liveShiftOf({ sitter, factory }: DaemonCall): { channel: Channel
   const channel = sitter && factory.channel(sitter.channel);
   const shift = channel && shiftNumbered(channel, sitter.shift);
   return shift && isLive(shift) ? { channel, shift } : refuse("shift-over", "This shift is over. Stop here.");
+}
+
+export function handIn(call: DaemonCall, outcome: ShiftOutcome, head: string): Envelope<{ head: string }> {
+  const { channel, shift } = liveShiftOf(call);
+  call.factory.record(channel.id, { type: "shift-ended", shift: shift.number, outcome });
+  return ok("done", "Handed in. Your shift is over; stop here.", { head });
 }
 
 export const done = defineVerb({
@@ -26,7 +32,6 @@ export const done = defineVerb({
     if (!changed && !why)
       refuse("no-change", "Not done: nothing has changed since your shift started.", "wayari done --no-change '<why>'");
     const outcome: ShiftOutcome = why ? { kind: "no-change", why } : { kind: "done", head, summary, doubt };
-    call.factory.record(channel.id, { type: "shift-ended", shift: shift.number, outcome });
-    return ok("done", "Handed in. Your shift is over; stop here.", { head });
+    return handIn(call, outcome, head);
   },
 });

@@ -1,0 +1,61 @@
+/** What `start` takes beyond a goal: who works on it, wearing what, through which stages. */
+
+import { resolve } from "node:path";
+import * as z from "zod/mini";
+import { locateRepository } from "../checkout/repository.ts";
+import type { Channel, Staffing } from "../core/channel.ts";
+import { PIPELINES, type Pipeline } from "../core/pipeline.ts";
+import { refuse, wrongCall } from "../core/refusal.ts";
+import { wear } from "../core/roles.ts";
+import { routeBuilder } from "../core/routing.ts";
+import { listed } from "../core/text.ts";
+import { goalFromIssue } from "../forge/github-issues.ts";
+import { findTrunk } from "../forge/trunk.ts";
+import { allRoles } from "../store/roles.ts";
+import { readSettings } from "../store/settings.ts";
+import type { OpeningRequest } from "./opening.ts";
+import { described, optionalText, prose, type Call } from "./verb.ts";
+
+/** Each member is a checkout, an install and a live agent. */
+const MOST_MEMBERS = 8;
+const MEMBERS_HINT = `it must be a whole number from 1 to ${MOST_MEMBERS}`;
+
+export const crewFields = {
+  goal: z.optional(prose("What the change is for, or - to read it from standard input.")),
+  issue: optionalText("Take the goal from this issue: a number or a URL."),
+  members: described(
+    z.optional(z.int(MEMBERS_HINT).check(z.gte(1, MEMBERS_HINT), z.lte(MOST_MEMBERS, MEMBERS_HINT))),
+    "How many builders share the task. The default is one.",
+  ),
+  role: described(z.optional(z.array(z.string())), "A role for the builders to wear. Give up to three, in order."),
+  pipeline: described(z.optional(z.enum(Object.keys(PIPELINES) as Pipeline[])), "small, the default, or full: plan, build, harden."),
+};
+
+type CrewInput = z.output<z.ZodMiniObject<typeof crewFields>> & Omit<OpeningRequest, "goal" | "builders">;
+
+export async function crewRequest(call: Call, input: CrewInput): Promise<OpeningRequest> {
+  const roles = input.role ? wear(input.role, "writes", allRoles(call.home)) : [];
+  const goal = [input.goal, input.issue !== undefined && (await issueGoal(call, input.issue, input.repo))].filter(Boolean).join("\n\n");
+  if (!goal) wrongCall("usage", "wayari start needs <goal>, or --issue.", "wayari start --help");
+  return { ...input, goal, roles, builders: input.members ?? 1 };
+}
+
+async function issueGoal({ home, cwd, env }: Call, issue: string, repo = "."): Promise<string> {
+  const { network } = readSettings(home).timers;
+  const { repository, git } = await locateRepository(resolve(cwd, repo), env);
+  const { forge } = await findTrunk(git.at(repository.root), {}, network);
+  if (forge.kind !== "github")
+    refuse("no-issues", "--issue reads from GitHub, and this repository has no remote there.", 'wayari start "<goal>"');
+  return goalFromIssue(forge, issue, env, network);
+}
+
+/** Who will work on what. */
+export function crewLines({ members, roles = [], pipeline }: Channel, staffing: Staffing): string[] {
+  const { model, routing } = routeBuilder(staffing, { reds: 0, stalls: 0 });
+  const who = members.length > 1 ? `Its ${members.length} builders are` : "Its builder is";
+  return [
+    ...(pipeline === "full" ? [`Its planner is ${staffing.agent} on ${staffing.lead}, and a test-writer hardens the build.`] : []),
+    `${who} ${staffing.agent} on ${model}: ${routing}.`,
+    ...(roles.length > 0 ? [`Roles: ${listed(roles.map(({ name }) => name))}.`] : []),
+  ];
+}
