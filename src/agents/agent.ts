@@ -8,6 +8,8 @@ export interface Launch {
   model: string;
   prompt: string;
   worktree: string;
+  /** The pane's. */
+  env: Env;
   /** The shift's private folder, for files that the agent is launched with. */
   folder: string;
   /** A line of `sh` that reports the payload on its standard input and always exits 0. */

@@ -7,7 +7,10 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "jsonc-parser";
+import type { Env } from "../core/environment.ts";
 import { shellLine } from "../core/text.ts";
+import { readText } from "../system/files.ts";
 
 /** Not its settings, which a running session reloads and takes its own permissions from. */
 const EDITABLE = /(?:^|\/)(?:\.claude\/(?!settings[^/]*$)|\.husky\/|\.vscode\/|\.idea\/|\.npmrc$)/i;
@@ -37,4 +40,19 @@ export function permissionHook(folder: string, worktree: string): string {
   writeFileSync(judge, JUDGE);
   const say = (answer: string): string => shellLine(["printf", "%s", answer]);
   return `if ${shellLine([process.execPath, judge, worktree])} 2>/dev/null; then ${say(ALLOW)}; else ${say(DENY)}; fi`;
+}
+
+/** Plan mode still offers the edit tools, so a reading seat is launched without them. */
+export const READING_FLAGS = { "permission-mode": "dontAsk", tools: "Bash,Read,Glob,Grep" };
+
+const SIGN_IN_KEYS = ["env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
+
+/** Commands that only read need no rule. The person's settings file is not loaded, so their sign-in is carried over. */
+export function readingSettings(env: Env): object {
+  const file = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? "", ".claude"), "settings.json");
+  const own = Object.entries((parse(readText(file) ?? "") ?? {}) as object);
+  return {
+    ...Object.fromEntries(own.filter(([key]) => SIGN_IN_KEYS.includes(key))),
+    permissions: { allow: ["Bash(wayari *)"] },
+  };
 }

@@ -10,7 +10,7 @@ import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
-import { permissionHook } from "./claude-code-permissions.ts";
+import { permissionHook, READING_FLAGS, readingSettings } from "./claude-code-permissions.ts";
 import { readUsage, SESSION_FILE } from "./claude-code-usage.ts";
 
 const SIGN_IN = "claude auth login";
@@ -33,7 +33,8 @@ const hookOf = (command: string, matcher = ""): object[] => [
   { matcher, hooks: [{ type: "command", command, timeout: 10 }] },
 ];
 
-function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): string[] {
+function commandLine({ seat, env, model, prompt, worktree, folder, hookLine }: Launch): string[] {
+  const builds = seat === "builder";
   const settingsFile = join(folder, "claude-settings.json");
   const settings = {
     disableAllHooks: false,
@@ -48,13 +49,13 @@ function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): str
     },
     hooks: {
       ...Object.fromEntries(HOOK_EVENTS.map((event) => [event, hookOf(hookLine)])),
-      PermissionRequest: hookOf(permissionHook(folder, worktree)),
+      ...(builds && { PermissionRequest: hookOf(permissionHook(folder, worktree)) }),
       // Fires only for a prompt that the hook above failed to close.
       Notification: hookOf(hookLine, "permission_prompt"),
     },
   };
   const session = randomUUID();
-  writeFileSync(settingsFile, JSON.stringify(settings));
+  writeFileSync(settingsFile, JSON.stringify(builds ? settings : { ...settings, ...readingSettings(env) }));
   writeFileSync(join(folder, SESSION_FILE), session);
   const flags = {
     settings: settingsFile,
@@ -62,11 +63,14 @@ function commandLine({ model, prompt, worktree, folder, hookLine }: Launch): str
     model,
     "permission-mode": "acceptEdits",
     tools: "Bash,Read,Edit,Write,Glob,Grep,Skill",
+    ...(!builds && READING_FLAGS),
   };
   return [
     "claude",
     ...Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]),
     "--strict-mcp-config",
+    // Allow rules add up across settings files, so a reading seat is given no other.
+    ...(builds ? [] : ["--restricted"]),
     "--",
     prompt,
   ];

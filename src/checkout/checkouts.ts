@@ -64,13 +64,18 @@ export class Checkouts {
     return this.add(dir, exists ? [dir, branch] : ["--no-track", "-b", branch, dir, start]);
   }
 
+  /** A fresh checkout of `commit` on no branch, in place of any earlier one at `dir`. */
+  async detached(dir: string, commit: string): Promise<Git> {
+    await this.remove(dir);
+    return this.add(dir, ["--detach", dir, commit]);
+  }
+
   /** Runs `use` in a set-up checkout of `commit` that is removed afterwards. */
   async throwAway<Result>(dir: string, commit: string, use: (checkout: Git) => Promise<Result>): Promise<Result> {
     const { home, repository, signal } = this.options;
     using _turn = await waitForLock(home.create().repository(repository, "in-use", fingerprint(dir)), signal);
-    await this.remove(dir);
     try {
-      const checkout = await this.add(dir, ["--detach", dir, commit]);
+      const checkout = await this.detached(dir, commit);
       await this.setUp(dir);
       return await use(checkout);
     } finally {

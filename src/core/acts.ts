@@ -23,5 +23,7 @@ export function approvedMerge({ step, readyHead, requests, shifts }: Channel): C
       merges &&
       shifts.every(({ outcome }) => outcome?.kind !== "done" || merges.includes(outcome.head)),
   );
-  return request ? { type: "merge-ordered", order: { head: readyHead, onLocalGate: false }, request: request.id } : null;
+  return request
+    ? { type: "merge-ordered", order: { head: readyHead, onLocalGate: false }, request: request.id }
+    : null;
 }

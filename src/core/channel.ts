@@ -21,6 +21,8 @@ export interface Opening {
   serial: boolean;
   /** Empty for work that a person took. */
   crew: { name: string; worktree: string }[];
+  /** What its builders wear, in order of precedence. The text is kept, so that every restart wears the same. */
+  roles?: { name: string; text: string }[];
 }
 
 /** The agent and models that an armed channel may spend on. */
@@ -28,6 +30,8 @@ export interface Staffing {
   agent: string;
   lead: string;
   cheapest: string | null;
+  /** Takes the cheapest model's place. */
+  builder?: string;
   pinned: string | null;
 }
 
@@ -44,12 +48,16 @@ export interface Member {
   incoming: string[];
 }
 
-export type Seat = "builder";
+/** These have no edit tool, and sit in a throw-away checkout. */
+export type ReadingSeat = "planner" | "reviewer" | "critic" | "hunter" | "yari";
+export type Seat = "builder" | ReadingSeat;
 
 export interface ShiftStart {
   number: number;
   member: string;
   seat: Seat;
+  /** Where a reading seat sits. A builder sits in its member's worktree. */
+  checkout?: string;
   agent: string;
   model: string;
   /** Why routing picked the model. */
@@ -65,6 +73,7 @@ export interface ShiftStart {
 export type ShiftOutcome =
   | { kind: "done"; head: string; summary: string | null; doubt: string | null }
   | { kind: "no-change"; why: string }
+  | { kind: "planned"; plan: string }
   /** Silence, or turn after turn without `done`. */
   | { kind: "stalled" }
   | { kind: "exited"; code: number | null }
@@ -85,6 +94,8 @@ export interface Shift extends ShiftStart {
   working: boolean;
   /** What it waits for a person to answer. */
   question: string | null;
+  /** The question is its own `ask`, which only the person's words answer. */
+  asks: boolean;
   /** Its turn is over and it has not said done. */
   idle: boolean;
   reminders: number;
@@ -126,6 +137,10 @@ export interface Request {
   /** The shift that waits for the answer. Null when the request came with a hold. */
   shift: number | null;
   answer: "approved" | "denied" | null;
+  /** Who answered. A request that lapsed has nobody. */
+  signedBy?: string;
+  /** For a merge: the crew's commits as they stood. Work handed in beyond them is not covered. */
+  merges?: string[];
 }
 
 /** A person's press on merge, pinned to a commit. */
@@ -228,6 +243,14 @@ export function memberNamed(channel: Channel, name: string): Member {
   const member = channel.members.find((candidate) => candidate.name === name);
   if (!member) throw new Error(`${channel.id} has no member ${name}.`);
   return member;
+}
+
+export function worktreeOf(channel: Channel, { checkout, member }: ShiftStart): string {
+  return checkout ?? memberNamed(channel, member).worktree;
+}
+
+export function planOf({ shifts }: Channel): string | null {
+  return shifts.flatMap(({ outcome }) => (outcome?.kind === "planned" ? outcome.plan : [])).at(-1) ?? null;
 }
 
 export function failedGate({ failure, gates }: Channel): GateRun | undefined {

@@ -4,6 +4,7 @@
  * It holds no memory of its own, so a new daemon reaches the decision that the last one would have.
  */
 
+import { approvedMerge } from "./acts.ts";
 import { Agenda } from "./agenda.ts";
 import { isTaken, lastShiftOf, liveShifts, type Channel } from "./channel.ts";
 import { decideShift } from "./decide-shift.ts";
@@ -35,6 +36,8 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed): v
     if (channel.shifts.every(({ closed }) => closed)) agenda.run({ kind: "scrub" });
     return;
   }
+  const approved = approvedMerge(channel);
+  if (approved) return agenda.record(approved);
   if (channel.step === "ready" || (channel.step === "work" && !channel.staffing)) return;
 
   if (!channel.admitted) {
@@ -68,6 +71,10 @@ function decideWork(agenda: Agenda, channel: Channel): void {
   const hold = closing ? null : holdOnWork(channel);
   if (hold) return agenda.record({ type: "held", hold });
   if (closing || (channel.serial && liveShifts(channel).length > 0)) return;
+  if (channel.stage === "plan") {
+    if (liveShifts(channel).length === 0) agenda.run({ kind: "begin-planning" });
+    return;
+  }
   const next = resting.find(({ due }) => due);
   if (next) agenda.run({ kind: "begin-shift", member: next.name });
 }

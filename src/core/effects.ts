@@ -7,6 +7,7 @@ export type Effect =
   | { kind: "prepare" }
   | { kind: "scrub" }
   | { kind: "begin-shift"; member: string }
+  | { kind: "begin-planning" }
   | { kind: "assemble" }
   | { kind: "gate"; number: number; head: string }
   | { kind: "publish"; head: string }

@@ -19,7 +19,7 @@ import type { Refusal } from "./refusal.ts";
 export type ShiftEvent = { shift: number } & (
   | { type: "shift-launched" }
   | { type: "shift-working" }
-  | { type: "shift-asked"; question: string }
+  | { type: "shift-asked"; question: string; own?: true }
   | { type: "shift-idle" }
   | { type: "shift-reminded" }
   | { type: "words-typed"; words: number }
@@ -38,7 +38,7 @@ export type ChannelEvent =
   | { type: "held"; hold: Refusal; request?: Omit<Request, "answer"> }
   | { type: "resumed" }
   | { type: "requested"; request: Omit<Request, "answer"> }
-  | { type: "answered"; request: string; approved: boolean }
+  | { type: "answered"; request: string; approved: boolean; by?: string }
   | { type: "said"; text: string }
   | { type: "setback"; effect: string; message: string }
   | { type: "shift-started"; start: ShiftStart }
@@ -56,7 +56,7 @@ export type ChannelEvent =
   | { type: "push-failed"; message: string }
   | { type: "pr-seen"; pr: PullRequest }
   | { type: "readied"; head: string }
-  | { type: "merge-ordered"; order: Omit<MergeOrder, "number"> }
+  | { type: "merge-ordered"; order: Omit<MergeOrder, "number">; request?: string }
   | { type: "merge-refused"; refusal: Refusal }
   | { type: "merged"; head: string; commit: string }
   | { type: "trunk-gated"; occasion: TrunkOccasion }

@@ -18,6 +18,7 @@ export function begun(start: ShiftStart, at: number): Shift {
     launchedAt: null,
     working: false,
     question: null,
+    asks: false,
     idle: false,
     reminders: 0,
     wordsTyped: start.wordsCarried,
@@ -30,6 +31,9 @@ export function begun(start: ShiftStart, at: number): Shift {
   };
 }
 
+const hasOpenRequest = ({ requests }: Channel, { number }: Shift): boolean =>
+  requests.some(({ shift, answer }) => shift === number && answer === null);
+
 export function applyToShift(channel: Channel, shift: Shift, event: Stamped<ShiftEvent>): void {
   switch (event.type) {
     case "shift-launched":
@@ -39,10 +43,12 @@ export function applyToShift(channel: Channel, shift: Shift, event: Stamped<Shif
     case "shift-working":
       shift.working = true;
       shift.idle = false;
-      shift.question = null;
+      // An agent's tool can give up on a slow person, and the person still owes the answer.
+      if (!shift.asks && !hasOpenRequest(channel, shift)) shift.question = null;
       return;
     case "shift-asked":
       shift.question = event.question;
+      shift.asks = event.own ?? false;
       return;
     case "shift-idle":
       shift.idle = true;
@@ -54,7 +60,8 @@ export function applyToShift(channel: Channel, shift: Shift, event: Stamped<Shif
     case "words-typed":
       shift.wordsTyped = event.words;
       shift.idle = false;
-      if (shift.working) shift.question = null;
+      shift.asks = false;
+      if (shift.working && !hasOpenRequest(channel, shift)) shift.question = null;
       // An agent with no hooks can send no receipt, so typed is all that can be known.
       if (!shift.hooks) shift.wordsReceived = event.words;
       return;
@@ -78,6 +85,12 @@ export function endShift(channel: Channel, shift: Shift, outcome: ShiftOutcome, 
   shift.endedAt = at;
   shift.question = null;
   for (const request of channel.requests) if (request.shift === shift.number) request.answer ??= "denied";
+  if (outcome.kind === "planned") {
+    channel.stage = "build";
+    channel.attempts.stalls = 0;
+  }
+  // What any other reading seat does or fails to do costs the crew nothing.
+  if (shift.seat !== "builder" && shift.seat !== "planner") return;
   if (outcome.kind === "stalled" || outcome.kind === "exited") channel.attempts.stalls += 1;
   if (outcome.kind === "lost") channel.attempts.losses += 1;
   if (outcome.kind !== "done" && outcome.kind !== "no-change") return;
@@ -90,6 +103,7 @@ export function endShift(channel: Channel, shift: Shift, outcome: ShiftOutcome, 
   // Words that never reached the agent are owed a shift of their own.
   member.due = shift.wordsReceived < channel.words.length;
   if (channel.members.some(({ due }) => due)) return;
-  if (channel.members.some(({ name }) => lastShiftOf(channel, name)?.outcome?.kind === "done"))
-    channel.step = "assemble";
+  const hasWork = channel.members.some(({ name }) => lastShiftOf(channel, name)?.outcome?.kind === "done");
+  // A test-writer may find the tests enough as they are.
+  if (hasWork || channel.stage === "harden") channel.step = "assemble";
 }

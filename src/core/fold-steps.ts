@@ -16,10 +16,11 @@ export function applyGate(channel: Channel, run: GateRun): void {
   else if (isBuildersToMend(run)) goRed(channel, run.number);
 }
 
-export function applyAnswer(channel: Channel, id: string, approved: boolean): void {
+export function applyAnswer(channel: Channel, id: string, approved: boolean, by?: string): void {
   const request = channel.requests.find((candidate) => candidate.id === id && candidate.answer === null);
   if (!request) return;
   request.answer = approved ? "approved" : "denied";
+  if (by) request.signedBy = by;
   if (request.shift) shiftNumbered(channel, request.shift).question = null;
   else if (approved) liftHold(channel);
   // A refused change of command is an ordinary red gate; a refused secret is still in its commit.
@@ -54,9 +55,11 @@ function goRed(channel: Channel, gate: number): void {
 
 export function backToWork(channel: Channel, only: string | null = null): void {
   channel.step = "work";
-  if (channel.stage === "ship") channel.stage = lastGatedStage(channel.pipeline);
+  if (channel.stage === "ship") channel.stage = "build";
   if (!channel.staffing) channel.admitted = false;
-  for (const member of channel.members) member.due ||= only === null || member.name === only;
+  // One test-writer hardens the whole crew's work.
+  const owing = only ?? (channel.stage === "harden" ? channel.members[0]?.name : undefined);
+  for (const member of channel.members) member.due ||= owing === undefined || member.name === owing;
 }
 
 export function liftHold(channel: Channel): void {

@@ -142,7 +142,7 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       if (event.request.shift) shiftNumbered(channel, event.request.shift).question = `may it ${event.request.act}?`;
       return;
     case "answered":
-      return applyAnswer(channel, event.request, event.approved);
+      return applyAnswer(channel, event.request, event.approved, event.by);
     case "said":
       channel.words.push({ at, text: event.text });
       if (liveShifts(channel).length > 0) return;
@@ -228,6 +228,7 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       channel.jobs += 1;
       channel.mergeOrder = { ...event.order, number: channel.jobs };
       channel.mergeRefusal = null;
+      for (const request of channel.requests) if (request.id === event.request) delete request.merges;
       return;
     case "merge-refused":
       channel.mergeOrder = null;

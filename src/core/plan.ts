@@ -26,5 +26,7 @@ export function planProblem(plan: string, files: readonly string[]): string | nu
   if (outside.length > 0) return `The plan names ${listed(outside)}. Write each path from the repository's root.`;
   const declared = new Set(named.flatMap(({ path, isNew }) => (isNew ? path : [])));
   const unreal = unique(named.map(({ path }) => path)).filter((path) => !real.has(path) && !declared.has(path));
-  return unreal.length > 0 ? `The repository has no ${listed(unreal)}, and the plan does not say (new). ${PLAN_FORM}` : null;
+  return unreal.length > 0
+    ? `The repository has no ${listed(unreal)}, and the plan does not say (new). ${PLAN_FORM}`
+    : null;
 }

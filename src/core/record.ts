@@ -24,7 +24,9 @@ export function recordOf(channel: Channel): object {
     roles: numbered((channel.roles ?? []).map(({ name }) => name)),
     memory: {
       plan: planOf(channel),
-      acts: numbered(channel.requests.flatMap(({ act, answer, signedBy }) => (signedBy ? `${signedBy} ${answer}: ${act}` : []))),
+      acts: numbered(
+        channel.requests.flatMap(({ act, answer, signedBy }) => (signedBy ? `${signedBy} ${answer}: ${act}` : [])),
+      ),
       summaries: numbered(done.flatMap(({ summary }) => summary ?? [])),
       doubts: numbered(done.flatMap(({ doubt }) => doubt ?? [])),
       words: numbered(channel.words.map(({ text }) => text)),

@@ -25,7 +25,10 @@ export const SHIPPED_ROLES: Role[] = Object.entries(ARCHETYPES).flatMap(([archet
 export function roleNamed(name: string, roles: readonly Role[] = SHIPPED_ROLES): Role {
   const role = roles.find((candidate) => candidate.name.toLowerCase() === name.trim().toLowerCase());
   if (role) return role;
-  const hint = didYouMean(name, roles.map((known) => known.name));
+  const hint = didYouMean(
+    name,
+    roles.map((known) => known.name),
+  );
   return wrongCall("unknown-role", `No role is named "${name}".${hint}`, "wayari roles");
 }
 
@@ -33,10 +36,15 @@ export function roleNamed(name: string, roles: readonly Role[] = SHIPPED_ROLES):
 export function wear(names: readonly string[], stance: Stance, roles: readonly Role[]): Worn[] {
   const worn = [...new Set(names.map((name) => roleNamed(name, roles)))];
   if (worn.length > MOST_ROLES)
-    wrongCall("too-many-roles", `An agent wears ${MOST_ROLES} roles at most, and you named ${worn.length}.`, "wayari roles");
+    wrongCall(
+      "too-many-roles",
+      `An agent wears ${MOST_ROLES} roles at most, and you named ${worn.length}.`,
+      "wayari roles",
+    );
   const [writer, reader] = (["writes", "reads"] as const).map((wanted) => worn.find((role) => role.stance === wanted));
   const clash = (message: string): never => wrongCall("stance-clash", message, "wayari roles");
-  if (writer && reader) clash(`${writer.name} writes code and ${reader.name} only reads, so one agent cannot wear both.`);
+  if (writer && reader)
+    clash(`${writer.name} writes code and ${reader.name} only reads, so one agent cannot wear both.`);
   if (reader && stance === "writes") clash(`${reader.name} only reads, so a builder cannot wear it.`);
   if (writer && stance === "reads") clash(`${writer.name} writes code, so a reading seat cannot wear it.`);
   return worn.map(({ name, text }) => ({ name, text }));

@@ -9,7 +9,8 @@ export function routeBuilder(
   const spent = attempts.reds + attempts.stalls;
   if (staffing.builder && spent === 0)
     return { model: staffing.builder, routing: "set with lead --builder, for a first attempt" };
-  if (!staffing.cheapest && !staffing.builder) return { model: staffing.lead, routing: "the lead's model, as the agent lists no other" };
+  if (!staffing.cheapest && !staffing.builder)
+    return { model: staffing.lead, routing: "the lead's model, as the agent lists no other" };
   return spent === 0 && staffing.cheapest
     ? { model: staffing.cheapest, routing: "the vendor's cheapest model, for a first attempt" }
     : { model: staffing.lead, routing: `the lead's model, for attempt ${spent + 1}` };

@@ -122,7 +122,7 @@ function crewStanding(channel: Channel): Standing {
     const request = openRequests(channel).find(({ shift }) => shift === asking.number);
     const next = request
       ? [`wayari approve ${request.id}`, `wayari deny ${request.id}`]
-      : [`wayari attach ${id} ${asking.member}`];
+      : [asking.asks ? `wayari say ${id} "<your answer>"` : `wayari attach ${id} ${asking.member}`];
     return { state: "waiting", activity: `${asking.member} waits for you: ${asking.question}`, next };
   }
   const working = live.filter((shift) => shift.working).map(({ member, model }) => `${member} on ${model}`);

@@ -5,6 +5,7 @@ import { checkpoint } from "../shift/checkpoint.ts";
 import { closeShift } from "../shift/close.ts";
 import { readScreen, remind, typeWords } from "../shift/keyboard.ts";
 import { launchShift } from "../shift/launch.ts";
+import { beginPlanning } from "../shift/planner.ts";
 import { assemble } from "../ship/assemble.ts";
 import { gateChannel } from "../ship/gate-step.ts";
 import { merge } from "../ship/merge.ts";
@@ -24,6 +25,8 @@ export function carryOut(effect: Effect, context: ChannelContext): Promise<void>
       return scrub(context);
     case "begin-shift":
       return beginShift(context, effect.member);
+    case "begin-planning":
+      return beginPlanning(context);
     case "launch":
       return launchShift(context, effect.shift);
     case "read-screen":

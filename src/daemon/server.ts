@@ -76,7 +76,7 @@ export async function serve(
   // Held until the process ends, as effects may still be writing when this function returns.
   await takeDaemonLock(home);
   // An upgrade replaces the files that a later import would read.
-  await Promise.all([...Object.values(VERBS).map(({ load }) => load()), import("../shift/done.ts")]);
+  await Promise.all([...Object.values(VERBS).map(({ load }) => load(null)), import("../shift/done.ts")]);
   process.on("unhandledRejection", (error) => logFault("daemon", error));
   const factory = new LiveFactory(home, env, self);
   const socket = home.daemonSocket;

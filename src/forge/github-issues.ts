@@ -17,7 +17,12 @@ interface Issue {
 const USAGE = "wayari start --issue <number or URL>";
 const REFERENCE = /^#?(\d+)$|^https?:\/\/(?:www\.)?([^/]+)\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(\d+)(?:[/?#].*)?$/;
 
-export async function goalFromIssue(address: GitHubAddress, reference: string, env: Env, limit: number): Promise<string> {
+export async function goalFromIssue(
+  address: GitHubAddress,
+  reference: string,
+  env: Env,
+  limit: number,
+): Promise<string> {
   const [, bare, host = address.host, repository = `${address.owner}/${address.name}`, number = bare] =
     REFERENCE.exec(reference.trim()) ?? wrongCall("usage", `"${reference}" is not an issue's number or URL.`, USAGE);
   if (host.toLowerCase() !== address.host)
@@ -31,7 +36,11 @@ export async function goalFromIssue(address: GitHubAddress, reference: string, e
     });
   if (issue.pull_request) wrongCall("no-issue", `${issue.html_url} is a pull request, not an issue.`, USAGE);
   if (issue.state !== "open")
-    refuse("issue-closed", `${issue.html_url} is closed.`, `gh issue reopen ${number} --repo ${address.host}/${repository}`);
+    refuse(
+      "issue-closed",
+      `${issue.html_url} is closed.`,
+      `gh issue reopen ${number} --repo ${address.host}/${repository}`,
+    );
   // A comment is hidden on the issue's page, so the person who chose the issue has not read it.
   const body = (issue.body ?? "").replace(/<!--[\s\S]*?(?:-->|$)/g, "").trim();
   return printable([issue.title, body, `Quoted from ${issue.html_url}`].filter(Boolean).join("\n\n"));

@@ -36,6 +36,8 @@ async function unfitToPush(git: Git, redactor: Redactor, head: string, tree: str
 
 export async function checkpoint(context: ChannelContext, member: string): Promise<void> {
   const { channel, record } = context;
+  // A reading seat is no member, and has no work to save.
+  if (!channel.members.some(({ name }) => name === member)) return;
   const git = context.git.at(memberNamed(channel, member).worktree);
   const { unsaved, leftovers } = await dirtIn(git);
   if (unsaved.length === 0) return;

@@ -12,6 +12,7 @@ import { findProgram } from "../system/process.ts";
 import { checkpoint } from "./checkpoint.ts";
 import { paneLog, readSitter } from "./folder.ts";
 import { launchScript } from "./launch.ts";
+import { removeReading } from "./reading.ts";
 
 export async function endSession({ channel, home, tmux, env }: ChannelContext, shift: Shift): Promise<void> {
   const folder = home.shift(channel.id, shift.number);
@@ -35,6 +36,7 @@ export async function closeShift(context: ChannelContext, number: number): Promi
   await endSession(context, shift);
   // The files stay in the worktree either way, so a checkpoint that fails must not keep the shift open.
   await checkpoint(context, shift.member).catch(() => undefined);
+  if (shift.checkout) await removeReading(context, shift.checkout);
   const usage =
     allAgents(settings)
       .find(({ name }) => name === shift.agent)

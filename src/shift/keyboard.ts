@@ -3,8 +3,8 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentNamed } from "../agents/registry.ts";
-import { REMINDER } from "../core/briefing.ts";
-import { memberNamed, shiftNumbered } from "../core/channel.ts";
+import { reminderFor } from "../core/briefing.ts";
+import { shiftNumbered, worktreeOf } from "../core/channel.ts";
 import { sessionName } from "../core/names.ts";
 import { headline, lastLines, printable } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -26,7 +26,8 @@ export async function typeWords({ channel, home, tmux, record }: ChannelContext,
 export async function remind({ channel, tmux, record }: ChannelContext, number: number): Promise<void> {
   // Recorded first: the turn that this starts can end before the typing is known to be over.
   record({ type: "shift-reminded", shift: number });
-  await tmux.submit(sessionName(channel.id, shiftNumbered(channel, number)), `[Wayari] ${REMINDER}`);
+  const shift = shiftNumbered(channel, number);
+  await tmux.submit(sessionName(channel.id, shift), `[Wayari] ${reminderFor(shift.seat)}`);
 }
 
 /** How many launch periods a screen that nobody recognises may last before it goes to the person. */
@@ -49,7 +50,7 @@ export async function readScreen(context: ChannelContext, number: number): Promi
   const { channel, tmux, env, settings, record, signal } = context;
   const shift = shiftNumbered(channel, number);
   const session = sessionName(channel.id, shift);
-  const { worktree } = memberNamed(channel, shift.member);
+  const worktree = worktreeOf(channel, shift);
   const { hooks } = agentNamed(shift.agent, settings);
   let last = { screen: "", question: "", keys: 0, at: Date.now() };
   for (;;) {

@@ -18,7 +18,8 @@ export async function beginPlanning(context: ChannelContext): Promise<void> {
     section(
       "## What to hand in",
       `Read the code that the goal touches, then write a plan for ${count(members.length, "builder")} who will not have seen it. Say what changes, in what order, and how a test would show that it works.`,
-      members.length > 1 && `Share the files out by name, one owner each: ${members.map(({ name }) => name).join(", ")}.`,
+      members.length > 1 &&
+        `Share the files out by name, one owner each: ${members.map(({ name }) => name).join(", ")}.`,
       PLAN_FORM,
       fenced("wayari done --plan - <<'PLAN'\n<the plan>\nPLAN"),
     ),

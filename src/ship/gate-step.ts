@@ -4,6 +4,7 @@ import { dirtIn, discard, noteLeftovers, strayIgnored } from "../checkout/unsave
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { approvedFingerprints, isTaken, type GateRun } from "../core/channel.ts";
 import { channelBranch } from "../core/names.ts";
+import { takesNoShortcuts } from "../core/pipeline.ts";
 import type { GateResult } from "../core/verdict.ts";
 import { awaitGateJob, startedOrder } from "../gate/job.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -26,7 +27,7 @@ function runJob(
     trunkCommit: trunk.commit,
     pinnedChecks: channel.pinnedChecks,
     approved: approvedFingerprints(channel),
-    full: channel.fullGate,
+    full: channel.fullGate || takesNoShortcuts(channel.stage),
     timers: settings.timers,
   });
 }

@@ -6,6 +6,8 @@ import type { Home } from "./home.ts";
 export interface Lead {
   agent: string;
   model: string;
+  /** For first attempts, in place of the vendor's cheapest. */
+  builder?: string;
 }
 
 export const readLead = (home: Home): Lead | null => readJson<Lead>(home.path("lead.json"));

@@ -12,12 +12,14 @@ import type { Home } from "./home.ts";
 const FORM = 'write each role as "name": "its paragraph"';
 const schema = z.record(
   z.string(),
-  z.string(FORM).check(
-    z.trim(),
-    z.minLength(1, "a role needs a paragraph"),
-    z.maxLength(10_000, "a role must be at most 10,000 characters"),
-    z.regex(/^[^\uFFFD]*$/, "the file must be saved as UTF-8"),
-  ),
+  z
+    .string(FORM)
+    .check(
+      z.trim(),
+      z.minLength(1, "a role needs a paragraph"),
+      z.maxLength(10_000, "a role must be at most 10,000 characters"),
+      z.regex(/^[^\uFFFD]*$/, "the file must be saved as UTF-8"),
+    ),
   FORM,
 );
 
@@ -26,8 +28,10 @@ export function allRoles(home: Home): Role[] {
   const value = parseJsonFile(readText(path) ?? "", path, "bad-roles", "wayari roles");
   const roles = [...SHIPPED_ROLES];
   for (const [name, text] of Object.entries(validate(schema, value, path, "bad-roles", "wayari roles"))) {
-    const bad = (cause: string): never => refuse("bad-roles", `${path} has a role named "${name}", ${cause}.`, "wayari roles");
-    if (!/^[\p{L}\p{N}][\p{L}\p{N}_ -]{0,39}(?<! )$/u.test(name)) bad("and a name is up to 40 letters, digits, spaces and dashes");
+    const bad = (cause: string): never =>
+      refuse("bad-roles", `${path} has a role named "${name}", ${cause}.`, "wayari roles");
+    if (!/^[\p{L}\p{N}][\p{L}\p{N}_ -]{0,39}(?<! )$/u.test(name))
+      bad("and a name is up to 40 letters, digits, spaces and dashes");
     if (roles.some((role) => role.name.toLowerCase() === name.toLowerCase())) bad("and that name is taken");
     roles.push({ name, archetype: "yours", stance: null, summary: headline(text, 70), text });
   }

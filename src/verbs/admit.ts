@@ -11,7 +11,7 @@ import type { Verb } from "./verb.ts";
 
 export function loadVerb(name: string, seat: Seat | null): Promise<Verb> {
   const entry = findVerb(name);
-  if (entry && mayCall(entry, seat)) return entry.load();
+  if (entry && mayCall(entry, seat)) return entry.load(seat);
   if (seat)
     refuse(
       "not-yours",

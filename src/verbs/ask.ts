@@ -19,7 +19,12 @@ export const ask = defineVerb({
       (now) => now.words.length > heard || !isLive(shiftNumbered(now, shift.number)),
       call.signal,
     );
-    const answer = words.slice(heard).map(({ text }) => text).join("\n\n");
-    return answer ? ok("answered", `The person says:\n${answer}`, { answer }) : refuse("shift-over", "This shift is over. Stop here.");
+    const answer = words
+      .slice(heard)
+      .map(({ text }) => text)
+      .join("\n\n");
+    return answer
+      ? ok("answered", `The person says:\n${answer}`, { answer })
+      : refuse("shift-over", "This shift is over. Stop here.");
   },
 });

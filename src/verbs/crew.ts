@@ -28,14 +28,19 @@ export const crewFields = {
     "How many builders share the task. The default is one.",
   ),
   role: described(z.optional(z.array(z.string())), "A role for the builders to wear. Give up to three, in order."),
-  pipeline: described(z.optional(z.enum(Object.keys(PIPELINES) as Pipeline[])), "small, the default, or full: plan, build, harden."),
+  pipeline: described(
+    z.optional(z.enum(Object.keys(PIPELINES) as Pipeline[])),
+    "small, the default, or full: plan, build, harden.",
+  ),
 };
 
 type CrewInput = z.output<z.ZodMiniObject<typeof crewFields>> & Omit<OpeningRequest, "goal" | "builders">;
 
 export async function crewRequest(call: Call, input: CrewInput): Promise<OpeningRequest> {
   const roles = input.role ? wear(input.role, "writes", allRoles(call.home)) : [];
-  const goal = [input.goal, input.issue !== undefined && (await issueGoal(call, input.issue, input.repo))].filter(Boolean).join("\n\n");
+  const goal = [input.goal, input.issue !== undefined && (await issueGoal(call, input.issue, input.repo))]
+    .filter(Boolean)
+    .join("\n\n");
   if (!goal) wrongCall("usage", "wayari start needs <goal>, or --issue.", "wayari start --help");
   return { ...input, goal, roles, builders: input.members ?? 1 };
 }
@@ -54,7 +59,9 @@ export function crewLines({ members, roles = [], pipeline }: Channel, staffing: 
   const { model, routing } = routeBuilder(staffing, { reds: 0, stalls: 0 });
   const who = members.length > 1 ? `Its ${members.length} builders are` : "Its builder is";
   return [
-    ...(pipeline === "full" ? [`Its planner is ${staffing.agent} on ${staffing.lead}, and a test-writer hardens the build.`] : []),
+    ...(pipeline === "full"
+      ? [`Its planner is ${staffing.agent} on ${staffing.lead}, and a test-writer hardens the build.`]
+      : []),
     `${who} ${staffing.agent} on ${model}: ${routing}.`,
     ...(roles.length > 0 ? [`Roles: ${listed(roles.map(({ name }) => name))}.`] : []),
   ];

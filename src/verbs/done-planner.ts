@@ -11,7 +11,10 @@ export const done = defineVerb({
     const { channel, shift } = liveShiftOf(call);
     const context = call.factory.context(channel.id, call.signal);
     await (await import("../shift/reading.ts")).requireUntouched(context, shift);
-    const problem = planProblem(plan, await context.git.entries(["ls-tree", "-r", "-z", "--name-only", shift.startCommit]));
+    const problem = planProblem(
+      plan,
+      await context.git.entries(["ls-tree", "-r", "-z", "--name-only", shift.startCommit]),
+    );
     if (problem) refuse("bad-plan", `Not done yet. ${problem}`, "wayari done --plan -");
     return handIn(call, { kind: "planned", plan }, shift.startCommit);
   },

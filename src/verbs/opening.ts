@@ -28,6 +28,8 @@ export interface OpeningRequest extends TrunkChoice {
   goal: string;
   repo?: string | undefined;
   builders: number;
+  pipeline?: Opening["pipeline"] | undefined;
+  roles?: Opening["roles"];
 }
 
 /** The opening, and what the person should know about it. */
@@ -85,7 +87,8 @@ export async function planOpening(
     trunk,
     base,
     checkout: checkoutPath(repository, id),
-    pipeline: "small",
+    pipeline: request.pipeline ?? "small",
+    roles: request.roles ?? [],
     pinnedChecks: ownCheckNames(declared),
     serial: declared.config.serial ?? false,
     crew: crew.map((name) => ({ name, worktree: checkoutPath(repository, `${id}.${name}`) })),

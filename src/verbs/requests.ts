@@ -68,7 +68,10 @@ export const requestAct = defineVerb({
       openRequests(channel).find((open) => open.shift === shift.number && open.act === act)?.id ??
       nextRequestId(channel);
     if (id === nextRequestId(channel))
-      factory.record(channel.id, { type: "requested", request: { id, act, covers: [], shift: shift.number, ...(merges && { merges }) } });
+      factory.record(channel.id, {
+        type: "requested",
+        request: { id, act, covers: [], shift: shift.number, ...(merges && { merges }) },
+      });
     const answerIn = ({ requests }: Channel): string | null =>
       requests.find((request) => request.id === id)?.answer ?? null;
     const patience = AbortSignal.timeout(readSettings(home).timers.request);

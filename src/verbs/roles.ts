@@ -21,6 +21,8 @@ export const role = defineVerb({
   positionals: ["name"],
   run({ name }, { home }) {
     const found = roleNamed(name, allRoles(home));
-    return ok("role", `${found.name} (${found.archetype}, ${found.stance ?? "no stance"})\n\n${found.text}`, { role: found });
+    return ok("role", `${found.name} (${found.archetype}, ${found.stance ?? "no stance"})\n\n${found.text}`, {
+      role: found,
+    });
   },
 });

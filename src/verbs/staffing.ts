@@ -23,5 +23,11 @@ export async function chooseStaffing({ home, env }: Call, pinned: string | null)
   requireProgram("tmux", env);
   await agent.requireReady(agentEnv);
   if (pinned && pinned !== lead.model) await requireModel(agent, pinned, agentEnv);
-  return { agent: agent.name, lead: lead.model, cheapest: agent.cheapest, pinned };
+  return {
+    agent: agent.name,
+    lead: lead.model,
+    cheapest: agent.cheapest,
+    ...(lead.builder && { builder: lead.builder }),
+    pinned,
+  };
 }

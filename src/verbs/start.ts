@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { liveShifts, type Channel, type Staffing } from "../core/channel.ts";
-import { routeBuilder } from "../core/routing.ts";
 import { shellWord } from "../core/text.ts";
 import { standingOf } from "../core/view.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
+import { crewFields, crewLines, crewRequest } from "./crew.ts";
 import { planOpening, type OpeningRequest } from "./opening.ts";
 import { readReview } from "./review.ts";
 import { chooseStaffing } from "./staffing.ts";
@@ -15,7 +15,7 @@ const opening = {
   base: optionalText("The branch to cut from and merge into, in place of the default branch."),
   forge: described(z.optional(z.literal("local")), "local: keep everything on this machine, whatever the remote is."),
 };
-const crewed = { ...opening, model: optionalText("Pin the builder's model, in place of routing.") };
+const crewed = { ...opening, ...crewFields, model: optionalText("Pin the builder's model, in place of routing.") };
 
 async function openChannel(
   call: DaemonCall,
@@ -46,16 +46,13 @@ async function startChannel(
   call: DaemonCall,
   { model, ...request }: z.output<z.ZodMiniObject<typeof crewed>>,
 ): Promise<ChannelAnswer> {
-  const { id, notes } = await openChannel(call, { ...request, builders: 1 }, () => chooseStaffing(call, model ?? null));
+  const { id, notes } = await openChannel(call, await crewRequest(call, request), () =>
+    chooseStaffing(call, model ?? null),
+  );
   const channel = await follow(call, id, isUnderWay);
   if (isHeldUp(channel) || !channel.staffing) return heldUpAnswer(channel);
-  const route = routeBuilder(channel.staffing, { reds: 0, stalls: 0 });
   const { state, activity } = standingOf(channel);
-  const lines = [
-    `Opened ${id}.`,
-    `Its builder is ${channel.staffing.agent} on ${route.model}: ${route.routing}.`,
-    ...notes,
-  ];
+  const lines = [`Opened ${id}.`, ...crewLines(channel, channel.staffing), ...notes];
   return channelAnswer(channel, "started", [...lines, ...(state === "waiting" ? [`Now: ${activity}`] : [])].join("\n"));
 }
 
@@ -65,6 +62,7 @@ export const start = defineVerb({
   input: crewed,
   positionals: ["goal"],
   takesSentence: true,
+  fromStandardInput: "goal",
   run: (input, call) => startChannel(call, input),
 });
 
@@ -74,6 +72,7 @@ export const doJob = defineVerb({
   input: { ...crewed, wait: flag("Stay until the pull request is ready, and print the review.") },
   positionals: ["goal"],
   takesSentence: true,
+  fromStandardInput: "goal",
   async run({ wait, ...input }, call) {
     const started = await startChannel(call, input);
     if (!wait || started.status !== "ok") return started;
@@ -93,6 +92,7 @@ export const take = defineVerb({
   input: opening,
   positionals: ["goal"],
   takesSentence: true,
+  fromStandardInput: "goal",
   async run(input, call) {
     const { id, notes } = await openChannel(call, { ...input, builders: 0 }, () => Promise.resolve(null));
     const channel = await follow(call, id, (now) => now.step !== "prepare" || isHeldUp(now));

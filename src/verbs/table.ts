@@ -8,7 +8,8 @@ export interface VerbEntry {
   summary: string;
   /** `terminal` is a person, and never an MCP client. */
   callers: readonly ("person" | "terminal" | Seat)[];
-  load: () => Promise<Verb>;
+  /** A verb may differ by seat. */
+  load: (seat: Seat | null) => Promise<Verb>;
 }
 
 const entry = (
@@ -21,6 +22,12 @@ const entry = (
 const PERSON = ["person"] as const;
 const TERMINAL = ["terminal"] as const;
 const BUILDER = ["builder"] as const;
+
+/** Each seat hands in something of its own. */
+const DONE: Partial<Record<Seat, () => Promise<{ done: Verb }>>> = {
+  builder: () => import("./done.ts"),
+  planner: () => import("./done-planner.ts"),
+};
 
 // oxfmt-ignore
 export const VERBS: Record<string, VerbEntry> = {
@@ -51,20 +58,23 @@ export const VERBS: Record<string, VerbEntry> = {
   doctor: entry("Set up", PERSON, "Check this machine and repository, with the fix beside each miss.", async () => (await import("./doctor.ts")).doctor),
   init: entry("Set up", PERSON, "Propose the checks that a repository lacks, and try them.", async () => (await import("./init.ts")).init),
   lead: entry("Set up", PERSON, "Pick Yari's model, or list the models.", async () => (await import("./lead.ts")).lead),
+  roles: entry("Set up", PERSON, "List the roles that a builder can wear.", async () => (await import("./roles.ts")).roles),
+  role: entry("Set up", PERSON, "Show one role whole.", async () => (await import("./roles.ts")).role),
   tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
   serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
   stop: entry("Set up", TERMINAL, "Stop the daemon. Agents keep working.", async () => (await import("./serve.ts")).stop),
 
   claim: entry("In a shift", BUILDER, "Claim files before you edit them.", async () => (await import("./claim.ts")).claim),
-  done: entry("In a shift", BUILDER, "Hand in your committed work.", async () => (await import("./done.ts")).done),
+  done: entry("In a shift", Object.keys(DONE) as Seat[], "Hand in your work.", async (seat) => (await (DONE[seat ?? "builder"]?.() ?? import("./done.ts"))).done),
+  ask: entry("In a shift", ["builder", "planner"], "Ask the person a question, and wait for the answer.", async () => (await import("./ask.ts")).ask),
   "request-act": entry("In a shift", BUILDER, "Ask a person to allow one irreversible act, and wait.", async () => (await import("./requests.ts")).requestAct),
 };
 
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "adopt", "ask", "atlas", "completions", "connect", "cost", "dock", "feedback", "finding", "findings", "grant",
-  "graph", "licence", "look", "loop", "map", "mcp", "note", "plan", "promote", "propose", "role", "roles", "skill",
+  "adopt", "atlas", "completions", "connect", "cost", "dock", "feedback", "finding", "findings", "grant",
+  "graph", "licence", "look", "loop", "map", "mcp", "note", "plan", "promote", "propose", "skill",
   "skills", "standing", "taste", "thread", "uninstall", "wayspace", "yari",
 ];
 

@@ -67,6 +67,8 @@ interface Definition<Shape extends z.core.$ZodShape, Data extends object> {
   positionals?: readonly (keyof Shape & string)[];
   /** The last positional takes all the words that are left, so it needs no quotes. */
   takesSentence?: true;
+  /** On a command line, this field is read from standard input when it is given as `-`. */
+  fromStandardInput?: keyof Shape & string;
   /** What a terminal shows in place of the message. */
   render?(envelope: Envelope<Data>, screen: { columns: number }): string;
 }
