@@ -2,6 +2,7 @@
 
 import type { Seat, Usage } from "../core/channel.ts";
 import type { Env } from "../core/environment.ts";
+import type { Verdict } from "../core/watch.ts";
 
 export interface Launch {
   seat: Seat;
@@ -18,7 +19,10 @@ export interface Launch {
 
 /** What a hook's payload means. */
 export type Signal =
-  | { kind: "working" }
+  /** `began` and `ended` name a tool call, so that a long command is not taken for a stall. */
+  | { kind: "working"; began?: string; ended?: string }
+  /** For a plan's usage limit, give `{ kind: "limited", readings: [] }`: the shift's meter says until when. */
+  | Verdict
   | { kind: "prompted"; prompt: string }
   | { kind: "turn-ended" }
   /** The turn broke off on a fault of the vendor's that may pass. */

@@ -3,11 +3,18 @@
 import { join } from "node:path";
 import type { Usage } from "../core/channel.ts";
 import type { Env } from "../core/environment.ts";
-import { unique } from "../core/text.ts";
+import { shellWord, unique } from "../core/text.ts";
 import { namesIn, readText } from "../system/files.ts";
 
 /** In the shift's folder; holds the session's id. */
 export const SESSION_FILE = "claude-session";
+
+const STATUS_FILE = "claude-status.jsonl";
+
+/** The status line is the only place where Claude Code gives its own total and the account's quota. */
+export function statusLine(folder: string): string {
+  return `printf '{"at":%s,"status":%s}\\n' "$(date +%s)" "$(cat)" >>${shellWord(join(folder, STATUS_FILE))}`;
+}
 
 interface Message {
   id: string;

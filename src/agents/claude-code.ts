@@ -11,7 +11,7 @@ import { attempt, complaint, findProgram, type Ran } from "../system/process.ts"
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
 import { permissionHook, READING_FLAGS, readingSettings } from "./claude-code-permissions.ts";
-import { readUsage, SESSION_FILE } from "./claude-code-usage.ts";
+import { readUsage, SESSION_FILE, statusLine } from "./claude-code-usage.ts";
 
 const SIGN_IN = "claude auth login";
 const ANSWER_LIMIT_MS = 90_000;
@@ -42,6 +42,7 @@ function commandLine({ seat, env, model, prompt, worktree, folder, hookLine }: L
     promptSuggestionEnabled: false,
     // The full-screen layout leaves no history in the pane for `logs`, and little but blank rows for `open`.
     tui: "default",
+    statusLine: { type: "command", command: statusLine(folder) },
     permissions: {
       // The rule is a gitignore pattern, and two leading slashes make it absolute.
       allow: ["Bash", "Read", `Edit(/${worktree.replace(/[*?[\]\\]/g, "\\$&")}/**)`],
@@ -79,6 +80,7 @@ function commandLine({ seat, env, model, prompt, worktree, folder, hookLine }: L
 interface HookPayload {
   hook_event_name?: string;
   prompt?: string;
+  tool_use_id?: string;
   message?: string;
   error?: string;
   last_assistant_message?: string;
@@ -95,8 +97,8 @@ function meaningOfFailure({ error, last_assistant_message: said = "" }: HookPayl
   if (error === "authentication_failed") return blocked("agent-signed-out", "Claude Code is not signed in", SIGN_IN);
   if (error === "billing_error") return blocked("agent-billing", "Claude Code's account cannot pay");
   if (error === "model_not_found") return blocked("unknown-model", "Claude Code cannot use the model", "wayari lead");
-  if (error === "rate_limit" && /hit your .*limit/i.test(said))
-    return blocked("usage-limit", "Claude Code has reached a usage limit");
+  if (error === "rate_limit" && /(?:hit|reached) your .*limit|out of extra usage/i.test(said))
+    return { kind: "limited", readings: [] };
   if (error === "rate_limit" || error === "server_error" || error === "unknown")
     return { kind: "turn-failed", message: headline(said || error, 300) };
   return { kind: "turn-ended" };
@@ -109,13 +111,16 @@ function meaning(payload: unknown): Signal | null {
     case "UserPromptSubmit":
       return { kind: "prompted", prompt: hook.prompt ?? "" };
     case "PreToolUse":
+      return { kind: "working", began: hook.tool_use_id };
     case "PostToolUse":
     case "PostToolUseFailure":
-      return { kind: "working" };
+      return { kind: "working", ended: hook.tool_use_id };
     case "Notification":
       return { kind: "asking", question: headline(hook.message ?? "", 200) };
     case "Stop":
-      return hook.background_tasks?.some(({ status }) => status === "running") ? null : { kind: "turn-ended" };
+      return hook.background_tasks?.some(({ status }) => status === "running")
+        ? { kind: "working", began: "background" }
+        : { kind: "turn-ended" };
     case "StopFailure":
       return meaningOfFailure(hook);
     default:

@@ -1,15 +1,35 @@
 import type { Channel } from "./channel.ts";
+import { count } from "./text.ts";
 
-/** What keeps a channel from taking its turn, given every other live channel. */
-export function blockerOf(channel: Channel, others: Iterable<Channel>): string | null {
-  if (!channel.serial || channel.admitted) return null;
-  for (const other of others) {
-    if (other.id === channel.id || other.repository.commonDir !== channel.repository.commonDir) continue;
-    if (other.admitted || other.shifts.some(({ closed }) => !closed)) {
-      return `${other.id}, as this repository runs one thing at a time`;
-    }
-  }
-  return null;
+type Waiter = Pick<Channel, "id" | "queuedAt">;
+
+const isBefore = (a: Waiter, b: Waiter): boolean =>
+  a.queuedAt !== null && (b.queuedAt === null || a.queuedAt < b.queuedAt || (a.queuedAt === b.queuedAt && a.id < b.id));
+
+/** A crew keeps its seats through its gates, as a red one sends it straight back to work. */
+function seatsHeld({ admitted, crew, shifts }: Channel): number {
+  return Math.max(admitted ? crew.length : 0, shifts.filter(({ closed }) => !closed).length);
+}
+
+const NO_SEAT = "a free seat";
+
+/** What keeps a channel from taking its turn, given every live channel. Those that wait go in the order they came. */
+export function blockerOf(channel: Channel, all: readonly Channel[], mostShifts: number): string | null {
+  if (channel.admitted) return null;
+  const others = all.filter(({ id }) => id !== channel.id);
+  const neighbours = others.filter(({ repository }) => repository.commonDir === channel.repository.commonDir);
+  const rival =
+    channel.serial &&
+    (neighbours.find((other) => other.admitted || seatsHeld(other) > 0) ??
+      neighbours.find((other) => isBefore(other, channel)));
+  if (rival) return `${rival.id}, as this repository runs one thing at a time`;
+  if (!channel.staffing) return null;
+
+  const held = others.reduce((seats, other) => seats + seatsHeld(other), 0);
+  const isBehind = others.some((other) => other.waitingFor?.startsWith(NO_SEAT) && isBefore(other, channel));
+  // A crew larger than the limit has the machine to itself.
+  const fits = held === 0 || held + channel.crew.length <= mostShifts;
+  return fits && !isBehind ? null : `${NO_SEAT}, as this machine runs ${count(mostShifts, "shift")} at a time`;
 }
 
 /** Whether the next gate in the queue may start: one runs at a time, or two while the load is under half the cores. */

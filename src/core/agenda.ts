@@ -26,8 +26,9 @@ export class Agenda implements Decision {
     return deadline <= this.now;
   }
 
+  /** Within `ms`, on a beat that every channel shares, so that one look at tmux serves them all. */
   lookAgainIn(ms: number): void {
-    this.reached(this.now + ms);
+    this.reached((Math.floor(this.now / ms) + 1) * ms);
   }
 
   lastFinished(effect: Effect): number {

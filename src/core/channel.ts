@@ -1,5 +1,6 @@
 /** A channel's state, as `fold` builds it from the journal, and the questions that everything asks of it. */
 
+import type { NightState } from "./fold-night.ts";
 import type { Pipeline, Stage } from "./pipeline.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Repository, Trunk } from "./trunk.ts";
@@ -85,6 +86,11 @@ export interface Usage {
   models: string[];
   inputTokens: number;
   outputTokens: number;
+  calls?: number;
+  /** At list price. Null where a price is unknown, or where a subscription paid. */
+  dollars?: number | null;
+  /** Its estimated percentage of the week's quota. Null where the vendor reported none. */
+  share?: number | null;
 }
 
 export interface Shift extends ShiftStart {
@@ -99,6 +105,9 @@ export interface Shift extends ShiftStart {
   /** Its turn is over and it has not said done. */
   idle: boolean;
   reminders: number;
+  /** The vendor's fault that broke its last turn off, and how often it has been tried again since it last made progress. */
+  outage: string | null;
+  retries: number;
   /** How many of the person's messages were typed into its pane, and how many it is known to have received. */
   wordsTyped: number;
   wordsReceived: number;
@@ -171,7 +180,7 @@ export type TrunkOccasion = "first-shift" | "merge";
 
 export type Step = "prepare" | "work" | "assemble" | "gate" | "publish" | "ready";
 
-export interface Channel extends Opening {
+export interface Channel extends Opening, NightState {
   openedAt: number;
   changedAt: number;
   step: Step;
@@ -200,7 +209,7 @@ export interface Channel extends Opening {
   /** The number of the gate that the last assembly asked for. */
   gateNumber: number;
   /** Counted apart since the stage began or a person last lifted a hold. */
-  attempts: { reds: number; stalls: number; conflicts: number; losses: number };
+  attempts: { reds: number; stalls: number; conflicts: number; losses: number; limits: number };
   failure: Failure | null;
   setback: Setback | null;
   /** The next gate takes no shortcuts. */

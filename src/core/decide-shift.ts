@@ -5,7 +5,7 @@ import { type Channel, type Shift, type ShiftOutcome } from "./channel.ts";
 import type { Observed } from "./effects.ts";
 import type { Timers } from "./timers.ts";
 
-/** How often a turn is started again after the agent ended it, and after the vendor broke it off. They share one count. */
+/** How often a turn is started again after the agent ended it, and after the vendor broke it off. */
 export const MOST_REMINDERS = 2;
 export const MOST_RETRIES = 5;
 const BACKOFF_FACTOR = 4;
@@ -32,7 +32,7 @@ export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, obse
 
   agenda.lookAgainIn(timers.tick);
   if (observed.panes === null) return;
-  if (!pane) return end({ kind: "lost" });
+  if (!pane || pane.homeless) return end({ kind: "lost" });
   if (pane.exited) return end({ kind: "exited", code: pane.exitCode });
 
   // No hook fires while a first-run dialog is up, so the screen is the only witness.
@@ -40,9 +40,9 @@ export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, obse
   if (shift.working && shift.wordsTyped < channel.words.length && !shift.question?.startsWith(PROMPT_OPEN))
     return agenda.run({ kind: "type-words", shift: number });
   if (shift.idle && !shift.question) {
-    if (shift.reminders >= MOST_RETRIES) return end({ kind: "stalled" });
+    if (shift.reminders > MOST_REMINDERS) return end({ kind: "stalled" });
     // The growing wait lets an outage pass.
-    if (agenda.reached(pane.lastSignAt + timers.retry * BACKOFF_FACTOR ** shift.reminders))
+    if (agenda.reached(pane.lastSignAt + timers.retry * BACKOFF_FACTOR ** shift.retries))
       agenda.run({ kind: "remind", shift: number });
     return;
   }
@@ -50,6 +50,7 @@ export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, obse
   const silentSince = Math.max(pane.lastSignAt, shift.launchedAt);
   const checkpoint = { kind: "checkpoint", shift: number } as const;
   if (agenda.reached(silentSince + timers.quiet)) agenda.runEvery(timers.quiet, checkpoint);
-  if (!shift.question && agenda.reached(Math.max(silentSince, observed.awakeSince) + timers.stall))
+  const patience = pane.busy ? Math.max(timers.command, timers.stall) : timers.stall;
+  if (!shift.question && agenda.reached(Math.max(silentSince, observed.awakeSince) + patience))
     end({ kind: "stalled" });
 }

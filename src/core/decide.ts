@@ -7,6 +7,7 @@
 import { approvedMerge } from "./acts.ts";
 import { Agenda } from "./agenda.ts";
 import { isTaken, lastShiftOf, liveShifts, type Channel } from "./channel.ts";
+import { decideNight } from "./decide-night.ts";
 import { decideShift } from "./decide-shift.ts";
 import { isBackground, type Decision, type Effect, type Observed } from "./effects.ts";
 import { holdAtGate, holdOnWork, repeatedFault } from "./holds.ts";
@@ -18,6 +19,7 @@ const BACKOFF_FACTOR = 4;
 
 export function decide(channel: Channel, observed: Observed, timers: Timers, now: number): Decision {
   const agenda = new Agenda(observed, now);
+  decideNight(agenda, channel, observed, timers, now);
   for (const shift of channel.shifts) if (!shift.closed) decideShift(agenda, channel, shift, observed, timers);
   if (!channel.ending) {
     decideProgress(agenda, channel, observed);
@@ -38,7 +40,7 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed): v
   }
   const approved = approvedMerge(channel);
   if (approved) return agenda.record(approved);
-  if (channel.step === "ready" || (channel.step === "work" && !channel.staffing)) return;
+  if (channel.step === "ready" || channel.pause || (channel.step === "work" && !channel.staffing)) return;
 
   if (!channel.admitted) {
     if (observed.blockedBy === null) agenda.record({ type: "admitted" });
@@ -80,6 +82,7 @@ function decideWork(agenda: Agenda, channel: Channel): void {
 }
 
 function decideBackground(agenda: Agenda, channel: Channel, timers: Timers): void {
+  if (channel.elsewhere) return;
   if (channel.pr && !channel.mergeOrder) agenda.runEvery(timers.poll, { kind: "poll" });
   const mayPush = channel.trunk.remote !== null && channel.hold?.reason !== "secret" && !channel.scrubDue;
   const hasNews = channel.pushesOwed > channel.pushesMade || liveShifts(channel).length > 0;

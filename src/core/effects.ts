@@ -2,6 +2,7 @@
 
 import type { MergeOrder, TrunkOccasion } from "./channel.ts";
 import type { ChannelEvent } from "./events.ts";
+import type { Pause } from "./quota.ts";
 
 export type Effect =
   | { kind: "prepare" }
@@ -37,6 +38,10 @@ export interface Pane {
   exitCode: number | null;
   /** The last hook, or the last output for an agent without hooks. */
   lastSignAt: number;
+  /** Its hooks show a command that has begun and not ended. */
+  busy?: boolean;
+  /** Its worktree has been removed. */
+  homeless?: boolean;
 }
 
 /** What the journal cannot know. */
@@ -49,6 +54,8 @@ export interface Observed {
   awakeSince: number;
   /** What keeps this channel from taking its turn. */
   blockedBy: string | null;
+  /** The pause on the vendor that the channel is staffed from. */
+  pause?: Pause | null;
 }
 
 export interface Decision {

@@ -1,5 +1,6 @@
 /** Everything that can happen to a channel. These are stored, so a field's meaning never changes. */
 
+import type { Allowance } from "./allowance.ts";
 import type {
   Change,
   Failure,
@@ -14,6 +15,7 @@ import type {
   TrunkOccasion,
   Usage,
 } from "./channel.ts";
+import type { NightEvent } from "./fold-night.ts";
 import type { Refusal } from "./refusal.ts";
 
 export type ShiftEvent = { shift: number } & (
@@ -22,6 +24,9 @@ export type ShiftEvent = { shift: number } & (
   | { type: "shift-asked"; question: string; own?: true }
   | { type: "shift-idle" }
   | { type: "shift-reminded" }
+  | { type: "turn-failed"; message: string }
+  | { type: "turn-recovered" }
+  | { type: "shift-limited" }
   | { type: "words-typed"; words: number }
   | { type: "words-received"; words: number }
   | { type: "shift-ended"; outcome: ShiftOutcome }
@@ -29,9 +34,11 @@ export type ShiftEvent = { shift: number } & (
 );
 
 export type ChannelEvent =
-  | { type: "opened"; opening: Opening; staffing: Staffing | null }
+  | { type: "opened"; opening: Opening; staffing: Staffing | null; allowance?: Allowance | null }
   | { type: "prepared"; head: string }
-  | { type: "armed"; staffing: Staffing }
+  /** With no `allowance`, the clock and the cap stay as they were. */
+  | { type: "armed"; staffing: Staffing; allowance?: Allowance | null }
+  | NightEvent
   | { type: "killed" }
   | { type: "queued"; waitingFor: string }
   | { type: "admitted" }

@@ -21,6 +21,8 @@ export function begun(start: ShiftStart, at: number): Shift {
     asks: false,
     idle: false,
     reminders: 0,
+    outage: null,
+    retries: 0,
     wordsTyped: start.wordsCarried,
     wordsReceived: start.wordsCarried,
     outcome: null,
@@ -52,10 +54,24 @@ export function applyToShift(channel: Channel, shift: Shift, event: Stamped<Shif
       return;
     case "shift-idle":
       shift.idle = true;
+      shift.outage = null;
+      shift.retries = 0;
       return;
+    case "turn-failed":
+      shift.idle = true;
+      shift.outage = event.message;
+      return;
+    case "turn-recovered":
+      shift.outage = null;
+      shift.retries = 0;
+      return;
+    case "shift-limited":
+      if (!isLive(shift)) return;
+      channel.attempts.limits += 1;
+      return endShift(channel, shift, { kind: "stopped" }, event.at);
     case "shift-reminded":
       shift.idle = false;
-      shift.reminders += 1;
+      shift[shift.outage === null ? "reminders" : "retries"] += 1;
       return;
     case "words-typed":
       shift.wordsTyped = event.words;
@@ -99,6 +115,7 @@ export function endShift(channel: Channel, shift: Shift, outcome: ShiftOutcome, 
   if (outcome.kind === "done") {
     member.doneHead = outcome.head;
     member.incoming = [];
+    delete channel.restorable[member.name];
   }
   // Words that never reached the agent are owed a shift of their own.
   member.due = shift.wordsReceived < channel.words.length;

@@ -6,7 +6,7 @@ import { isBuildersToMend } from "./holds.ts";
 import { lastGatedStage, stageAfter } from "./pipeline.ts";
 import { isGreen } from "./verdict.ts";
 
-export const freshAttempts = (): Channel["attempts"] => ({ reds: 0, stalls: 0, conflicts: 0, losses: 0 });
+export const freshAttempts = (): Channel["attempts"] => ({ reds: 0, stalls: 0, conflicts: 0, losses: 0, limits: 0 });
 
 export function applyGate(channel: Channel, run: GateRun): void {
   channel.gates.push(run);
@@ -87,6 +87,7 @@ export function assembleAgain(channel: Channel): void {
 export function standDown(channel: Channel, at: number): void {
   channel.admitted = false;
   channel.waitingFor = null;
+  channel.queuedAt = null;
   for (const shift of liveShifts(channel)) endShift(channel, shift, { kind: "stopped" }, at);
 }
 

@@ -6,6 +6,7 @@
 
 import { liveShifts, memberNamed, shiftNumbered, type Channel } from "./channel.ts";
 import type { ChannelEvent, Stamped } from "./events.ts";
+import { applyAllowance, applyNight, nightState } from "./fold-night.ts";
 import { applyToShift, begun } from "./fold-shift.ts";
 import {
   alreadyPassed,
@@ -39,9 +40,10 @@ export function advance(channel: Channel, event: Stamped<ChannelEvent>): Channel
   return next;
 }
 
-export function opened({ opening, staffing, at }: Opened): Channel {
+export function opened({ opening, staffing, allowance = null, at }: Opened): Channel {
   return {
     ...opening,
+    ...nightState(allowance),
     openedAt: at,
     changedAt: at,
     step: "prepare",
@@ -102,7 +104,8 @@ const CLEARS_SETBACK = new Set<ChannelEvent["type"]>([
   "merged",
 ]);
 
-function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
+/** Changes the state in place. */
+export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
   const { at } = event;
   channel.changedAt = at;
   if (CLEARS_SETBACK.has(event.type)) channel.setback = null;
@@ -117,7 +120,15 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       return;
     case "armed":
       channel.staffing = event.staffing;
+      if (event.allowance !== undefined) applyAllowance(channel, event.allowance);
       return carryOn(channel);
+    case "ran-out":
+    case "paused":
+    case "unpaused":
+    case "slept":
+    case "adopted":
+    case "adopted-away":
+      return applyNight(channel, event);
     case "killed":
       channel.staffing = null;
       channel.stopped = true;
@@ -125,9 +136,11 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       return standDown(channel, at);
     case "queued":
       channel.waitingFor = event.waitingFor;
+      channel.queuedAt ??= at;
       return;
     case "admitted":
       channel.admitted = true;
+      channel.queuedAt = null;
       channel.waitingFor = null;
       return;
     case "held":
@@ -149,7 +162,7 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       // The builder is shown the gate that the person is speaking of.
       if (channel.step === "gate" && channel.hold) channel.failure = { kind: "red", gate: channel.gateNumber };
       channel.scrubDue ||= channel.hold?.reason === "secret";
-      if (!channel.stopped) liftHold(channel);
+      if (!channel.stopped && !channel.ranOut) liftHold(channel);
       if (channel.step !== "prepare") backToWork(channel);
       return;
     case "setback": {
@@ -162,10 +175,12 @@ function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       return;
     case "checkpointed":
       channel.checkpoints.push({ member: event.member, commit: event.commit, leftOut: event.leftOut });
+      channel.restorable[event.member] = event.commit;
       channel.pushesOwed += 1;
       return;
     case "scrubbed":
       channel.scrubDue = false;
+      channel.restorable = {};
       channel.head = event.head;
       channel.pushesOwed += 1;
       for (const member of channel.members) member.doneHead &&= event.heads[member.name] ?? member.doneHead;

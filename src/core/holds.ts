@@ -18,6 +18,7 @@ import { disputesOf, failedChecks, failedNames } from "./verdict.ts";
 const MOST_REDS = 3;
 const MOST_STALLS = 4;
 const MOST_LOSSES = 5;
+const MOST_LIMITS = 24;
 const MOST_CONFLICTS = 3;
 
 /** How a shell reports a program that is missing or cannot run. */
@@ -66,8 +67,12 @@ export function holdOnWork(channel: Channel): Refusal | null {
     return { reason: "stalled", message, next };
   }
   if (attempts.losses >= MOST_LOSSES) {
-    const message = `The crew's tmux sessions vanished ${attempts.losses} times. Something on this machine is ending them.`;
+    const message = `The crew's tmux sessions or worktrees vanished ${attempts.losses} times. Something on this machine is removing them.`;
     return { reason: "sessions-lost", message, next: ["wayari doctor", `wayari resume ${id}`] };
+  }
+  if (attempts.limits >= MOST_LIMITS) {
+    const message = `${attempts.limits} shifts ended on a usage limit, and the work is still not done.${lastWords(last)}`;
+    return { reason: "usage-limit", message, next: [`wayari cost ${id}`, `wayari resume ${id}`] };
   }
   return null;
 }

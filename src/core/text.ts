@@ -53,3 +53,8 @@ export function shellLine(words: readonly string[]): string {
 export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
+
+/** "Sat Jan 02 06:00 GMT+0100", in the machine's time zone. */
+export function clockTime(time: number): string {
+  return new Date(time).toString().replace(/ \d{4} (\d\d:\d\d):\d\d (\S+).*/, " $1 $2");
+}

@@ -2,6 +2,9 @@
 export const DEFAULT_TIMERS = {
   quiet: "8m",
   stall: "30m",
+  command: "2h",
+  pause: "15m",
+  sleep: "45s",
   push: "1m",
   grant: "1m",
   review: "20m",

@@ -1,7 +1,9 @@
 /** A channel as scripts and people see it. */
 
+import type { Allowance } from "./allowance.ts";
 import { failedGate, isTaken, liveShifts, openRequests, type Channel } from "./channel.ts";
 import { channelBranch, memberBranch } from "./names.ts";
+import { pauseSentence, type Pause } from "./quota.ts";
 import type { Refusal } from "./refusal.ts";
 import { listed, shellWord, short } from "./text.ts";
 import { failedNames } from "./verdict.ts";
@@ -37,6 +39,9 @@ export interface ChannelView extends Standing {
   hold: Refusal | null;
   pr: Channel["pr"];
   members: { name: string; branch: string; worktree: string }[];
+  allowance: Allowance | null;
+  pause: Pause | null;
+  sleptMs: number;
   changedAt: number;
 }
 
@@ -61,14 +66,17 @@ export function viewOf(channel: Channel, unattended: Unattended | null = null): 
     hold,
     pr,
     members: channel.members.map(({ name, worktree }) => ({ name, branch: memberBranch(id, name), worktree })),
+    allowance: channel.allowance,
+    pause: channel.pause,
+    sleptMs: channel.sleptMs,
     changedAt,
   };
 }
 
 function withoutDaemon(channel: Channel, standing: Standing, { runningShifts }: Unattended): Standing {
-  if (!["building", "gating", "reviewing", "waiting"].includes(standing.state)) return standing;
+  if (!["building", "gating", "reviewing", "waiting", "paused"].includes(standing.state)) return standing;
   const next = ["wayari serve --detach"];
-  return liveShifts(channel).some(({ number }) => runningShifts.has(number))
+  return channel.pause || liveShifts(channel).some(({ number }) => runningShifts.has(number))
     ? { ...standing, activity: `${standing.activity}; no daemon is running`, next }
     : { state: "waiting", activity: "waits for the daemon, which is not running", next };
 }
@@ -96,6 +104,7 @@ export function standingOf(channel: Channel): Standing {
       next: [`wayari ${isTaken(channel) ? "resume" : "arm"} ${id}`],
     };
   }
+  if (channel.pause) return { state: "paused", activity: pauseSentence(channel.pause), next: ["wayari plan"] };
   if (setback)
     return { state: "waiting", activity: `will try the ${setback.effect} step again: ${setback.message}`, next: watch };
   if (channel.waitingFor) return { state: "waiting", activity: `waits for ${channel.waitingFor}`, next: watch };
@@ -125,6 +134,11 @@ function crewStanding(channel: Channel): Standing {
       : [asking.asks ? `wayari say ${id} "<your answer>"` : `wayari attach ${id} ${asking.member}`];
     return { state: "waiting", activity: `${asking.member} waits for you: ${asking.question}`, next };
   }
+  const cutOff = live.find(({ outage }) => outage !== null);
+  if (cutOff) {
+    const activity = `${cutOff.member} waits for ${cutOff.agent} to answer again, and keeps trying: ${cutOff.outage}`;
+    return { state: "waiting", activity, next: [`wayari open ${id}`] };
+  }
   const working = live.filter((shift) => shift.working).map(({ member, model }) => `${member} on ${model}`);
   const activity = working.length > 0 ? `${listed(working)} at work` : "starting a shift";
   const failure = failureSentence(channel);
@@ -137,6 +151,8 @@ function crewStanding(channel: Channel): Standing {
 
 function unarmedStanding(channel: Channel): Standing {
   const { id, failure } = channel;
+  if (channel.ranOut)
+    return { state: "waiting", activity: "waits for its crew's work to be saved", next: [`wayari open ${id}`] };
   const sentence = failureSentence(channel);
   if (!isTaken(channel)) return { state: "idle", activity: sentence ?? "not armed", next: [`wayari arm ${id}`] };
   const mend = failure?.kind === "conflict" ? [`git -C ${shellWord(channel.checkout)} merge ${failure.commit}`] : [];

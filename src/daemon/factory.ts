@@ -89,7 +89,7 @@ export class LiveFactory implements Factory {
     live.channel = channel;
     this.changes.emit(id, channel);
     this.wake(live);
-    if (channel.serial) for (const other of this.live.values()) if (other.channel.waitingFor) this.wake(other);
+    for (const other of this.live.values()) if (other.channel.waitingFor) this.wake(other);
     if (isSettled(channel)) {
       markSettled(this.home, id);
       void live.reconciler.quiet().then(() => this.live.get(id) === live && this.live.delete(id));
@@ -201,12 +201,11 @@ export class LiveFactory implements Factory {
         readInboxes: () => inboxes.read(this.settings()),
         surroundings: () => ({
           awakeSince: this.sleepWatch.awakeSince(),
-          blockedBy: live.channel.serial
-            ? blockerOf(
-                live.channel,
-                [...this.live.values()].map((other) => other.channel),
-              )
-            : null,
+          blockedBy: blockerOf(
+            live.channel,
+            [...this.live.values()].map((other) => other.channel),
+            this.settings().shifts,
+          ),
         }),
         record: (event) => void this.record(id, event),
         carryOut: (effect, signal) => carryOut(effect, this.context(id, signal)),

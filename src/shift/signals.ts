@@ -19,7 +19,13 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
   ];
   switch (signal.kind) {
     case "working":
-      return working;
+      return shift.outage === null ? working : [...working, { type: "turn-recovered", shift: number }];
+    case "ran-out":
+      return signal.since === channel.allowance?.since
+        ? [{ type: "ran-out", cause: signal.cause }]
+        : [{ type: "shift-ended", shift: number, outcome: { kind: "stopped" } }];
+    case "limited":
+      return [{ type: "shift-limited", shift: number }];
     case "prompted": {
       const words = Math.max(0, ...[...signal.prompt.matchAll(RECEIPT)].map(([, received]) => Number(received)));
       const isReceipt = words > shift.wordsReceived && words <= channel.words.length;
@@ -32,7 +38,7 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
     }
     case "turn-failed":
       // The vendor's fault is no failed attempt, so it ends in a hold and never in a stall.
-      if (shift.reminders < MOST_RETRIES) return idle;
+      if (shift.retries < MOST_RETRIES) return [{ type: "turn-failed", shift: number, message: signal.message }];
       return held("agent-unavailable", `The model keeps failing to answer: ${signal.message}`, []);
     case "asking":
       return [{ type: "shift-asked", shift: number, question: `${PROMPT_OPEN}: ${signal.question}` }];

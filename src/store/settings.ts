@@ -16,6 +16,8 @@ function milliseconds(text: string): number {
   return /\d\s*[a-z]+$/i.test(text.trim()) ? ms(text.trim() as ms.StringValue) : Number.NaN;
 }
 
+const MOST_SHIFTS = 8;
+
 const DURATION_HINT = 'must be a duration with a unit, such as "90s" or "8m", under 24 days';
 const duration = z
   .string(DURATION_HINT)
@@ -28,11 +30,14 @@ const settingsSchema = z.partial(
     timers: z.strictObject(Object.fromEntries(Object.keys(DEFAULT_TIMERS).map((name) => [name, z.optional(duration)]))),
     agents: z.record(z.string(), program),
     notify: program,
+    shifts: z.int("must be a whole number of shifts, 1 or more").check(z.gte(1, "must be 1 or more")),
   }),
 );
 
 export interface Settings extends Omit<z.output<typeof settingsSchema>, "timers"> {
   timers: Timers;
+  /** How many may be live on this machine at once. */
+  shifts: number;
 }
 
 function withTimers({ timers, ...rest }: z.output<typeof settingsSchema>): Settings {
@@ -40,7 +45,7 @@ function withTimers({ timers, ...rest }: z.output<typeof settingsSchema>): Setti
     name,
     milliseconds(timers?.[name] ?? fallback),
   ]);
-  return { ...rest, timers: Object.fromEntries(durations) as Timers };
+  return { shifts: MOST_SHIFTS, ...rest, timers: Object.fromEntries(durations) as Timers };
 }
 
 export const defaultSettings = (): Settings => withTimers({});
