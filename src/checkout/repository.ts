@@ -14,12 +14,34 @@ export interface Located {
   repository: Repository;
   /** In the top folder of the checkout that was asked about, which may be a linked worktree. */
   git: Git;
+  /** That checkout's commit. */
+  head: string | null;
+}
+
+function located(git: Git, commonDir: string, top: string | null, head: string | null): Located {
+  const root = basename(commonDir) === ".git" ? dirname(commonDir) : (top ?? commonDir);
+  return { repository: { root, commonDir }, git: git.at(top ?? commonDir), head };
 }
 
 export async function locateRepository(dir: string, env: Env): Promise<Located> {
+  const git = new Git(dir, env);
+  // One call settles an ordinary checkout. The rest is for telling why it is not one.
+  const usual = await git.ask([
+    "rev-parse",
+    "--path-format=absolute",
+    "--git-common-dir",
+    "--show-toplevel",
+    "--verify",
+    "HEAD",
+  ]);
+  const [commonDir, top, head, ...more] = usual?.split("\n") ?? [];
+  return commonDir && top && head && more.length === 0 ? located(git, commonDir, top, head) : locateUnusual(git, env);
+}
+
+async function locateUnusual(git: Git, env: Env): Promise<Located> {
+  const { dir } = git;
   requireProgram("git", env);
   if (!existsSync(dir)) refuse("not-a-repository", `${dir} does not exist.`, "wayari --help");
-  const git = new Git(dir, env);
   const [found, top, head] = await Promise.all([
     git.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
     git.ask(["rev-parse", "--show-toplevel"]),
@@ -38,9 +60,7 @@ export async function locateRepository(dir: string, env: Env): Promise<Located> 
       `${here} add --all && ${here} commit -m "First commit"`,
     );
   }
-  const commonDir = found.stdout.replace(/\n$/, "");
-  const root = basename(commonDir) === ".git" ? dirname(commonDir) : (top ?? commonDir);
-  return { repository: { root, commonDir }, git: git.at(top ?? commonDir) };
+  return located(git, found.stdout.replace(/\n$/, ""), top, await git.findCommit("HEAD"));
 }
 
 /** Every checkout that Wayari makes is a sibling under `wt/`, beside the repository. */

@@ -1,11 +1,13 @@
 /** The forge of a repository with no known host: the pull request is a ref and a file, and a merge moves the local trunk. */
 
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { CONFIG_FILE } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented, shellWord } from "../core/text.ts";
 import { trunkRef, type Trunk } from "../core/trunk.ts";
+import { namesIn, readText } from "../system/files.ts";
 import { fastForward } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import type { Forge } from "./forge.ts";
@@ -20,6 +22,36 @@ async function checkoutHolding(git: Git, ref: string): Promise<string | null> {
     (fields) => fields.includes(`branch ${ref}`) && !fields.some((field) => field.startsWith("prunable")),
   );
   return holder?.[0]?.replace(/^worktree /, "") ?? null;
+}
+
+/** A rebase or bisect detaches HEAD, and puts the branch back where it remembers it when it ends. */
+async function requireNoOperationOn(git: Git, branch: string): Promise<void> {
+  const common = await git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  const gitDirs = [common, ...namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name))];
+  for (const file of ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]) {
+    if (
+      !gitDirs.some(
+        (gitDir) =>
+          readText(join(gitDir, file))
+            ?.trim()
+            .replace(/^refs\/heads\//, "") === branch,
+      )
+    )
+      continue;
+    const operation = file === "BISECT_START" ? "bisect" : "rebase";
+    refuse(
+      "checkout-in-the-way",
+      `A ${operation} of ${branch} is under way, so nothing merged. Finish it first.`,
+      `git -C ${shellWord(git.dir)} status`,
+    );
+  }
+}
+
+/** git will not merge over an uncommitted file, even the very config that the person accepted and the merge brings. */
+async function stageAcceptedConfig(checkout: Git, result: string): Promise<void> {
+  const own = readText(join(checkout.dir, CONFIG_FILE));
+  if (own === null || own === (await checkout.fileAt("HEAD", CONFIG_FILE))) return;
+  if (own === (await checkout.fileAt(result, CONFIG_FILE))) await checkout.attempt(["add", "--", CONFIG_FILE]);
 }
 
 export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
@@ -56,8 +88,9 @@ export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
     },
 
     async merge(_pr, { trunkCommit, result }) {
-      const holder = await checkoutHolding(git, ref);
+      const [holder] = await Promise.all([checkoutHolding(git, ref), requireNoOperationOn(git, trunk.branch)]);
       if (!holder) return void (await git.run(["update-ref", "-m", "wayari merge", ref, result, trunkCommit]));
+      await stageAcceptedConfig(git.at(holder), result);
       const obstacle = await fastForward(git.at(holder), result);
       if (obstacle) {
         refuse(

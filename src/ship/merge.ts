@@ -20,6 +20,7 @@ import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { mergeCommits, treeOf } from "../system/git-commits.ts";
+import { waitForLock } from "../system/lock.ts";
 import { gateMergeResult } from "./gate-step.ts";
 import { noteIfMerged } from "./poll.ts";
 
@@ -28,6 +29,8 @@ const MOST_LOOKS = 5;
 
 export async function merge(context: ChannelContext, order: MergeOrder): Promise<void> {
   try {
+    // Each merge moves the trunk that the next is worked out against.
+    using _turn = await waitForLock(context.home.repository(context.channel.repository, "merge.lock"), context.signal);
     await mergeOrRefuse(context, order);
   } catch (error) {
     context.signal.throwIfAborted();

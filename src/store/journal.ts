@@ -26,8 +26,13 @@ export interface JournalContents<Event> {
 
 const NEWLINE = 0x0a;
 
-function isEvent(value: unknown): boolean {
-  return typeof value === "object" && value !== null && "type" in value && "at" in value;
+function eventIn<Event>(line: string): Event | null {
+  try {
+    const value: unknown = JSON.parse(line);
+    return typeof value === "object" && value !== null && "type" in value && "at" in value ? (value as Event) : null;
+  } catch {
+    return null;
+  }
 }
 
 export function readJournal<Event>(path: string): JournalContents<Event> {
@@ -36,14 +41,9 @@ export function readJournal<Event>(path: string): JournalContents<Event> {
     .slice(0, -1);
   const events: Event[] = [];
   for (const line of lines) {
-    let event: unknown;
-    try {
-      event = JSON.parse(line);
-    } catch {
-      event = null;
-    }
-    if (!isEvent(event)) return { events, damagedLine: events.length + 1 };
-    events.push(event as Event);
+    const event = eventIn<Event>(line);
+    if (!event) return { events, damagedLine: events.length + 1 };
+    events.push(event);
   }
   return { events, damagedLine: null };
 }
@@ -61,4 +61,27 @@ export function appendToJournal(path: string, event: { type: string; at: number 
   } finally {
     closeSync(descriptor);
   }
+}
+
+export interface JournalEnd<Event> {
+  first: Event | null;
+  /** Oldest first. */
+  recent: Event[];
+}
+
+/** A journal's first event, and its events from `since` on. It parses no others, and passes over damage. */
+export function readJournalSince<Event extends { at: number }>(path: string, since: number): JournalEnd<Event> {
+  const bytes = unlessMissing(() => readFileSync(path), Buffer.alloc(0));
+  const recent: Event[] = [];
+  for (let end = bytes.lastIndexOf(NEWLINE); end > 0;) {
+    const start = bytes.lastIndexOf(NEWLINE, end - 1) + 1;
+    const event = eventIn<Event>(bytes.toString("utf8", start, end));
+    if (event && event.at < since) break;
+    if (event) recent.push(event);
+    end = start - 1;
+  }
+  return {
+    first: eventIn<Event>(bytes.toString("utf8", 0, Math.max(0, bytes.indexOf(NEWLINE)))),
+    recent: recent.toReversed(),
+  };
 }

@@ -12,7 +12,7 @@ import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { namesIn } from "../system/files.ts";
 import type { Home } from "./home.ts";
-import { appendToJournal, readJournal, type JournalContents } from "./journal.ts";
+import { appendToJournal, readJournal, readJournalSince, type JournalContents } from "./journal.ts";
 
 type AnyEvent = Stamped<{ type: string }>;
 
@@ -38,6 +38,11 @@ export class Scope<Event extends { type: string }> {
   /** Oldest first, up to any damage. */
   events(): Stamped<Event>[] {
     return this.contents().events.filter((event): event is Stamped<Event> => this.types.includes(event.type));
+  }
+
+  /** The events from a moment on, without parsing those before it. */
+  eventsSince(since: number): Stamped<Event>[] {
+    return readJournalSince<Stamped<Event>>(this.path, since).recent.filter(({ type }) => this.types.includes(type));
   }
 
   /** Refuses while the journal is damaged, so that nothing is written where it could not be read back. */

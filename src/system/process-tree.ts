@@ -5,7 +5,6 @@
  */
 
 import { execFileSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -20,7 +19,7 @@ const AGE_SLACK_SECONDS = 5;
 
 /** A new value for `TREE_VARIABLE`. It starts with the time, as no older process can belong to the tree. */
 export function newTreeMark(): string {
-  return `${Date.now()}-${randomUUID()}`;
+  return `${Date.now()}-${crypto.randomUUID()}`;
 }
 
 interface Process {

@@ -1,6 +1,6 @@
 /** Runs a program with an argument list, never through a shell. */
 
-import { execa } from "execa";
+import { spawn } from "node:child_process";
 import which from "which";
 import type { Env } from "../core/environment.ts";
 import { lastLines } from "../core/text.ts";
@@ -24,40 +24,54 @@ export interface Ran {
 
 const MOST_OUTPUT = 400_000_000;
 
-export async function attempt(
+export function attempt(
   program: string,
   args: readonly string[],
   { env, cwd, input, limit }: RunOptions,
 ): Promise<Ran> {
-  const child = execa(program, args, {
-    env,
-    extendEnv: false,
-    cwd,
-    ...(input === undefined ? { stdin: "ignore" } : { input }),
-    detached: limit !== undefined,
-    reject: false,
-    stripFinalNewline: false,
-    maxBuffer: MOST_OUTPUT,
+  return new Promise((resolve) => {
+    const child = spawn(program, args, {
+      env,
+      cwd,
+      detached: limit !== undefined,
+      stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    });
+    const printed = { stdout: "", stderr: "" };
+    let fault: string | null = null;
+    let timedOut = false;
+    const end = (why: string): void => {
+      fault ??= why;
+      if (child.pid && limit !== undefined) killGroup(child.pid);
+      child.kill("SIGKILL");
+      // A descendant beyond our reach may still hold the pipes.
+      for (const stream of child.stdio) stream?.destroy();
+    };
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name]?.setEncoding("utf8").on("data", (text: string) => {
+        printed[name] += text;
+        if (printed[name].length > MOST_OUTPUT) end(`${program} printed too much.`);
+      });
+    }
+    // A program may end without reading its input; its exit code tells the rest.
+    child.stdin?.on("error", () => undefined).end(input);
+    const timer =
+      limit === undefined
+        ? undefined
+        : setTimeout(() => {
+            timedOut = true;
+            end(`${program} did not answer in time.`);
+          }, limit);
+    child.on("error", ({ message }) => (fault ??= message));
+    child.on("close", (code, signal) => {
+      clearTimeout(timer);
+      resolve({
+        code: fault ? null : code,
+        stdout: printed.stdout,
+        stderr: fault ?? (printed.stderr || (signal ? `${signal} ended ${program}.` : "")),
+        timedOut,
+      });
+    });
   });
-  let timedOut = false;
-  const timer =
-    limit === undefined
-      ? undefined
-      : setTimeout(() => {
-          timedOut = true;
-          if (child.pid) killGroup(child.pid);
-        }, limit);
-  const result = await child;
-  clearTimeout(timer);
-  const stderr = timedOut
-    ? `${program} did not answer in time.`
-    : result.stderr || (result.exitCode === undefined ? result.shortMessage : "");
-  return {
-    code: result.isMaxBuffer ? null : (result.exitCode ?? null),
-    stdout: result.stdout ?? "",
-    stderr: stderr ?? "",
-    timedOut,
-  };
 }
 
 /** The last of what a failed program said. */

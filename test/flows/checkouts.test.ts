@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
+import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
 const crewTest = testWith("tmux");
@@ -79,6 +79,10 @@ crewTest(
 
     expect((await factory.ok(["clean", id])).removed).toEqual([]);
     await factory.ok(["merge", id]);
+    await eventually(
+      async () => (await factory.marked("dropped")) === "app_3:20030",
+      () => "the teardown of the trunk's gate",
+    );
     writeFiles(checkout, { "idea.txt": "not saved" });
     factory.commit({ "later.txt": "not merged" }, members[0].worktree);
     expect(await factory.ok(["clean"])).toMatchObject({
@@ -88,7 +92,7 @@ crewTest(
     writeFiles(checkout, { "idea.txt": null });
     factory.git(["reset", "--hard", "HEAD~"], members[0].worktree);
     expect((await factory.ok(["clean"])).freedBytes).toBeGreaterThan(0);
-    expect((await factory.marked("dropped")).split("\n")).toEqual(databases);
+    expect((await factory.marked("dropped")).split("\n").slice(1)).toEqual(databases);
   },
 );
 
