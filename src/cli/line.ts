@@ -27,10 +27,17 @@ export function readLine(words: readonly string[], channelIds: () => string[]): 
 
   const [opener = "", second = ""] = sentence;
   const meant = nearest(opener, [...verbNames(null), ...RESERVED_WORDS]);
-  const namesChannel = (): boolean =>
-    channelIds().some((id) => id.startsWith(second.replace(/^(?:#|channel\/)|\.\d+$/g, "")));
+  const named = second.replace(/^(?:#|channel\/)|\.\d+$/g, "");
   const isQuotedGoal = rest[0] !== undefined && /\s/.test(rest[0].trim());
-  if (meant && (isQuotedGoal || namesChannel())) {
+  if (!meant && sentence.length === 2 && channelIds().includes(named)) {
+    wrongCall(
+      "unknown-verb",
+      `"${opener}" is not a verb, and ${named} is a channel.`,
+      "wayari --help",
+      `wayari kill ${named}`,
+    );
+  }
+  if (meant && (isQuotedGoal || channelIds().some((id) => id.startsWith(named)))) {
     const corrected = shellLine([
       "wayari",
       meant,
@@ -38,7 +45,7 @@ export function readLine(words: readonly string[], channelIds: () => string[]): 
     ]);
     wrongCall(
       "unknown-verb",
-      `"${opener}" is not a verb. Did you mean ${meant}?`,
+      meant === opener ? `In quotes, ${meant} is not a verb.` : `"${opener}" is not a verb. Did you mean ${meant}?`,
       corrected,
       shellLine(["wayari", "start", sentence.join(" ")]),
     );

@@ -187,6 +187,8 @@ export interface Channel extends Opening, NightState {
   stage: Stage;
   head: string;
   readyHead: string | null;
+  /** How many of the person's messages the work at `readyHead` had heard. */
+  wordsShipped: number;
   /** By assembled commit. */
   changes: Record<string, Change>;
   /** Null while the channel may not spend. */

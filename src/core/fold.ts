@@ -50,6 +50,7 @@ export function opened({ opening, staffing, allowance = null, at }: Opened): Cha
     stage: firstStage(opening.pipeline),
     head: opening.base,
     readyHead: null,
+    wordsShipped: 0,
     changes: {},
     staffing,
     pinnedModel: staffing?.pinned ?? null,
@@ -185,8 +186,11 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       channel.pushesOwed += 1;
       for (const member of channel.members) member.doneHead &&= event.heads[member.name] ?? member.doneHead;
       return;
-    case "ship-asked":
+    case "ship-asked": {
+      // Shipping asks for a gate, not for more shifts: a crew that had spent its attempts is held again by a red one.
+      const { attempts } = channel;
       liftHold(channel);
+      channel.attempts = attempts;
       channel.fullGate = event.full;
       channel.stage = lastGatedStage(channel.pipeline);
       channel.step = "assemble";
@@ -195,6 +199,7 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
         member.doneHead = event.heads[member.name] ?? null;
       }
       return;
+    }
     case "handed-in":
       memberNamed(channel, event.member).handedIn = { from: event.from, commit: event.commit };
       return;
@@ -237,6 +242,7 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       channel.pushesOwed += 1;
       if (channel.step !== "publish" || channel.head !== event.head) return;
       channel.step = "ready";
+      channel.wordsShipped = channel.words.length;
       channel.admitted = false;
       return;
     case "merge-ordered":

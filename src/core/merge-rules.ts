@@ -27,7 +27,7 @@ export interface PullRequestView extends PullRequest {
 export function headMoved(id: string, pinned: string, actual: string, next: string): Refusal {
   return {
     reason: "head-moved",
-    message: `The merge was pinned to ${short(pinned)}, but ${id} is now at ${short(actual)}. Nothing merged.`,
+    message: `${id} is now at ${short(actual)}, and a merge is pinned to the commit that you read or named, ${short(pinned)}. Nothing merged.`,
     next: [next],
   };
 }

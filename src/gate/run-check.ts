@@ -1,5 +1,6 @@
 import type { Checkouts } from "../checkout/checkouts.ts";
 import type { Check } from "../core/checks.ts";
+import { ranNoTests } from "../core/proposal.ts";
 import type { CheckResult } from "../core/verdict.ts";
 import { runShell, type ShellOptions } from "../system/shell.ts";
 
@@ -12,5 +13,8 @@ export async function runCheckIn(
   const { name, command } = check;
   if (check.command === null) return { name, verdict: "cannot-check", command, output: check.why, ms: 0 };
   const { passed, output, ms } = await runShell(check.command, { ...options, env: checkouts.checkEnvOf(options.cwd) });
+  if (passed && name === "tests" && ranNoTests(output)) {
+    return { name, verdict: "cannot-check", command, output: `It found no test to run.\n${output}`, ms };
+  }
   return { name, verdict: passed ? "pass" : "fail", command, output, ms };
 }

@@ -3,6 +3,7 @@
 import { workshopOf } from "../checkout/workshop.ts";
 import { channelBranch } from "../core/names.ts";
 import { receipts, titleOf } from "../core/receipts.ts";
+import { messageOf } from "../core/refusal.ts";
 import { isHosted } from "../core/trunk.ts";
 import { forgeOf } from "../forge/registry.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -21,7 +22,9 @@ export async function publish(context: ChannelContext, head: string): Promise<vo
   if (trunk.remote) {
     const pushing = pushBranches(context, workshop, trunk.remote, { [branch]: head });
     // On the local forge the remote is only a backup, and the background push tries again.
-    const outcome = await (isHosted(trunk) ? pushing : pushing.catch(() => "pushed"));
+    const outcome = await (isHosted(trunk)
+      ? pushing
+      : pushing.catch((error: unknown) => record({ type: "push-failed", message: messageOf(error) })));
     if (outcome === "held") return;
     if (outcome === "moved") return record({ type: "overtaken" });
   }

@@ -9,7 +9,7 @@ import { brief } from "../core/excerpt.ts";
 import { blocks } from "../core/markdown.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { refuse, Refused } from "../core/refusal.ts";
-import { headline, indented, lastLines, listed, shellLine, shellWord } from "../core/text.ts";
+import { headline, indented, lastLines, listed, shellLine } from "../core/text.ts";
 import { failedChecks, type CheckResult } from "../core/verdict.ts";
 import { findTrunk, freshTrunk } from "../forge/trunk.ts";
 import { runTrial, type Trial } from "../gate/trial.ts";
@@ -125,10 +125,9 @@ export const init = defineVerb({
       ),
     ];
     if (edited !== null) {
-      const clear = text === edited ? `git add ${shellWord(join(git.dir, CONFIG_FILE))}` : null;
-      notes.push(
-        `This starts from the ${CONFIG_FILE} in your checkout, which the trunk does not have. git will not merge over an uncommitted file, so once it is accepted, ${clear ? `stage yours (${clear})` : "put yours aside"}.`,
-      );
+      const aside =
+        text === edited ? "" : " git will not merge over an uncommitted file, so once it is accepted, put yours aside.";
+      notes.push(`This starts from the ${CONFIG_FILE} in your checkout, which the trunk does not have.${aside}`);
     }
     const data = { config: text, changed: isNew, accepted, checks, leftOut, notes };
     const outcome = accepted

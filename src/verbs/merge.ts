@@ -42,6 +42,14 @@ export const merge = defineVerb({
       });
     }
     const pinned = head?.toLowerCase() ?? shownCommit(call.home, id) ?? readyHead;
+    if (!head && channel.step !== "ready" && channel.words.length > channel.wordsShipped) {
+      const message = `You asked ${id} for a change that has not shipped yet, so nothing merged. Name the commit to merge without it.`;
+      return refused({
+        reason: "change-pending",
+        message,
+        next: [...viewOf(channel).next.slice(0, 1), `wayari merge ${id} --head ${readyHead}`],
+      });
+    }
     if (!readyHead.startsWith(pinned)) return refused(headMoved(id, pinned, readyHead, `wayari review ${id}`));
     // A crew's follow-up may be under way, and what shipped stays mergeable. A person's own commits would be left behind.
     if (tip && tip !== readyHead && (channel.step === "ready" || isTaken(channel)))
@@ -53,7 +61,7 @@ export const merge = defineVerb({
       return channelAnswer(
         after,
         "merged",
-        `Merged ${id} into ${after.trunk.branch} as ${short(after.ending.commit)}.`,
+        `Merged ${id} into ${after.trunk.branch} as ${short(after.ending.commit)}.${channel.step === "ready" ? "" : ` Its crew's work since ${short(readyHead)} did not merge, and stays on the agent branches.`}`,
       );
     return refused(
       after.mergeRefusal ?? {

@@ -117,7 +117,7 @@ export const open = defineVerb({
       view.state,
       call.terminal ? `${id} is ${view.state}: ${view.activity}` : lines.join("\n"),
       { channel: view },
-      view.next,
+      view.next.filter((line) => !line.startsWith("wayari open")),
     );
   },
 });

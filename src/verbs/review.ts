@@ -38,6 +38,7 @@ function terminalRead(channel: Channel, view: ChannelView, head: string): string
     `${view.id} at ${short(head)} is ${view.state}: ${view.activity}${view.pr ? `\n${view.pr.url}` : ""}`,
     part("Goal", [channel.goal]),
     part("The gate noted", gateRemarks(channel, head)),
+    part("The last push failed", channel.pushError ? [channel.pushError] : []),
     part("Doubts", notes("doubt")),
     part(
       "Approved by you",
@@ -62,7 +63,10 @@ export function readReview(
   const view = viewOf(channel);
   const head = readyHead ?? channel.head;
   writeFileSync(home.channel(id, "shown"), head);
-  const next = readyHead && !ending ? [`wayari merge ${id} --head ${head}`, `wayari diff ${id}`] : view.next;
+  const next =
+    readyHead && !ending && !channel.hold && channel.words.length === channel.wordsShipped
+      ? [`wayari merge ${id} --head ${head}`, `wayari diff ${id}`]
+      : view.next;
   const markdown = blocks(
     `# Review of ${id}`,
     `At ${codeSpan(head)}, ${view.state}: ${codeSpan(view.activity)}`,

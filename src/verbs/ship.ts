@@ -3,7 +3,7 @@ import { sep } from "node:path";
 import * as z from "zod/mini";
 import { readNotes } from "../checkout/notes.ts";
 import { unsavedPaths } from "../checkout/unsaved.ts";
-import { failedGate, liveShifts, type Channel } from "../core/channel.ts";
+import { failedGate, isTaken, liveShifts, type Channel } from "../core/channel.ts";
 import { actionRequired } from "../core/envelope.ts";
 import { brief } from "../core/excerpt.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
@@ -63,7 +63,7 @@ function sentBackAnswer(channel: Channel): ChannelAnswer {
   const outputs = (gate ? failedChecks(gate) : []).map(
     ({ name, output }) => `\n\n${name}:\n${indented(brief(output))}`,
   );
-  const message = `${channel.id} did not ship: ${failureSentence(channel)}.${outputs.join("")}`;
+  const message = `${channel.id} did not ship: ${failureSentence(channel)}.${channel.staffing && !isTaken(channel) ? " The work goes back to its crew." : ""}${outputs.join("")}`;
   return actionRequired(
     { reason: gate ? "gate-red" : "conflict", message, next: [`wayari logs ${channel.id}`, ...view.next] },
     { channel: view, checks: gate?.checks ?? [] },

@@ -91,6 +91,7 @@ export const status = defineVerb({
     const trunkAlarms = trunks.filter(({ verdict }) => verdict !== "green").map(({ message }) => message);
     const data = {
       trunks,
+      failedPushes: channels.flatMap(({ id, pushError }) => (pushError ? [{ channel: id, message: pushError }] : [])),
       channels: views,
       requests,
       daemon: pid === null ? null : { pid },
@@ -128,7 +129,8 @@ export const status = defineVerb({
     if ("channel" in data) return message;
     const rows = data.channels.map(({ id, state, activity }) => [id, state, headline(activity, 400)]);
     const alarms = data.trunks.filter(({ verdict }) => verdict !== "green").map((trunk) => trunk.message);
+    const pushes = data.failedPushes.map(({ channel, message: why }) => `${channel}: ${headline(why, 300)}`);
     const asked = data.requests.map(({ id, act }) => `${id} asks to ${act}`);
-    return [columns(rows, screen.columns) || message, ...asked, ...alarms, ...data.unreadable].join("\n");
+    return [columns(rows, screen.columns) || message, ...asked, ...pushes, ...alarms, ...data.unreadable].join("\n");
   },
 });

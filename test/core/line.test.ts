@@ -19,6 +19,8 @@ test.each([
 test.each([
   [["mrege", "fix-the-login-a1b2c3"], "wayari merge fix-the-login-a1b2c3"],
   [["kil", "fix-the"], "wayari kill fix-the"],
+  [["stauts", "fix"], "wayari status fix"],
+  [["cancel", "fix-the-login-a1b2c3"], "wayari kill fix-the-login-a1b2c3"],
   [["Merge", "fix"], "wayari merge fix"],
   [["strat", "fix the login"], "wayari start 'fix the login'"],
 ])("%j is a slip for %s", (words, corrected) => {

@@ -95,8 +95,6 @@ testWith("tmux")("a broken config, a missing check and a failing set-up each hav
   const red = await init({ checks: { ...CHECKS, tests: "grep -q right answer.txt" } });
   expect(red).toMatchObject({ reason: "check-failed", data: { accepted: true } });
 
-  expect(red.message).toContain("git add");
-  factory.git(["add", "wayari.json"]);
   const { id, checkout } = await factory.take();
   factory.commit({ "answer.txt": "right\n" }, checkout);
   await factory.ok(["ship", id]);

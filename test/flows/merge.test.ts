@@ -107,3 +107,48 @@ test("Wayari's own commits skip the repository's hooks and follow its commit sty
       .slice(0, 2),
   ).toEqual([`chore: open channel ${id}`, "fix: give the answer"]);
 });
+
+test("merges pressed at once take turns, and one pressed during a rebase of the trunk is refused", async () => {
+  await using factory = await openFactory();
+  const channels = [];
+  for (const name of ["one", "two", "three"]) channels.push(await shipped(factory, { [name]: name }));
+
+  factory.git(["-c", "sequence.editor=echo break >", "rebase", "--quiet", "--interactive", "HEAD"]);
+  expect(await factory.wayari(["merge", channels[0].id])).toMatchObject({
+    reason: "checkout-in-the-way",
+    message: expect.stringContaining("rebase"),
+  });
+  factory.git(["rebase", "--abort"]);
+
+  await Promise.all(channels.map(({ id }) => factory.ok(["merge", id])));
+  expect(factory.git(["ls-files", "one", "two", "three"])).toBe("one\nthree\ntwo");
+  expect(factory.git(["status", "--porcelain"])).toBe("");
+});
+
+test("a change that was asked for is never dropped in silence, and neither is a failed push", async () => {
+  await using factory = await openFactory({
+    remote: true,
+    env: { DB_PASSWORD: "correcthorse77" },
+    agent: `[ $shift_number = 1 ] || await never; save answer.txt right; wayari done`,
+  });
+  factory.addHooks(["pre-receive"], "echo no entry; exit 1", factory.origin);
+  const { id, head } = (await factory.ok(["do", "login with correcthorse77 fails", "--wait"])).channel;
+  expect(id).toMatch(/^login-with-redacted-fails-/);
+  expect((await factory.run(["status"])).stdout).toContain("no entry");
+
+  await factory.ok(["say", id, "close the hole too"]);
+  expect(await factory.wayari(["merge", id])).toMatchObject({ reason: "change-pending" });
+  expect((await factory.wayari(["merge", id, "--head", head])).message).toMatch(/^Merged.*did not merge/);
+});
+
+test("shipping a crew that has spent its attempts starts no shift, and a run of no tests is not green", async () => {
+  await using factory = await openFactory({
+    config: { checks: { ...CHECKS, tests: "node --test" } },
+    agent: `save answer.txt "try $shift_number"; wayari done`,
+  });
+  const { id } = (await factory.wayari(["do", "fix the answer", "--wait"])).data.channel;
+  expect((await factory.channel(id)).hold.message).toContain("tests (cannot-check)");
+  await factory.wayari(["ship", id]);
+  await factory.until(id, "held");
+  expect(factory.launches()).toHaveLength(3);
+});
