@@ -6,6 +6,7 @@ import { envelopeOfError, type Envelope } from "./core/envelope.ts";
 import type { Env } from "./core/environment.ts";
 import { wrongCall } from "./core/refusal.ts";
 import { DaemonClient } from "./daemon/client.ts";
+import { SETTLE_ARGUMENT, WARDEN_ARGUMENT } from "./daemon/protocol.ts";
 import { GATE_JOB_ARGUMENT } from "./gate/job-files.ts";
 import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
 import { Home } from "./store/home.ts";
@@ -14,6 +15,7 @@ import type { Call, CallerCall } from "./verbs/verb.ts";
 
 const env = { ...process.env } as Env;
 const [, script = "", ...argv] = process.argv;
+const self = [process.execPath, realpathSync(script)];
 
 /** The first signal lets a verb end what it started; a second ends the process. */
 function interruption(): AbortSignal {
@@ -24,7 +26,6 @@ function interruption(): AbortSignal {
 
 const connect: Connect = ({ progress, terminal }) => {
   const home = new Home(Home.rootFor(env));
-  const self = [process.execPath, realpathSync(script)];
   // `clean` can remove the checkout that a shell still stands in.
   const cwd = unlessMissing(() => process.cwd(), env.PWD ?? "/");
   const base: Call = { home, cwd, env, sitter: sitterOf(home, env), signal: interruption(), progress };
@@ -58,8 +59,14 @@ const connect: Connect = ({ progress, terminal }) => {
 };
 
 async function main(): Promise<number> {
-  if (argv[0] !== GATE_JOB_ARGUMENT) return runCommandLine(argv, connect);
-  await (await import("./gate/job.ts")).runGateJob(argv[1] ?? "", env);
+  const [role, subject = ""] = argv;
+  const home = (): Home => new Home(Home.rootFor(env));
+  if (role === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(subject, env);
+  else if (role === WARDEN_ARGUMENT)
+    await (await import("./daemon/warden.ts")).runWarden(home(), self, Number(subject));
+  else if (role === SETTLE_ARGUMENT)
+    await (await import("./daemon/settle.ts")).settleChannel(home(), subject, env, self);
+  else return runCommandLine(argv, connect);
   return 0;
 }
 

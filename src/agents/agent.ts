@@ -53,6 +53,6 @@ export interface Agent {
   hooks: {
     meaning(payload: unknown): Signal | null;
     dialog(screen: string, worktree: string, env: Env): Promise<Dialog | null>;
-    usage(folder: string, env: Env): Usage | null;
+    usage?(folder: string, env: Env): Usage | null;
   } | null;
 }

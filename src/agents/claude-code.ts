@@ -11,7 +11,7 @@ import { attempt, complaint, findProgram, type Ran } from "../system/process.ts"
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
 import { permissionHook, READING_FLAGS, readingSettings } from "./claude-code-permissions.ts";
-import { readUsage, SESSION_FILE, statusLine } from "./claude-code-usage.ts";
+import { SESSION_FILE, statusLine } from "./claude-code-usage.ts";
 
 const SIGN_IN = "claude auth login";
 const ANSWER_LIMIT_MS = 90_000;
@@ -194,5 +194,5 @@ export const claudeCode: Agent = {
   requireReady,
   probe,
   commandLine,
-  hooks: { meaning, dialog, usage: readUsage },
+  hooks: { meaning, dialog },
 };

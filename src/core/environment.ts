@@ -5,6 +5,9 @@ export type Env = Record<string, string>;
 const FORGE_TOKENS =
   /^(?:GH_TOKEN|GITHUB_TOKEN|GH_ENTERPRISE_TOKEN|GITHUB_ENTERPRISE_TOKEN|GITEA_TOKEN|FORGEJO_TOKEN)$/;
 
+/** With one of these set, an agent CLI bills the vendor's API and not the person's subscription. */
+export const API_KEYS = /^(?:ANTHROPIC_API_KEY|ANTHROPIC_AUTH_TOKEN|OPENAI_API_KEY|CODEX_API_KEY)$/;
+
 /** What `git rev-parse --local-env-vars` names to pick a repository. They beat `-C`. */
 export const GIT_LOCATION =
   /^GIT_(?:DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_PARAMETERS|GRAFT_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE)$/;

@@ -3,6 +3,7 @@
 import prettyMs from "pretty-ms";
 import { isTaken, type Change, type Channel, type GateRun, type Shift } from "./channel.ts";
 import { blocks, codeSpan, fenced, inert, section, table } from "./markdown.ts";
+import { costOf, costPhrase, type Plan } from "./spend.ts";
 import { count, headline, listed, short } from "./text.ts";
 import { isGreen } from "./verdict.ts";
 
@@ -78,7 +79,7 @@ function gatesSection({ gates }: Channel): string {
   );
 }
 
-function crewSection(channel: Channel): string {
+function crewSection(channel: Channel, plan: Plan | null): string {
   if (isTaken(channel))
     return section("## Who did what", "A person wrote this change. No agent took a shift, so nothing was spent.");
   const rows = channel.shifts.map((shift) => [
@@ -88,15 +89,21 @@ function crewSection(channel: Channel): string {
     shift.routing,
     shift.outcome?.kind ?? "at work",
     tokensOf(shift),
+    ...(plan ? [costPhrase(costOf([shift], plan))] : []),
   ]);
   return section(
     "## Who did what",
-    rows.length > 0 && table(["Shift", "Member", "Model", "Why", "Ended", "Cost in tokens"], rows.slice(-MOST_ROWS)),
+    rows.length > 0 &&
+      table(
+        ["Shift", "Member", "Model", "Why", "Ended", "Cost in tokens", ...(plan ? ["Cost"] : [])],
+        rows.slice(-MOST_ROWS),
+      ),
+    `Cost in all: ${costPhrase(costOf(channel.shifts, plan))}.`,
   );
 }
 
 /** Markdown in which the words of people and agents stand only inside fences and code spans. */
-export function receipts(channel: Channel, head: string): string {
+export function receipts(channel: Channel, head: string, plan: Plan | null = null): string {
   const notes = (kind: "summary" | "doubt"): string | false =>
     quoted(builderNotes(channel, kind).map(({ member, text }) => `${member}: ${text}`));
   const approved = channel.requests.filter(({ answer }) => answer === "approved");
@@ -109,6 +116,6 @@ export function receipts(channel: Channel, head: string): string {
     gatesSection(channel),
     section("## What the last gate noted", quoted(gateRemarks(channel, head))),
     section("## Approved by a person", quoted(approved.map(({ act }) => act))),
-    crewSection(channel),
+    crewSection(channel, plan),
   );
 }

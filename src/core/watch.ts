@@ -1,7 +1,7 @@
 /** The warden's rule: which live shifts must stop now, and why. */
 
 import { overrun, type Overrun } from "./allowance.ts";
-import { liveShifts, type Channel, type Shift, type Usage } from "./channel.ts";
+import { type Channel, type Shift, type Usage } from "./channel.ts";
 import { pauseOn, type QuotaReading } from "./quota.ts";
 import type { Plan } from "./spend.ts";
 
@@ -13,13 +13,15 @@ export type Verdict =
 
 export interface Meters {
   usageOf(shift: Shift): Usage | null;
-  /** From every shift on the agent, closed or open. */
-  readingsOf(agent: string): QuotaReading[];
+  /** From every shift on the same agent, closed or open. */
+  readings: readonly QuotaReading[];
 }
 
 /** Any sign-in but an API key may be a subscription, whose limit must not be run into paid extra usage. */
 export function needsWarden(channel: Channel, plan: Plan | null): boolean {
-  return liveShifts(channel).some(({ hooks }) => channel.allowance !== null || (hooks && plan?.name !== "api"));
+  return channel.shifts.some(
+    ({ closed, hooks }) => !closed && (channel.allowance !== null || (hooks && plan?.name !== "api")),
+  );
 }
 
 export function verdictOn(
@@ -31,9 +33,18 @@ export function verdictOn(
 ): Verdict | null {
   const cause = overrun(channel, now, (other) => (other.closed ? other.usage : meters.usageOf(other)));
   if (cause) return { kind: "ran-out", cause, since: channel.allowance?.since ?? 0 };
-  const readings = meters.readingsOf(shift.agent);
+  const { readings } = meters;
   const pause = pauseOn(shift.agent, readings, plan?.ceiling ?? null, now);
   if (!pause) return null;
   const causes = readings.filter((reading) => pauseOn(shift.agent, [reading], plan?.ceiling ?? null, now));
   return { kind: "limited", readings: causes.filter(({ resetsAt }) => resetsAt === pause.until).slice(-1) };
+}
+
+/** Whether the machine should stay awake for a channel: it will move on, now or after a pause, with no person. */
+export function hasWork(channel: Channel): boolean {
+  const { step, staffing, hold, stopped, ending, mergeOrder, shifts } = channel;
+  const open = shifts.filter(({ closed }) => !closed);
+  if (open.length > 0) return open.some(({ question }) => question === null);
+  if (mergeOrder) return true;
+  return !hold && !stopped && !ending && step !== "ready" && (step !== "work" || staffing !== null);
 }

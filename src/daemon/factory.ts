@@ -8,6 +8,7 @@ import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts
 import type { ChannelEvent } from "../core/events.ts";
 import { advance, opened } from "../core/fold.ts";
 import { Refused } from "../core/refusal.ts";
+import { hasWork } from "../core/watch.ts";
 import { observePanes } from "../shift/observe.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import {
@@ -20,6 +21,8 @@ import {
 } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 import { appendToJournal } from "../store/journal.ts";
+import { underPlan } from "../store/plan.ts";
+import { currentPause } from "../store/quota.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
 import { readJson } from "../system/files.ts";
 import { Git } from "../system/git.ts";
@@ -29,6 +32,7 @@ import type { Factory } from "../verbs/verb.ts";
 import { carryOut } from "./effects.ts";
 import { Inboxes } from "./inboxes.ts";
 import { logFault } from "./log.ts";
+import { NightWatch } from "./night-watch.ts";
 import { Reconciler } from "./reconciler.ts";
 import { SleepWatch } from "./sleep-watch.ts";
 
@@ -43,15 +47,23 @@ interface Live {
 export class LiveFactory implements Factory {
   private readonly live = new Map<string, Live>();
   private readonly changes = new EventEmitter().setMaxListeners(0);
-  private readonly sleepWatch = new SleepWatch();
+  private readonly sleepWatch: SleepWatch;
+  readonly night: NightWatch;
   private lastSettings = { stamp: Number.NaN, settings: defaultSettings() };
+  private lastListing: Promise<unknown> = Promise.resolve();
   private nextListing: Promise<Map<string, TmuxPane>> | null = null;
 
   constructor(
     private readonly home: Home,
     private readonly env: Env,
     private readonly self: readonly string[],
-  ) {}
+  ) {
+    this.night = new NightWatch({ home, env, self, settings: () => this.settings(), channels: () => this.channels() });
+    this.sleepWatch = new SleepWatch(
+      () => this.settings().timers.sleep,
+      (ms) => this.afterSleep(ms),
+    );
+  }
 
   /** Takes up every channel that is not over. Live sessions and running gates are found by the first pass. */
   adoptAll(): void {
@@ -61,6 +73,11 @@ export class LiveFactory implements Factory {
       if (isSettled(channel)) markSettled(this.home, channel.id);
       else this.wake(this.hold(channel));
     }
+    this.night.begin();
+  }
+
+  takeUp(id: string): void {
+    this.wake(this.liveOne(id));
   }
 
   channel(word: string): Channel {
@@ -89,7 +106,8 @@ export class LiveFactory implements Factory {
     live.channel = channel;
     this.changes.emit(id, channel);
     this.wake(live);
-    for (const other of this.live.values()) if (other.channel.waitingFor) this.wake(other);
+    this.night.afterEvent(event, before, channel, live.env);
+    for (const other of this.live.values()) if (other.channel.waitingFor || event.type === "paused") this.wake(other);
     if (isSettled(channel)) {
       markSettled(this.home, id);
       void live.reconciler.quiet().then(() => this.live.get(id) === live && this.live.delete(id));
@@ -114,7 +132,7 @@ export class LiveFactory implements Factory {
       channel,
       home,
       settings: this.settings(),
-      env,
+      env: underPlan(home, env),
       git,
       tmux: new Tmux(home.tmuxSocket, env),
       self,
@@ -149,6 +167,22 @@ export class LiveFactory implements Factory {
     await this.live.get(id)?.reconciler.quiet();
   }
 
+  private channels(): Channel[] {
+    return [...this.live.values()].map(({ channel }) => channel);
+  }
+
+  /** Timers stand still while the machine sleeps, so every deadline is looked at afresh. */
+  private afterSleep(ms: number): void {
+    for (const live of this.live.values()) {
+      this.wake(live);
+      try {
+        if (hasWork(live.channel)) this.record(live.channel.id, { type: "slept", ms });
+      } catch (error) {
+        logFault(live.channel.id, error);
+      }
+    }
+  }
+
   private envFile(id: string): string {
     return this.home.channel(id, "environment.json");
   }
@@ -166,12 +200,16 @@ export class LiveFactory implements Factory {
     return this.lastSettings.settings;
   }
 
-  /** One `list-panes` serves every channel that asks in the same turn of the event loop. */
+  /** One `list-panes` serves every channel that asks in the same turn of the event loop, or while the last one runs. */
   private listPanes(env: Env): Promise<Map<string, TmuxPane>> {
-    this.nextListing ??= new Promise((resolve) => setImmediate(resolve)).then(() => {
-      this.nextListing = null;
-      return new Tmux(this.home.tmuxSocket, env).panes();
-    });
+    this.nextListing ??= this.lastListing
+      .then(() => new Promise((resolve) => setImmediate(resolve)))
+      .then(() => {
+        this.nextListing = null;
+        const listing = new Tmux(this.home.tmuxSocket, env).panes();
+        this.lastListing = listing.catch(() => undefined);
+        return listing;
+      });
     return this.nextListing;
   }
 
@@ -201,14 +239,15 @@ export class LiveFactory implements Factory {
         readInboxes: () => inboxes.read(this.settings()),
         surroundings: () => ({
           awakeSince: this.sleepWatch.awakeSince(),
-          blockedBy: blockerOf(
-            live.channel,
-            [...this.live.values()].map((other) => other.channel),
-            this.settings().shifts,
-          ),
+          blockedBy: blockerOf(live.channel, this.channels(), this.settings().shifts),
+          pause: live.channel.staffing && currentPause(this.home, live.channel.staffing.agent),
         }),
         record: (event) => void this.record(id, event),
-        carryOut: (effect, signal) => carryOut(effect, this.context(id, signal)),
+        carryOut: async (effect, signal) => {
+          const context = this.context(id, signal);
+          if (effect.kind === "launch") await this.night.requireWarden(context.channel, signal);
+          await carryOut(effect, context);
+        },
       }),
     };
     this.live.set(id, live);

@@ -2,10 +2,13 @@
 
 import { existsSync, mkdirSync, rmSync, watch, type FSWatcher } from "node:fs";
 import { join } from "node:path";
+import type { Signal } from "../agents/agent.ts";
 import { allAgents } from "../agents/registry.ts";
-import { isLive, shiftNumbered, type Channel } from "../core/channel.ts";
+import { isLive, shiftNumbered, type Channel, type Shift } from "../core/channel.ts";
+import { noteCommands } from "../shift/commands.ts";
 import { inboxOf, readSitter } from "../shift/folder.ts";
 import { arrivals, isNews, type Arrival } from "../shift/inbox.ts";
+import { noteLimit } from "../shift/limits.ts";
 import { eventsOf } from "../shift/signals.ts";
 import type { Home } from "../store/home.ts";
 import type { Settings } from "../store/settings.ts";
@@ -34,16 +37,25 @@ export class Inboxes {
           await this.answer(arrival, folder);
           continue;
         }
-        const now = this.factory.channel(this.id);
-        const shift = shiftNumbered(now, number);
-        const signal = allAgents(settings)
-          .find(({ name }) => name === agent)
-          ?.hooks?.meaning(arrival.payload);
-        if (signal && isLive(shift))
-          for (const event of eventsOf(signal, now, shift)) this.factory.record(this.id, event);
+        const { hooks } = allAgents(settings).find(({ name }) => name === agent) ?? {};
+        const verdict = (arrival.payload as { warden?: Signal } | null)?.warden;
+        await this.heed(verdict ?? hooks?.meaning(arrival.payload), number, settings);
         rmSync(arrival.path);
       }
     }
+  }
+
+  private async heed(signal: Signal | null | undefined, number: number, { timers }: Settings): Promise<void> {
+    const { home, factory, id } = this;
+    const now = (): { channel: Channel; shift: Shift } => {
+      const channel = factory.channel(id);
+      return { channel, shift: shiftNumbered(channel, number) };
+    };
+    if (!signal || !isLive(now().shift)) return;
+    if (signal.kind === "limited") await noteLimit(home, timers, now(), signal.readings);
+    noteCommands(home.shift(id, number), signal);
+    const { channel, shift } = now();
+    for (const event of eventsOf(signal, channel, shift)) factory.record(id, event);
   }
 
   private async answer(

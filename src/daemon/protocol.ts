@@ -17,3 +17,8 @@ export const lockFile = (home: Home): string => home.path("daemon.lock");
 export const pidFile = (home: Home): string => home.path("daemon.json");
 /** There from a person's `stop` until the next daemon. */
 export const stoppedFile = (home: Home): string => home.path("stopped");
+export const wardenLock = (home: Home): string => home.path("warden.lock");
+
+/** First arguments that make the program one of the daemon's helpers. */
+export const WARDEN_ARGUMENT = "--warden";
+export const SETTLE_ARGUMENT = "--settle";

@@ -9,13 +9,14 @@ import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { taskFile, type ShiftNotes } from "../core/briefing.ts";
 import { lastShiftOf, memberNamed } from "../core/channel.ts";
 import { planChecks } from "../core/checks.ts";
-import { memberBranch, taskPath } from "../core/names.ts";
+import { taskPath } from "../core/names.ts";
 import { Refused } from "../core/refusal.ts";
 import { routeBuilder } from "../core/routing.ts";
 import { unique } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitEdits, fastForward, mergeCommits, subjectStyle } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
+import { memberWorktree } from "./restore.ts";
 
 export async function beginShift(context: ChannelContext, name: string): Promise<void> {
   const { channel, settings, record, signal } = context;
@@ -25,9 +26,8 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   const member = memberNamed(channel, name);
   const previous = lastShiftOf(channel, name);
   const workshop = await workshopOf(context);
-  const { trunk, checkouts, redactor } = workshop;
-  const branch = memberBranch(channel.id, name);
-  const worktree = await checkouts.ensure(member.worktree, branch, channel.pushed[branch] ?? channel.head);
+  const { trunk, redactor } = workshop;
+  const worktree = await memberWorktree(context, workshop, member);
   const subject = await subjectStyle(worktree, trunk.commit);
 
   const merges = await bringIn(worktree, unique([channel.head, ...member.incoming]), subject("Bring in newer work"));

@@ -1,10 +1,12 @@
-import { statSync } from "node:fs";
-import type { Channel } from "../core/channel.ts";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { worktreeOf, type Channel } from "../core/channel.ts";
 import type { Pane } from "../core/effects.ts";
 import { sessionName } from "../core/names.ts";
 import type { Home } from "../store/home.ts";
 import { readText } from "../system/files.ts";
 import type { TmuxPane } from "../system/tmux.ts";
+import { isRunningCommand } from "./commands.ts";
 import { exitFile, inboxOf } from "./folder.ts";
 
 /** The panes of a channel's open shifts, by shift number. tmux is asked only when there is one. */
@@ -27,6 +29,8 @@ export async function observePanes(
       exitCode: exit === null ? pane.exitCode : Number(exit),
       // A spinner keeps printing while an agent hangs, so output counts only where there are no hooks.
       lastSignAt: shift.hooks ? reportedAt : Math.max(reportedAt, pane.activeAt),
+      busy: shift.hooks && isRunningCommand(folder),
+      homeless: !existsSync(join(worktreeOf(channel, shift), ".git")),
     };
   }
   return panes;

@@ -7,6 +7,7 @@ import { messageOf } from "../core/refusal.ts";
 import { isHosted } from "../core/trunk.ts";
 import { forgeOf } from "../forge/registry.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { readPlan } from "../store/plan.ts";
 import { subjectStyle } from "../system/git-commits.ts";
 import { noteIfMerged } from "./poll.ts";
 import { pushBranches } from "./push.ts";
@@ -39,7 +40,7 @@ export async function publish(context: ChannelContext, head: string): Promise<vo
     head,
     known: channel.pr,
     title: subject(titleOf(masked.goal), "feat"),
-    body: receipts(masked, head),
+    body: receipts(masked, head, readPlan(context.home)),
   });
   record({ type: "pr-seen", pr });
   if (pr.draft) {

@@ -13,9 +13,12 @@ import { openForge } from "../forge/registry.ts";
 import { findTrunk, freshTrunk } from "../forge/trunk.ts";
 import { trunkDeclarations } from "../store/declarations.ts";
 import { readLead } from "../store/lead.ts";
+import { readPlan, underPlan } from "../store/plan.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
 import { attempt, complaint } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
+import { withheldKeys } from "./allowance.ts";
+import { planSentence } from "./money.ts";
 import { planOpening } from "./opening.ts";
 import type { CallerCall } from "./verb.ts";
 
@@ -63,7 +66,7 @@ async function askGh(env: Env, trunk: Trunk | null, limit: number): Promise<Answ
 async function agentTurn({ home, env }: CallerCall, settings: Settings): Promise<string> {
   const lead = readLead(home);
   const agent = agentNamed(lead?.agent ?? DEFAULT_AGENT, settings);
-  const agentEnv = workEnvironment(env, null);
+  const agentEnv = underPlan(home, workEnvironment(env, null));
   await agent.requireReady(agentEnv);
   const model = lead?.model ?? agent.cheapest;
   if (!agent.probe || !model) return `${agent.name} is installed. A command agent is never run to test it.`;
@@ -156,6 +159,7 @@ export async function askEverything(call: CallerCall, repo: string | undefined):
       ["wayari serve"],
     ),
     ask("lead", () => leadModel(call), ["wayari lead opus"]),
+    ask("plan", () => [planSentence(readPlan(home)), withheldKeys(call) ?? []].flat().join(" ")),
     settingsAnswer,
     isOutside ? { ...asNote(repository, "Run this in one to have it checked too."), fix: [] } : repository,
     located && trunk ? askRepository(call, located, trunk, settings) : [],

@@ -6,6 +6,7 @@ import { didYouMean } from "../core/nearest.ts";
 import { Refused, wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
 import { readLead, writeLead } from "../store/lead.ts";
+import { underPlan } from "../store/plan.ts";
 import { readSettings } from "../store/settings.ts";
 import { defineVerb, optionalText } from "./verb.ts";
 
@@ -47,7 +48,7 @@ export const lead = defineVerb({
       );
     }
     const agent = agentNamed(name ?? DEFAULT_AGENT, settings);
-    await requireModel(agent, model, workEnvironment(env, null));
+    await requireModel(agent, model, underPlan(home, workEnvironment(env, null)));
     const chosen = { agent: agent.name, model };
     writeLead(home, chosen);
     return ok("lead-set", `Yari is on ${model}, through ${agent.name}.`, { lead: chosen, agents }, [

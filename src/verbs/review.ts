@@ -11,10 +11,12 @@ import {
   receipts,
   tokensOf,
 } from "../core/receipts.ts";
+import { costOf, costPhrase, type Plan } from "../core/spend.ts";
 import { indented, short } from "../core/text.ts";
 import { viewOf, type ChannelView } from "../core/view.ts";
 import { readChannel } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
+import { readPlan } from "../store/plan.ts";
 import { readText } from "../system/files.ts";
 import { channelField, defineVerb } from "./verb.ts";
 
@@ -23,7 +25,7 @@ const MOST_FILES = 15;
 /** The commit that a person last read, which `merge` is pinned to. */
 export const shownCommit = (home: Home, id: string): string | null => readText(home.channel(id, "shown")) || null;
 
-function terminalRead(channel: Channel, view: ChannelView, head: string): string {
+function terminalRead(channel: Channel, view: ChannelView, head: string, plan: Plan | null): string {
   const part = (title: string, lines: readonly string[]): string =>
     lines.length > 0 ? `${title}\n${indented(lines.join("\n"))}` : "";
   const notes = (kind: "summary" | "doubt"): string[] =>
@@ -51,6 +53,7 @@ function terminalRead(channel: Channel, view: ChannelView, head: string): string
       channel.gates.map((run, index) => `${index + 1}. ${run.stage}: ${gateSentence(run)}`),
     ),
     part("Shifts", isTaken(channel) ? ["None: a person wrote this change."] : shifts),
+    part("Cost", [costPhrase(costOf(channel.shifts, plan))]),
   );
 }
 
@@ -61,6 +64,7 @@ export function readReview(
 ): Envelope<{ channel: ChannelView; head: string; findings: never[] }> {
   const { id, readyHead, ending } = channel;
   const view = viewOf(channel);
+  const plan = readPlan(home);
   const head = readyHead ?? channel.head;
   writeFileSync(home.channel(id, "shown"), head);
   const next =
@@ -71,10 +75,10 @@ export function readReview(
     `# Review of ${id}`,
     `At ${codeSpan(head)}, ${view.state}: ${codeSpan(view.activity)}`,
     view.pr?.url,
-    receipts(channel, head),
+    receipts(channel, head, plan),
   );
   return {
-    ...ok(view.state, terminalRead(channel, view, head), { channel: view, head, findings: [] }, next),
+    ...ok(view.state, terminalRead(channel, view, head, plan), { channel: view, head, findings: [] }, next),
     markdown,
   };
 }

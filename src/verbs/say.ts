@@ -1,9 +1,10 @@
+import { overrun, overrunHold } from "../core/allowance.ts";
 import { isTaken, liveShifts, shiftNumbered, type Channel } from "../core/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
 import { viewOf } from "../core/view.ts";
-import { liveChannel } from "./answers.ts";
+import { channelHere } from "./steer.ts";
 import { channelField, defineVerb, prose } from "./verb.ts";
 
 /** An agent in the middle of a tool call takes the words only when the call ends, which is not worth waiting for. */
@@ -16,7 +17,7 @@ export const say = defineVerb({
   takesSentence: true,
   async run({ channel: word, text }, call) {
     const { factory } = call;
-    const before = liveChannel(call, word);
+    const before = channelHere(call, word);
     const { id } = before;
     if (isTaken(before)) refuse("no-crew", `You took ${id} yourself, so nobody is there to hear.`, `wayari ship ${id}`);
     const said = factory.record(id, { type: "said", text });
@@ -35,6 +36,12 @@ export const say = defineVerb({
     const answer = (reason: string, message: string): ReturnType<typeof ok<object>> =>
       ok(reason, message, { channel: view, delivered: reason === "delivered" }, view.next);
     if (listeners.length === 0) {
+      const ended = channel.ranOut ?? overrun(channel, Date.now());
+      if (ended) {
+        const { message, next } = overrunHold(channel, ended);
+        return { ...answer("kept", `Your words are kept for its next shift. ${message}`), next };
+      }
+      if (channel.pause) return answer("kept", `Your words are kept for its next shift: ${view.activity}.`);
       return channel.staffing
         ? answer("shift-due", "A fresh shift starts with your words.")
         : answer("kept", `${id} is not armed. Your words are kept for its next shift.`);

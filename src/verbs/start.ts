@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { liveShifts, type Channel, type Staffing } from "../core/channel.ts";
 import { shellWord } from "../core/text.ts";
 import { standingOf } from "../core/view.ts";
+import { allowanceFields, armingLines, chooseAllowance, type AllowanceInput } from "./allowance.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
 import { crewFields, crewLines, crewRequest } from "./crew.ts";
 import { planOpening, type OpeningRequest } from "./opening.ts";
@@ -15,19 +16,26 @@ const opening = {
   base: optionalText("The branch to cut from and merge into, in place of the default branch."),
   forge: described(z.optional(z.literal("local")), "local: keep everything on this machine, whatever the remote is."),
 };
-const crewed = { ...opening, ...crewFields, model: optionalText("Pin the builder's model, in place of routing.") };
+const crewed = {
+  ...opening,
+  ...crewFields,
+  ...allowanceFields,
+  model: optionalText("Pin the builder's model, in place of routing."),
+};
 
 async function openChannel(
   call: DaemonCall,
   request: OpeningRequest,
   staff: () => Promise<Staffing | null>,
+  limits: AllowanceInput = {},
 ): Promise<{ id: string; notes: string[] }> {
   // Side by side, as both ask other programs; a fault in the repository is named first.
   const [planned, staffed] = await Promise.allSettled([planOpening(call, request), staff()]);
   if (planned.status === "rejected") throw planned.reason;
   if (staffed.status === "rejected") throw staffed.reason;
+  const allowance = staffed.value && (await chooseAllowance(call, limits, staffed.value));
   call.signal.throwIfAborted();
-  call.factory.open({ type: "opened", opening: planned.value.opening, staffing: staffed.value }, call.env);
+  call.factory.open({ type: "opened", opening: planned.value.opening, staffing: staffed.value, allowance }, call.env);
   return { id: planned.value.opening.id, notes: planned.value.notes };
 }
 
@@ -37,6 +45,7 @@ export function isUnderWay(channel: Channel): boolean {
   return (
     hasTakenUp ||
     channel.waitingFor !== null ||
+    channel.pause !== null ||
     (channel.step !== "prepare" && channel.step !== "work") ||
     isHeldUp(channel)
   );
@@ -46,14 +55,21 @@ async function startChannel(
   call: DaemonCall,
   { model, ...request }: z.output<z.ZodMiniObject<typeof crewed>>,
 ): Promise<ChannelAnswer> {
-  const { id, notes } = await openChannel(call, await crewRequest(call, request), () =>
-    chooseStaffing(call, model ?? null),
+  const { id, notes } = await openChannel(
+    call,
+    await crewRequest(call, request),
+    () => chooseStaffing(call, model ?? null),
+    request,
   );
   const channel = await follow(call, id, isUnderWay);
   if (isHeldUp(channel) || !channel.staffing) return heldUpAnswer(channel);
   const { state, activity } = standingOf(channel);
-  const lines = [`Opened ${id}.`, ...crewLines(channel, channel.staffing), ...notes];
-  return channelAnswer(channel, "started", [...lines, ...(state === "waiting" ? [`Now: ${activity}`] : [])].join("\n"));
+  const lines = [`Opened ${id}.`, ...crewLines(channel, channel.staffing), ...armingLines(call, channel), ...notes];
+  return channelAnswer(
+    channel,
+    "started",
+    [...lines, ...(state === "waiting" || state === "paused" ? [`Now: ${activity}`] : [])].join("\n"),
+  );
 }
 
 export const start = defineVerb({

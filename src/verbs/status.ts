@@ -1,4 +1,6 @@
+import prettyMs from "pretty-ms";
 import * as z from "zod/mini";
+import { allowancePhrase } from "../core/allowance.ts";
 import { liveShifts, openRequests, type Channel } from "../core/channel.ts";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
@@ -44,6 +46,9 @@ function withGateProgress(home: CallerCall["home"], channel: Channel, view: Chan
   return progress ? { ...view, activity: `the gate of ${short(channel.head)} ${progress}` } : view;
 }
 
+const sleepPhrase = ({ sleptMs }: { sleptMs: number }): string =>
+  `lost ${prettyMs(sleptMs, { unitCount: 2, secondsDecimalDigits: 0 })} while the machine slept`;
+
 export function channelDetails(channel: Channel, view: ChannelView): string {
   const lastGate = channel.gates.at(-1);
   const lastCheckpoint = channel.checkpoints.at(-1);
@@ -53,6 +58,8 @@ export function channelDetails(channel: Channel, view: ChannelView): string {
     ["branch", `${view.branch} at ${short(view.head)}, for ${channel.trunk.branch}`],
     ["checkout", view.checkout],
     ...liveShifts(channel).map(({ member, agent, model, routing }) => [member, `${agent} on ${model}: ${routing}`]),
+    channel.allowance && ["armed", allowancePhrase(channel.allowance)],
+    channel.sleptMs > 0 && ["sleep", sleepPhrase(channel)],
     lastGate && ["last gate", gateSentence(lastGate)],
     lastCheckpoint?.leftOut.length
       ? ["checkpoint", `left out ${lastCheckpoint.leftOut.join(", ")}, for a secret in them or their size`]
@@ -131,6 +138,14 @@ export const status = defineVerb({
     const alarms = data.trunks.filter(({ verdict }) => verdict !== "green").map((trunk) => trunk.message);
     const pushes = data.failedPushes.map(({ channel, message: why }) => `${channel}: ${headline(why, 300)}`);
     const asked = data.requests.map(({ id, act }) => `${id} asks to ${act}`);
-    return [columns(rows, screen.columns) || message, ...asked, ...pushes, ...alarms, ...data.unreadable].join("\n");
+    const slept = data.channels.flatMap((view) => (view.sleptMs > 0 ? `${view.id} ${sleepPhrase(view)}` : []));
+    return [
+      columns(rows, screen.columns) || message,
+      ...asked,
+      ...slept,
+      ...pushes,
+      ...alarms,
+      ...data.unreadable,
+    ].join("\n");
   },
 });

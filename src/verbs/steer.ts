@@ -1,10 +1,14 @@
+import { overrun, overrunHold } from "../core/allowance.ts";
 import { isTaken, liveShifts, type Channel } from "../core/channel.ts";
 import { ok } from "../core/envelope.ts";
-import { refuse } from "../core/refusal.ts";
-import { count } from "../core/text.ts";
+import { pauseSentence } from "../core/quota.ts";
+import { messageOf, refuse, Refused } from "../core/refusal.ts";
+import { count, shellWord } from "../core/text.ts";
 import { standingOf, viewOf } from "../core/view.ts";
 import { endSession } from "../shift/close.ts";
 import { JOURNAL_DAMAGED } from "../store/channels.ts";
+import { currentPause, quotaJournal } from "../store/quota.ts";
+import { allowanceFields, armingLines, chooseAllowance, type AllowanceInput } from "./allowance.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
 import { chooseStaffing } from "./staffing.ts";
 import { isUnderWay } from "./start.ts";
@@ -34,12 +38,20 @@ export const kill = defineVerb({
     const before = call.factory.channel(word);
     const { id } = before;
     const message = `Stopped ${id} and ended ${count(liveShifts(before).length, "shift")}. Its worktrees, commits and branches are kept.`;
-    // Nothing can be recorded, but the spending must still stop.
+    // When nothing can be recorded, as on a full disk, the spending must still stop.
+    const endUnrecorded = (): Promise<unknown> =>
+      Promise.allSettled(before.shifts.map((shift) => endSession(call.factory.context(id, call.signal), shift)));
     if (before.hold?.reason === JOURNAL_DAMAGED) {
-      for (const shift of before.shifts) await endSession(call.factory.context(id, call.signal), shift);
+      await endUnrecorded();
       return ok("killed", message, { channel: viewOf(before) }, before.hold.next);
     }
-    if (!before.ending) call.factory.record(id, { type: "killed" });
+    try {
+      if (!before.ending) call.factory.record(id, { type: "killed" });
+    } catch (error) {
+      await endUnrecorded();
+      const cause = `Its agents were ended, but that could not be recorded, so they will start again once it can: ${messageOf(error)}`;
+      refuse("not-recorded", cause, `df -h ${shellWord(call.home.root)}`, `wayari kill ${id}`);
+    }
     const view = viewOf(await windDown(call, id));
     return ok("killed", message, { channel: view }, view.next);
   },
@@ -61,33 +73,43 @@ export const archive = defineVerb({
   },
 });
 
-/** Lets a channel's crew spend, with today's lead and the caller's environment. */
-async function armChannel(call: DaemonCall, channel: Channel): Promise<void> {
-  const staffing = await chooseStaffing(call, channel.pinnedModel);
-  call.factory.useEnvironment(channel.id, call.env);
-  call.factory.record(channel.id, { type: "armed", staffing });
+/** A channel that this machine may still work on. */
+export function channelHere(call: DaemonCall, word: string): Channel {
+  const channel = liveChannel(call, word);
+  if (channel.elsewhere && channel.hold) throw new Refused(channel.hold);
+  return channel;
 }
 
-async function onceMoving(call: DaemonCall, id: string, reason: string, verb: string): Promise<ChannelAnswer> {
+/** Lets a channel's crew spend, with today's lead and the caller's environment. With no `limits`, its clock and cap stay. */
+async function armChannel(call: DaemonCall, channel: Channel, limits?: AllowanceInput): Promise<void> {
+  const staffing = await chooseStaffing(call, channel.pinnedModel);
+  const allowance = limits && (await chooseAllowance(call, limits, staffing, channel));
+  call.factory.useEnvironment(channel.id, call.env);
+  call.factory.record(channel.id, { type: "armed", staffing, allowance });
+}
+
+export async function onceMoving(call: DaemonCall, id: string, reason: string, verb: string): Promise<ChannelAnswer> {
   const channel = await follow(
     call,
     id,
-    (now) => isUnderWay(now) || (now.step === "work" && !now.staffing && !now.scrubDue),
+    (now) => isUnderWay(now) || (now.step === "work" && !now.staffing && !now.scrubDue && !now.ranOut),
   );
-  return isHeldUp(channel)
-    ? heldUpAnswer(channel)
-    : channelAnswer(channel, reason, `${verb} ${id}: ${standingOf(channel).activity}.`);
+  const lines = [
+    `${verb} ${id}: ${standingOf(channel).activity}.`,
+    ...(channel.staffing ? armingLines(call, channel) : []),
+  ];
+  return isHeldUp(channel) ? heldUpAnswer(channel) : channelAnswer(channel, reason, lines.join("\n"));
 }
 
 export const arm = defineVerb({
   runsIn: "daemon",
-  input,
+  input: { ...input, ...allowanceFields },
   positionals: ["channel"],
-  async run({ channel: word }, call) {
-    const channel = liveChannel(call, word);
+  async run({ channel: word, ...limits }, call) {
+    const channel = channelHere(call, word);
     if (isTaken(channel))
       refuse("no-crew", `You took ${channel.id} yourself, so it has no agents to arm.`, `wayari ship ${channel.id}`);
-    await armChannel(call, channel);
+    await armChannel(call, channel, limits);
     // Arming has just proved the sign-in that such a hold waits for.
     if (channel.hold?.reason === "agent-signed-out") call.factory.record(channel.id, { type: "resumed" });
     return onceMoving(call, channel.id, "armed", "Armed");
@@ -99,12 +121,19 @@ export const resume = defineVerb({
   input,
   positionals: ["channel"],
   async run({ channel: word }, call) {
-    const channel = liveChannel(call, word);
-    const { id, hold, stopped, setback } = channel;
-    if (!hold && !stopped && !setback)
+    const channel = channelHere(call, word);
+    const { id, hold, stopped, setback, pause } = channel;
+    const ended = channel.ranOut ?? (channel.step === "work" ? overrun(channel, Date.now()) : null);
+    if (ended) throw new Refused(overrunHold(channel, ended));
+    if (pause && currentPause(call.home, pause.agent)?.cause === "ceiling")
+      refuse("paused", `${id} is paused: ${pauseSentence(pause)}.`, "wayari plan --ceiling none");
+    // The person may have changed plan or account. If they have not, the first call meets the limit again.
+    if (pause) quotaJournal(call.home).append({ type: "quota-forgotten", agent: pause.agent });
+    if (!hold && !stopped && !setback && !pause)
       return channelAnswer(channel, "not-held", `${id} is not held: ${standingOf(channel).activity}.`);
     if (isTaken(channel)) call.factory.useEnvironment(id, call.env);
     else await armChannel(call, channel);
+    if (pause) call.factory.record(id, { type: "unpaused" });
     call.factory.record(id, { type: "resumed" });
     return onceMoving(call, id, "resumed", "Resumed");
   },

@@ -40,6 +40,7 @@ export const VERBS: Record<string, VerbEntry> = {
   open: entry("Watch", PERSON, "Watch a channel live; a typed line reaches the crew.", async () => (await import("./open.ts")).open),
   logs: entry("Watch", PERSON, "Show what a channel's agents and checks printed.", async () => (await import("./logs.ts")).logs),
   diff: entry("Watch", PERSON, "Show a channel's change.", async () => (await import("./diff.ts")).diff),
+  cost: entry("Watch", PERSON, "Sum what the agents have spent.", async () => (await import("./money.ts")).cost),
   attach: entry("Watch", TERMINAL, "Enter a member's tmux session.", async () => (await import("./attach.ts")).attach),
 
   gate: entry("Ship", PERSON, "Run the gate on any checkout, with no channel and no agent.", async () => (await import("./gate.ts")).gate),
@@ -48,7 +49,7 @@ export const VERBS: Record<string, VerbEntry> = {
   merge: entry("Ship", PERSON, "Merge a ready channel, at the commit that you read.", async () => (await import("./merge.ts")).merge),
 
   kill: entry("Steer", PERSON, "Stop a channel's agents now, and keep its work.", async () => (await import("./steer.ts")).kill),
-  arm: entry("Steer", PERSON, "Let a stopped channel's agents run again.", async () => (await import("./steer.ts")).arm),
+  arm: entry("Steer", PERSON, "Let a channel's agents run: until done, a clock or a cap.", async () => (await import("./steer.ts")).arm),
   resume: entry("Steer", PERSON, "Lift a hold, with fresh attempts.", async () => (await import("./steer.ts")).resume),
   approve: entry("Steer", TERMINAL, "Allow the one act that a request names.", async () => (await import("./requests.ts")).approve),
   deny: entry("Steer", TERMINAL, "Refuse a request.", async () => (await import("./requests.ts")).deny),
@@ -60,6 +61,7 @@ export const VERBS: Record<string, VerbEntry> = {
   lead: entry("Set up", PERSON, "Pick Yari's model, or list the models.", async () => (await import("./lead.ts")).lead),
   roles: entry("Set up", PERSON, "List the roles that a builder can wear.", async () => (await import("./roles.ts")).roles),
   role: entry("Set up", PERSON, "Show one role whole.", async () => (await import("./roles.ts")).role),
+  plan: entry("Set up", PERSON, "Say which plan your agents are paid on, and set a ceiling on its quota.", async () => (await import("./money.ts")).plan),
   tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
   serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
   stop: entry("Set up", TERMINAL, "Stop the daemon. Agents keep working.", async () => (await import("./serve.ts")).stop),
@@ -73,8 +75,8 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "adopt", "atlas", "completions", "connect", "cost", "dock", "feedback", "finding", "findings", "grant",
-  "graph", "licence", "look", "loop", "map", "mcp", "note", "plan", "promote", "propose", "skill",
+  "adopt", "atlas", "completions", "connect", "dock", "feedback", "finding", "findings", "grant",
+  "graph", "licence", "look", "loop", "map", "mcp", "note", "promote", "propose", "skill",
   "skills", "standing", "taste", "thread", "uninstall", "wayspace", "yari",
 ];
 
