@@ -260,8 +260,10 @@ export function worktreeOf(channel: Channel, { checkout, member }: ShiftStart): 
   return checkout ?? memberNamed(channel, member).worktree;
 }
 
-export function planOf({ shifts }: Channel): string | null {
-  return shifts.flatMap(({ outcome }) => (outcome?.kind === "planned" ? outcome.plan : [])).at(-1) ?? null;
+export function planOf({ shifts, inherited }: Channel): string | null {
+  return (
+    shifts.flatMap(({ outcome }) => (outcome?.kind === "planned" ? outcome.plan : [])).at(-1) ?? inherited?.plan ?? null
+  );
 }
 
 export function failedGate({ failure, gates }: Channel): GateRun | undefined {

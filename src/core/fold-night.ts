@@ -4,7 +4,7 @@ import type { Allowance, Overrun } from "./allowance.ts";
 import type { Channel } from "./channel.ts";
 import type { Stamped } from "./events.ts";
 import { freshAttempts, standDown } from "./fold-steps.ts";
-import { firstStage, lastGatedStage } from "./pipeline.ts";
+import { lastGatedStage, type Stage } from "./pipeline.ts";
 import type { Pause } from "./quota.ts";
 
 export interface NightState {
@@ -20,6 +20,8 @@ export interface NightState {
   restorable: Record<string, string>;
   /** Another machine has adopted it, so this one neither works it nor pushes it. */
   elsewhere: boolean;
+  /** What the crew wrote down on the machines that had it before. */
+  inherited: { plan: string | null; summaries: string[]; doubts: string[] } | null;
 }
 
 /** What a machine takes over from the remote. */
@@ -28,7 +30,9 @@ export interface Adoption {
   head: string;
   /** Where each of the channel's branches stands on the remote. */
   pushed: Record<string, string>;
+  stage: Stage;
   words: string[];
+  inherited: NightState["inherited"];
   /** The members with work still to hand in. */
   due: string[];
   restorable: Record<string, string>;
@@ -42,10 +46,17 @@ export type NightEvent =
   | { type: "adopted"; adoption: Adoption }
   | { type: "adopted-away" };
 
-export const ADOPTED_AWAY = "adopted-elsewhere";
-
 export function nightState(allowance: Allowance | null): NightState {
-  return { allowance, ranOut: null, pause: null, queuedAt: null, sleptMs: 0, restorable: {}, elsewhere: false };
+  return {
+    allowance,
+    ranOut: null,
+    pause: null,
+    queuedAt: null,
+    sleptMs: 0,
+    restorable: {},
+    elsewhere: false,
+    inherited: null,
+  };
 }
 
 export function applyAllowance(channel: Channel, allowance: Allowance | null): void {
@@ -75,7 +86,7 @@ export function applyNight(channel: Channel, event: Stamped<NightEvent>): void {
       channel.elsewhere = true;
       channel.staffing = null;
       channel.hold = {
-        reason: ADOPTED_AWAY,
+        reason: "adopted-elsewhere",
         message: "Another machine has adopted it, so this one has stopped. What was done here is kept.",
         next: [`wayari archive ${channel.id}`, `wayari adopt ${channel.id}`],
       };
@@ -84,20 +95,21 @@ export function applyNight(channel: Channel, event: Stamped<NightEvent>): void {
 }
 
 function applyAdoption(channel: Channel, adoption: Adoption, at: number): void {
-  const { machine, head, pushed, restorable, due } = adoption;
+  const { machine, head, pushed, restorable, due, stage, inherited } = adoption;
   const isFinished = channel.members.length > 0 && due.length === 0;
   Object.assign(channel, {
     machine,
     head,
     pushed,
     restorable,
+    inherited,
     elsewhere: false,
     hold: null,
     stopped: false,
     failure: null,
     readyHead: null,
     attempts: freshAttempts(),
-    stage: (isFinished ? lastGatedStage : firstStage)(channel.pipeline),
+    stage: stage === "ship" ? lastGatedStage(channel.pipeline) : stage,
     step: isFinished ? "assemble" : "prepare",
   } satisfies Partial<Channel>);
   const known = new Set(channel.words.map(({ text }) => text));

@@ -35,9 +35,13 @@ export function tokensOf({ usage }: Shift): string {
 export const modelsOf = ({ usage, model }: Shift): string => usage?.models.join(", ") || model;
 
 export function builderNotes(channel: Channel, kind: "summary" | "doubt"): { member: string; text: string }[] {
-  return channel.shifts.flatMap(({ member, outcome }) =>
+  const own = channel.shifts.flatMap(({ member, outcome }) =>
     outcome?.kind === "done" && outcome[kind] ? [{ member, text: outcome[kind] }] : [],
   );
+  const inherited = (channel.inherited?.[kind === "doubt" ? "doubts" : "summaries"] ?? [])
+    .filter((text) => !own.some((note) => note.text === text))
+    .map((text) => ({ member: "on another machine", text }));
+  return [...inherited, ...own];
 }
 
 const quoted = (items: readonly string[]): string | false => items.length > 0 && fenced(clipped(items.join("\n\n")));

@@ -1,6 +1,7 @@
 /** The half of a channel that is committed to the repository. It informs readers; it is never evidence. */
 
 import { planOf, type Channel } from "./channel.ts";
+import { builderNotes } from "./receipts.ts";
 
 /** Lists are keyed objects, because formatters disagree on how to lay out a short array. */
 function numbered(items: readonly string[]): Record<string, string> {
@@ -8,7 +9,7 @@ function numbered(items: readonly string[]): Record<string, string> {
 }
 
 export function recordOf(channel: Channel): object {
-  const done = channel.shifts.flatMap(({ outcome }) => (outcome?.kind === "done" ? [outcome] : []));
+  const notes = (kind: "summary" | "doubt"): string[] => builderNotes(channel, kind).map(({ text }) => text);
   return {
     format: 1,
     id: channel.id,
@@ -27,8 +28,8 @@ export function recordOf(channel: Channel): object {
       acts: numbered(
         channel.requests.flatMap(({ act, answer, signedBy }) => (signedBy ? `${signedBy} ${answer}: ${act}` : [])),
       ),
-      summaries: numbered(done.flatMap(({ summary }) => summary ?? [])),
-      doubts: numbered(done.flatMap(({ doubt }) => doubt ?? [])),
+      summaries: numbered(notes("summary")),
+      doubts: numbered(notes("doubt")),
       words: numbered(channel.words.map(({ text }) => text)),
     },
   };

@@ -9,6 +9,7 @@ import { beginPlanning } from "../shift/planner.ts";
 import { assemble } from "../ship/assemble.ts";
 import { gateChannel } from "../ship/gate-step.ts";
 import { merge } from "../ship/merge.ts";
+import { noteIfAdopted } from "../ship/ownership.ts";
 import { pollPullRequest } from "../ship/poll.ts";
 import { prepareChannel } from "../ship/prepare.ts";
 import { publish } from "../ship/publish.ts";
@@ -17,7 +18,9 @@ import { scrub } from "../ship/scrub.ts";
 import { gateTrunk } from "../ship/trunk-gate.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 
-export function carryOut(effect: Effect, context: ChannelContext): Promise<void> {
+export async function carryOut(effect: Effect, context: ChannelContext): Promise<void> {
+  const beginsWork = effect.kind === "begin-shift" || effect.kind === "begin-planning";
+  if (beginsWork && (await noteIfAdopted(context))) return;
   switch (effect.kind) {
     case "prepare":
       return prepareChannel(context);

@@ -1,12 +1,16 @@
 /** The only place where Wayari pushes. It pushes a channel's own branches, and no commit that holds a secret. */
 
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
+import type { Channel } from "../core/channel.ts";
 import { channelBranch } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
 import { isHosted } from "../core/trunk.ts";
 import { isGreen } from "../core/verdict.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { complaint } from "../system/process.ts";
+import { noteIfAdopted } from "./ownership.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
 
 /** The commit of each of a channel's local branches, by name. */
@@ -15,7 +19,7 @@ export async function channelBranches({ git, channel }: ChannelContext): Promise
   return new Map([...refs].map(([ref, commit]) => [ref.slice("refs/heads/".length), commit]));
 }
 
-/** `moved`: the remote's channel branch has commits that this one lacks. `held`: a commit holds a secret. */
+/** `moved`: the remote's channel branch has commits that this one lacks. `held`: a commit holds a secret, or another machine has the channel. */
 export type PushOutcome = "pushed" | "moved" | "held";
 
 export async function pushBranches(
@@ -31,6 +35,7 @@ export async function pushBranches(
   );
   if (foreign) throw new Error(`Wayari never pushes ${foreign[0]}.`);
   if (await holdOnSecrets(context, workshop, Object.values(branches))) return "held";
+  if (await noteIfAdopted(context)) return "held";
 
   // An agent may amend what was pushed. The lease lets that through, and never overwrites anybody else's commit.
   const leases: string[] = [];
@@ -57,11 +62,29 @@ export async function pushBranches(
   throw new Error(`git could not push to ${remote}: ${await workshop.redactor.maskSecrets(complaint(ran))}`);
 }
 
+/** By channel, the `refsStamp` at which the remote last had everything. */
+const upToDateAt = new Map<string, string>();
+/** Some file systems keep whole seconds, so a change this recent could hide another. */
+const STAMP_SETTLE_MS = 2000;
+
+/** Changes whenever a member's branch moves, in either of git's ref formats, and costs no process. */
+function refsStamp({ id, repository }: Channel): string | null {
+  const times = [`refs/heads/agent/${id}`, "packed-refs", "reftable"].map(
+    (path) => statSync(join(repository.commonDir, path), { throwIfNoEntry: false })?.mtimeMs ?? 0,
+  );
+  return Date.now() - Math.max(...times) < STAMP_SETTLE_MS ? null : times.join(" ");
+}
+
 /** Keeps the remote up to date with the crew's work. A failure holds nothing, and is tried again. */
 export async function pushNewWork(context: ChannelContext): Promise<void> {
-  const { channel, record } = context;
+  const { channel, settings, record } = context;
   const { remote } = channel.trunk;
   if (!remote) return;
+  const stamp = refsStamp(channel);
+  if (stamp === upToDateAt.get(channel.id) && channel.pushesOwed === channel.pushesMade) {
+    await noteIfAdopted(context, settings.timers.push / 2);
+    return;
+  }
   const branches = await channelBranches(context);
   const own = channelBranch(channel.id);
   // Once a pull request can exist, the remote's channel branch moves only to commits that passed the gate.
@@ -71,6 +94,8 @@ export async function pushNewWork(context: ChannelContext): Promise<void> {
   const news = [...branches].filter(([branch, commit]) => channel.pushed[branch] !== commit);
   try {
     if (news.length > 0) await pushBranches(context, await workshopOf(context), remote, Object.fromEntries(news));
+    else await noteIfAdopted(context, settings.timers.push / 2);
+    if (stamp && news.length === 0) upToDateAt.set(channel.id, stamp);
     if (channel.pushesOwed > channel.pushesMade) record({ type: "caught-up", upTo: channel.pushesOwed });
   } catch (error) {
     if (messageOf(error) !== channel.pushError) record({ type: "push-failed", message: messageOf(error) });

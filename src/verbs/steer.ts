@@ -17,7 +17,7 @@ import { channelField, defineVerb, type DaemonCall } from "./verb.ts";
 const input = { channel: channelField };
 
 /** Waits until a stopped channel's agents and gate are gone. */
-async function windDown({ factory, signal }: DaemonCall, id: string): Promise<Channel> {
+export async function windDown({ factory, signal }: DaemonCall, id: string): Promise<Channel> {
   const channel = await factory.until(
     id,
     ({ shifts, setback }) => shifts.every(({ closed }) => closed) || setback?.effect === "close-shift",

@@ -34,6 +34,7 @@ export const VERBS: Record<string, VerbEntry> = {
   start: entry("Work", PERSON, "Open a channel for a goal, and put a builder on it.", async () => (await import("./start.ts")).start),
   do: entry("Work", PERSON, "Start a short job; --wait stays for the review.", async () => (await import("./start.ts")).doJob),
   take: entry("Work", PERSON, "Cut a branch and a checkout for work that you do yourself.", async () => (await import("./start.ts")).take),
+  adopt: entry("Work", PERSON, "Take a channel over from another machine, through the remote.", async () => (await import("./adopt.ts")).adopt),
   say: entry("Work", PERSON, "Speak to a channel's crew, or ask it for a change.", async () => (await import("./say.ts")).say),
 
   status: entry("Watch", PERSON, "Show every live channel, or one in full.", async () => (await import("./status.ts")).status),
@@ -75,7 +76,7 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "adopt", "atlas", "completions", "connect", "dock", "feedback", "finding", "findings", "grant",
+  "atlas", "completions", "connect", "dock", "feedback", "finding", "findings", "grant",
   "graph", "licence", "look", "loop", "map", "mcp", "note", "promote", "propose", "skill",
   "skills", "standing", "taste", "thread", "uninstall", "wayspace", "yari",
 ];

@@ -207,6 +207,14 @@ export async function openFactory({
     launches: () =>
       existsSync(join(signals, "launches")) ? readFileSync(join(signals, "launches"), "utf8").trim().split("\n") : [],
 
+    notices: () =>
+      existsSync(join(signals, "notices"))
+        ? readFileSync(join(signals, "notices"), "utf8")
+            .split("\n")
+            .slice(0, -1)
+            .map((line) => JSON.parse(line))
+        : [],
+
     async killDaemon() {
       const { daemon } = await factory.ok(["status"]);
       process.kill(daemon.pid, "SIGKILL");
@@ -241,6 +249,8 @@ export async function openFactory({
     agent === null ? {} : { scripted: { command: ["sh", join(root, "agent.sh"), "{model}", "{prompt}"] } };
   writeFiles(data, {
     "settings.json": {
+      // No test may put a notification on the desktop.
+      notify: { command: ["sh", "-c", 'cat >> "$SIGNALS/notices"'] },
       ...settings,
       timers: { retry: "100ms", prove: "1h", tick: "500ms", ...settings.timers },
       agents: { ...scripted, ...settings.agents },

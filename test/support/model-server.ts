@@ -30,6 +30,23 @@ const ERROR_TYPES = {
 /** An HTTP failure. In a script it answers one request; as `failure` it answers all. */
 export const failure = (status, message = "scripted failure", headers = {}) => ({ status, message, headers });
 
+/** The headers by which a subscription reports its quota: fractions used, and when the short window resets. */
+export function quotaHeaders({ week, short = 0.1, resetsAt, status = "allowed" }) {
+  const seconds = Math.ceil(resetsAt / 1000);
+  const fields = {
+    status,
+    reset: seconds,
+    "representative-claim": "five_hour",
+    "5h-utilization": short,
+    "5h-reset": seconds,
+    "7d-utilization": week,
+    "7d-reset": (Math.floor(seconds / 86_400) + 3) * 86_400,
+  };
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]),
+  );
+}
+
 const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
 const textOf = (content) =>
   blocksOf(content)
@@ -116,6 +133,7 @@ export async function openModelServer(...scripts) {
     const body = await json(request).catch(() => null);
     if (!body) return response.destroy();
     const step = await stepFor(request, body);
+    for (const [name, value] of Object.entries(models.headers)) response.setHeader(name, value);
     return step.status ? sendFailure(response, step) : sendReply(response, body.model, step);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -126,6 +144,8 @@ export async function openModelServer(...scripts) {
     /** In order of arrival, each with its `requests`: the model, all that it was told, and its tools' results. */
     sessions,
     failure: null,
+    /** Sent with every answer. */
+    headers: {},
     /** Points Claude Code here, and nowhere else. */
     env: {
       ANTHROPIC_BASE_URL: url,

@@ -1,0 +1,164 @@
+/** Takes a channel over from the remote: finds it, claims it with a fast-forward push, and brings its branches here. */
+
+import { existsSync } from "node:fs";
+import { readRecord, wordsInTask, type AdoptedRecord } from "../core/adopted-record.ts";
+import type { Adoption } from "../core/fold-night.ts";
+import { channelBranch, checkpointBranch, memberBranch, recordPath, taskPath } from "../core/names.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { messageOf, refuse, wrongCall } from "../core/refusal.ts";
+import { listed, shellWord, unique } from "../core/text.ts";
+import { fetchBranch } from "../forge/trunk.ts";
+import { commitEdits, subjectStyle } from "../system/git-commits.ts";
+import type { Git } from "../system/git.ts";
+import { complaint } from "../system/process.ts";
+import { remoteTips } from "./ownership.ts";
+
+export interface Remote {
+  git: Git;
+  name: string;
+  /** In milliseconds, for each call. */
+  limit: number;
+}
+
+export interface Found {
+  id: string;
+  tip: string;
+  text: string;
+  record: AdoptedRecord;
+}
+
+const unreachable =
+  ({ git, name }: Remote) =>
+  (error: unknown): never =>
+    refuse(
+      "remote-unreachable",
+      `${name} cannot be read: ${messageOf(error)}`,
+      `git -C ${shellWord(git.dir)} fetch ${name}`,
+    );
+
+export async function findOnRemote(remote: Remote, word: string): Promise<Found> {
+  const { git, name, limit } = remote;
+  const tips = await remoteTips(git, name, channelBranch("*"), limit).catch(unreachable(remote));
+  const ids = [...tips.keys()]
+    .map((branch) => branch.slice("channel/".length))
+    .filter((id) => /^[a-z0-9][a-z0-9-]*$/.test(id));
+  const prefix = word.replace(/^(?:#|channel\/)/, "");
+  const [id, ...others] = ids.includes(prefix) ? [prefix] : ids.filter((other) => prefix && other.startsWith(prefix));
+  const list = `git -C ${shellWord(git.dir)} ls-remote ${name} 'channel/*'`;
+  if (!id) wrongCall("no-channel", `${name} has no channel named "${word}".${didYouMean(prefix, ids)}`, list);
+  if (others.length > 0) wrongCall("ambiguous-channel", `"${word}" could be ${listed([id, ...others])}.`, list);
+  const tip = await fetchBranch(git, name, channelBranch(id), limit).catch(unreachable(remote));
+  const text = tip && (await git.fileAt(tip, recordPath(id)));
+  if (!tip || !text) refuse("bad-record", `${channelBranch(id)} has no ${recordPath(id)}, so it is no channel.`, list);
+  return {
+    id,
+    tip,
+    text,
+    record: readRecord(text, recordPath(id), `git -C ${shellWord(git.dir)} show ${tip}:${recordPath(id)}`),
+  };
+}
+
+/** The checkouts of this repository that stand on one of the channel's branches. */
+export async function checkoutsOn(git: Git, id: string): Promise<string[]> {
+  const rows = await git.output(["worktree", "list", "--porcelain", "-z"]);
+  return [...rows.matchAll(/worktree ([^\0]+)\0HEAD \w+\0branch refs\/heads\/([^\0]+)\0/g)].flatMap(
+    ([, dir = "", branch = ""]) =>
+      (branch === channelBranch(id) || branch.startsWith(`agent/${id}/`)) && existsSync(dir) ? dir : [],
+  );
+}
+
+/** Only one machine's push can be the next commit, so of two that adopt at once, one is refused. */
+export async function claim(
+  { git, name, limit }: Remote,
+  { id, tip, text, record }: Found,
+  machine: string,
+): Promise<string> {
+  const subject = await subjectStyle(git, record.base);
+  const owned = text.replace(/("machine":\s*)"[^"]*"/, `$1"${machine}"`);
+  const message = `${subject(`Adopt channel ${id}`)}\n\nWayari-Record: ${id}`;
+  const head = await commitEdits(git, tip, { [recordPath(id)]: owned }, message);
+  const ran = await git.attempt(
+    ["push", "--porcelain", "--no-follow-tags", name, `${head}:refs/heads/${channelBranch(id)}`],
+    { limit },
+  );
+  if (ran.code === 0) return head;
+  const again = `wayari adopt ${id}`;
+  if (
+    /fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value/.test(
+      ran.stdout + ran.stderr,
+    )
+  )
+    refuse("adopt-raced", `${channelBranch(id)} moved on ${name} meanwhile, so this machine did not take it.`, again);
+  return refuse(
+    "no-push-access",
+    `Adopting takes a push to ${name}, which failed: ${complaint(ran)}`,
+    `git -C ${shellWord(git.dir)} remote -v`,
+    again,
+  );
+}
+
+/** Points a local branch at what the remote has. Commits that only this machine had stay under a ref. */
+async function follow(git: Git, branch: string, commit: string): Promise<void> {
+  const own = await git.findCommit(`refs/heads/${branch}`);
+  if (own && !(await git.contains(commit, own))) await git.run(["update-ref", `refs/wayari/before-adopt/${own}`, own]);
+  await git.run(["update-ref", `refs/heads/${branch}`, commit]);
+}
+
+/** Run after the claim, when the other machine pushes no more. */
+export async function bringHere(
+  remote: Remote,
+  { id, tip, record }: Found,
+  head: string,
+  machine: string,
+): Promise<Adoption> {
+  const { git, name, limit } = remote;
+  const tracking = `refs/remotes/${name}/`;
+  const refspec = `+refs/heads/agent/${id}/*:${tracking}agent/${id}/*`;
+  await git
+    .run(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", name, refspec], { limit })
+    .catch(unreachable(remote));
+  const fetched = [...(await git.refs(`${tracking}agent/${id}/`))].map(([ref, commit]) => [
+    ref.slice(tracking.length),
+    commit,
+  ]);
+  const pushed: Record<string, string> = { ...Object.fromEntries(fetched), [channelBranch(id)]: head };
+  for (const [branch, commit] of Object.entries(pushed)) await follow(git, branch, commit);
+
+  const hasWork = (await git.changedPaths(record.base, tip, [".wayari"])).length > 0;
+  const { words, plan = null, summaries, doubts } = record.memory;
+  const adoption: Adoption = {
+    machine,
+    head,
+    pushed,
+    stage: record.stage,
+    words,
+    inherited: { plan, summaries, doubts },
+    due: [],
+    restorable: {},
+  };
+  for (const member of record.members) {
+    const [branch, checkpoint] = [pushed[memberBranch(id, member)], pushed[checkpointBranch(id, member)]];
+    // An assembly leaves a member's branch on a commit whose second parent is the work that it handed in.
+    const merges = branch
+      ? await git.lines([
+          "log",
+          "--first-parent",
+          "--merges",
+          "--format=%H %P",
+          "-i",
+          "--grep=Hand in the work$",
+          "-1",
+          branch,
+        ])
+      : [];
+    const [handedIn, , work] = merges[0]?.split(" ") ?? [];
+    const isAssembled =
+      hasWork && (!branch || (handedIn === branch && work !== undefined && (await git.contains(tip, work))));
+    if (!isAssembled) adoption.due.push(member);
+    const task = branch && (await git.fileAt(branch, taskPath(member)));
+    adoption.words = unique([...adoption.words, ...wordsInTask(task ?? "")]);
+    if (checkpoint && (!handedIn || (await git.contains(checkpoint, handedIn))))
+      adoption.restorable[member] = checkpoint;
+  }
+  return adoption;
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { checkoutPath, locateRepository } from "../checkout/repository.ts";
+import type { Channel, Opening } from "../core/channel.ts";
+import { recordPath } from "../core/names.ts";
+import { refuse } from "../core/refusal.ts";
+import { wear } from "../core/roles.ts";
+import { shellWord } from "../core/text.ts";
+import { fetchBranch, findTrunk } from "../forge/trunk.ts";
+import { bringHere, checkoutsOn, claim, findOnRemote, type Found, type Remote } from "../ship/adopt.ts";
+import { channelIds } from "../store/channels.ts";
+import { allRoles } from "../store/roles.ts";
+import { readSettings } from "../store/settings.ts";
+import { fingerprint } from "../system/fingerprint.ts";
+import type { Git } from "../system/git.ts";
+import { allowanceFields, chooseAllowance } from "./allowance.ts";
+import { channelAnswer, liveChannel } from "./answers.ts";
+import { planOpening } from "./opening.ts";
+import { chooseStaffing } from "./staffing.ts";
+import { onceMoving, windDown } from "./steer.ts";
+import { channelField, defineVerb, repoField, type DaemonCall } from "./verb.ts";
+
+/** Asks all that `start` asks, and then puts the record's facts in place of new ones. */
+async function openingFor(
+  call: DaemonCall,
+  { git, name, limit }: Remote,
+  { id, record }: Found,
+  machine: string,
+): Promise<Opening> {
+  const { goal, trunk: base, members, pipeline, checks } = record;
+  const roles = record.roles.length > 0 ? wear(record.roles, "writes", allRoles(call.home)) : [];
+  const { opening } = await planOpening(call, { goal, base, repo: git.dir, builders: members.length, pipeline, roles });
+  const trunkTip = await fetchBranch(git, name, base, limit);
+  if (trunkTip && (await git.fileAt(trunkTip, recordPath(id))))
+    refuse("merged", `${id} is already merged into ${base}.`, `git -C ${shellWord(git.dir)} pull`);
+  const { repository } = opening;
+  // Another clone beside this one shares its wt/ folder.
+  const stem = existsSync(checkoutPath(repository, id)) ? `${id}-${machine.slice(0, 6)}` : id;
+  return {
+    ...opening,
+    id,
+    machine,
+    base: record.base,
+    pinnedChecks: [...new Set([...checks, ...opening.pinnedChecks])],
+    checkout: checkoutPath(repository, stem),
+    crew: members.map((member) => ({ name: member, worktree: checkoutPath(repository, `${stem}.${member}`) })),
+  };
+}
+
+const checkoutsOf = ({ checkout, crew }: Channel): string[] => [checkout, ...crew.map(({ worktree }) => worktree)];
+
+/** A channel that comes back finds its old checkouts, which may hold what never reached the remote. */
+async function setAside(git: Git, dirs: readonly string[], suffix: string): Promise<string[]> {
+  for (const dir of dirs) {
+    await git.at(dir).run(["update-ref", "--no-deref", "HEAD", "HEAD"]);
+    await git.run(["worktree", "move", dir, `${dir}.${suffix}`]);
+  }
+  return dirs.map((dir) => `What was in ${dir} is kept in ${dir}.${suffix}`);
+}
+
+export const adopt = defineVerb({
+  runsIn: "daemon",
+  whenStopped: "restarts",
+  input: { channel: channelField, repo: repoField, ...allowanceFields },
+  positionals: ["channel"],
+  async run({ channel: word, repo = ".", ...limits }, call) {
+    const { home, factory, env } = call;
+    const located = await locateRepository(resolve(call.cwd, repo), env);
+    const git = located.git.at(located.repository.root);
+    const name =
+      (await findTrunk(git, {}, null)).remote ??
+      refuse(
+        "no-remote",
+        `A channel is adopted from a remote, and ${git.dir} has none.`,
+        `git -C ${shellWord(git.dir)} remote add origin <url>`,
+      );
+    const remote = { git, name, limit: readSettings(home).timers.network };
+    const found = await findOnRemote(remote, word);
+    const { id, record } = found;
+    const known = channelIds(home).includes(id) ? liveChannel(call, id) : null;
+    if (known?.machine === record.machine && !known.elsewhere)
+      return channelAnswer(known, "already-here", `${id} is already this machine's.`);
+
+    // New at each adoption, as two machines can share a host name and a path.
+    const machine = fingerprint(randomUUID());
+    const opening = known ? null : await openingFor(call, remote, found, machine);
+    const staffing = record.members.length > 0 ? await chooseStaffing(call, known?.pinnedModel ?? null) : null;
+    const allowance = staffing && (await chooseAllowance(call, limits, staffing, known ?? undefined));
+    const inUse = await checkoutsOn(git, id);
+    const foreign = inUse.find((dir) => !known || !checkoutsOf(known).includes(dir));
+    if (foreign)
+      refuse(
+        "branch-in-use",
+        `${foreign} stands on a branch of ${id}, which Wayari has to move.`,
+        `git -C ${shellWord(foreign)} switch --detach`,
+        `wayari adopt ${id}`,
+      );
+    if (known) {
+      factory.record(id, { type: "adopted-away" });
+      await windDown(call, id);
+    }
+
+    call.signal.throwIfAborted();
+    const head = await claim(remote, found, machine);
+    const notes = await setAside(git, inUse, `before-${machine.slice(0, 6)}`);
+    const adoption = await bringHere(remote, found, head, machine);
+    if (opening) factory.open({ type: "opened", opening, staffing: null }, env);
+    else factory.useEnvironment(id, env);
+    factory.record(id, { type: "adopted", adoption });
+    if (staffing) factory.record(id, { type: "armed", staffing, allowance });
+    const answer = await onceMoving(call, id, "adopted", "Adopted");
+    return { ...answer, message: [answer.message, ...notes].join("\n") };
+  },
+});
