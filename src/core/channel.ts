@@ -69,6 +69,8 @@ export interface ShiftStart {
   hooks: boolean;
   /** How many of the person's messages its task file carried. */
   wordsCarried: number;
+  /** How the draw for the slice of the atlas and the wayspace fell. */
+  slice?: "given" | "withheld";
 }
 
 export type ShiftOutcome =
@@ -120,6 +122,8 @@ export interface Shift extends ShiftStart {
 }
 
 export interface GateRun extends GateResult {
+  /** When it was recorded. `fold` adds this. */
+  at?: number;
   number: number;
   /** `merge` gates the trunk and the channel together, just before a merge. */
   stage: Stage | "merge";

@@ -1,6 +1,6 @@
 /** Cuts a program's output down to what explains its failure. Runners bury that among thousands of passing lines. */
 
-import { count } from "./text.ts";
+import { count, headline } from "./text.ts";
 
 /** How TAP, jest, vitest, mocha, pytest, go, cargo, make, compilers and linters begin a failure. */
 const FAILURE =
@@ -62,3 +62,9 @@ export function excerpt(output: string, room: number): string {
 
 /** About a screenful. */
 export const brief = (output: string): string => excerpt(output, 2400);
+
+/** The one line that best names a failure. */
+export function firstFailure(output: string): string {
+  const lines = output.trim().split("\n");
+  return headline(lines.find((line) => FAILURE.test(line) && !PASSING.test(line)) ?? lines.at(-1) ?? "", 200);
+}

@@ -220,7 +220,7 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       if (event.member) memberNamed(channel, event.member).incoming.push(event.incoming);
       return backToWork(channel, event.member);
     case "gated":
-      return applyGate(channel, event.run);
+      return applyGate(channel, { ...event.run, at });
     case "pushed":
       Object.assign(channel.pushed, event.branches);
       channel.pushError = null;

@@ -13,6 +13,7 @@ import { taskPath } from "../core/names.ts";
 import { Refused } from "../core/refusal.ts";
 import { routeBuilder } from "../core/routing.ts";
 import { unique } from "../core/text.ts";
+import { taskKnowledge } from "../knowledge/task-knowledge.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitEdits, fastForward, mergeCommits, subjectStyle } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
@@ -35,7 +36,11 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   const commands = planChecks(trunk, trunk, channel.pinnedChecks, await packageManagerOf(member.worktree)).flatMap(
     ({ name: check, command }) => (command ? [{ name: check, command }] : []),
   );
-  const notes: ShiftNotes = { merges, setUpFailure, commands, unsaved: await unsavedPaths(worktree) };
+  const [known, unsaved] = await Promise.all([
+    taskKnowledge(context, member.worktree, trunk.commit),
+    unsavedPaths(worktree),
+  ]);
+  const notes: ShiftNotes = { ...known, merges, setUpFailure, commands, unsaved };
   const task = await redactor.mask(taskFile(channel, name, notes));
   const head = await commitTask(worktree, taskPath(name), task, subject(`Write the task for ${name}`));
   const conflicted = merges.find(({ conflicts }) => conflicts.length > 0);
@@ -55,6 +60,7 @@ export async function beginShift(context: ChannelContext, name: string): Promise
       startCommit: isRestart ? previous.startCommit : head,
       hooks: agent.hooks !== null,
       wordsCarried: channel.words.length,
+      slice: known.draw,
     },
   });
 }

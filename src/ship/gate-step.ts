@@ -5,8 +5,9 @@ import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { approvedFingerprints, isTaken, type GateRun } from "../core/channel.ts";
 import { channelBranch } from "../core/names.ts";
 import { takesNoShortcuts } from "../core/pipeline.ts";
-import type { GateResult } from "../core/verdict.ts";
+import { isGreen, type GateResult } from "../core/verdict.ts";
 import { awaitGateJob, startedOrder } from "../gate/job.ts";
+import { learnFrom } from "../knowledge/learn.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 
 export const throwAwayCheckout = ({ checkout }: { checkout: string }): string => `${checkout}.gate`;
@@ -41,6 +42,8 @@ async function recordRun(
   // What a passing check printed stays in its log.
   const checks = result.checks.map((check) => (check.verdict === "pass" ? { ...check, output: "" } : check));
   const run: GateRun = { ...attempt, ...result, checks: await redactor.maskAll(checks) };
+  // What is learned only helps later shifts, so a failure to learn it must not cost this gate its result.
+  if (isGreen(run)) await learnFrom(context, redactor, run).catch(() => undefined);
   context.record({ type: "gated", run });
   return run;
 }

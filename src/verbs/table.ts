@@ -4,7 +4,7 @@ import type { Seat } from "../core/channel.ts";
 import type { Verb } from "./verb.ts";
 
 export interface VerbEntry {
-  group: "Work" | "Watch" | "Ship" | "Steer" | "Set up" | "In a shift";
+  group: "Work" | "Watch" | "Ship" | "Steer" | "Know" | "Set up" | "In a shift";
   summary: string;
   /** `terminal` is a person, and never an MCP client. */
   callers: readonly ("person" | "terminal" | Seat)[];
@@ -21,6 +21,7 @@ const entry = (
 
 const PERSON = ["person"] as const;
 const TERMINAL = ["terminal"] as const;
+const EVERYONE = ["person", "builder", "planner", "reviewer", "critic", "hunter", "yari"] as const;
 const BUILDER = ["builder"] as const;
 
 /** Each seat hands in something of its own. */
@@ -57,6 +58,14 @@ export const VERBS: Record<string, VerbEntry> = {
   archive: entry("Steer", PERSON, "End a channel, and keep its record, branches and worktrees.", async () => (await import("./steer.ts")).archive),
   clean: entry("Steer", PERSON, "Remove the checkouts of work that has merged.", async () => (await import("./clean.ts")).clean),
 
+  thread: entry("Know", PERSON, "Show what happened in a repository, in order.", async () => (await import("./thread.ts")).thread),
+  note: entry("Know", PERSON, "Add a note to the thread.", async () => (await import("./note.ts")).note),
+  wayspace: entry("Know", PERSON, "Show what work here has proved, or whether that helps.", async () => (await import("./wayspace.ts")).wayspace),
+  standing: entry("Know", PERSON, "List, add or remove the orders that every shift is given.", async () => (await import("./standing.ts")).standing),
+  skills: entry("Know", EVERYONE, "List the skills of this repository and your home.", async () => (await import("./skills.ts")).skills),
+  skill: entry("Know", EVERYONE, "Show one skill whole.", async () => (await import("./skills.ts")).skill),
+  promote: entry("Know", PERSON, "Draft a skill from what a channel taught.", async () => (await import("./promote.ts")).promote),
+
   doctor: entry("Set up", PERSON, "Check this machine and repository, with the fix beside each miss.", async () => (await import("./doctor.ts")).doctor),
   init: entry("Set up", PERSON, "Propose the checks that a repository lacks, and try them.", async () => (await import("./init.ts")).init),
   lead: entry("Set up", PERSON, "Pick Yari's model, or list the models.", async () => (await import("./lead.ts")).lead),
@@ -77,8 +86,8 @@ export const VERBS: Record<string, VerbEntry> = {
 // oxfmt-ignore
 export const RESERVED_WORDS = [
   "atlas", "completions", "connect", "dock", "feedback", "finding", "findings", "grant",
-  "graph", "licence", "look", "loop", "map", "mcp", "note", "promote", "propose", "skill",
-  "skills", "standing", "taste", "thread", "uninstall", "wayspace", "yari",
+  "graph", "licence", "look", "loop", "map", "mcp", "propose",
+  "taste", "uninstall", "yari",
 ];
 
 export function findVerb(name: string): VerbEntry | undefined {

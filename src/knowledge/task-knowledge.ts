@@ -1,0 +1,56 @@
+/** What the factory adds to a task file from what it knows: standing orders, skills for red checks, and the slice. */
+
+import type { TaskKnowledge } from "../core/briefing.ts";
+import { failedGate } from "../core/channel.ts";
+import type { Envelope } from "../core/envelope.ts";
+import { brief } from "../core/excerpt.ts";
+import { WITHHELD_SHARE } from "../core/slice-effect.ts";
+import { failedChecks } from "../core/verdict.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { attempt } from "../system/process.ts";
+import { wiredSkills } from "./skills.ts";
+import { readStanding } from "./standing.ts";
+
+const SLICE_LIMIT_MS = 60_000;
+
+/** In a process of its own, as parsing a large repository would stop every other channel's loop. Null when it fails. */
+async function slice(
+  { channel, home, env, self: [node = "", ...entry] }: ChannelContext,
+  worktree: string,
+  failure: string,
+): Promise<string | null> {
+  const goal = [channel.goal, ...channel.words.slice(-3).map(({ text }) => text)]
+    .join("\n")
+    .replaceAll("\0", "")
+    .slice(0, 4000);
+  const args = [...entry, "atlas", `--for=${goal}`, `--failure=${failure}`, "--json"];
+  const { code, stdout } = await attempt(node, args, {
+    cwd: worktree,
+    env: { ...env, WAYARI_HOME: home.root },
+    limit: SLICE_LIMIT_MS,
+  });
+  return code === 0 ? (JSON.parse(stdout) as Envelope<{ slice: string }>).data.slice : null;
+}
+
+export async function taskKnowledge(
+  context: ChannelContext,
+  worktree: string,
+  trunkCommit: string,
+): Promise<TaskKnowledge> {
+  const { channel, git } = context;
+  const gate = failedGate(channel);
+  const failed = gate ? failedChecks(gate) : [];
+  const changed = channel.changes[channel.head]?.files.map(({ path }) => path) ?? [];
+  // Drawn before anything is known of the shift, and recorded, so that the two groups can be compared.
+  const isWithheld = Math.random() < WITHHELD_SHARE;
+  const [skills, text] = await Promise.all([
+    failed.length > 0 ? wiredSkills(git, trunkCommit, "on-red-", changed) : [],
+    isWithheld ? null : slice(context, worktree, brief(failed.map(({ output }) => output).join("\n"))),
+  ]);
+  return {
+    standing: readStanding(channel.repository),
+    redSkills: Object.fromEntries(skills.map(({ name, body }) => [name.slice("on-red-".length), body])),
+    slice: text,
+    draw: isWithheld ? "withheld" : text === null ? undefined : "given",
+  };
+}
