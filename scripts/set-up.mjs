@@ -31,6 +31,7 @@ export async function installAndBuild() {
   if (inputs.some((path) => modified(join(root, path)) > built)) await import("./build.mjs");
 }
 
+const PACKAGES = { bwrap: "bubblewrap" };
 const PACKAGE_MANAGERS = [
   { name: "brew", install: ["install"], needsRoot: false },
   { name: "apt-get", install: ["install", "-y", "-qq"], refresh: ["update", "-qq"], renames: { ps: "procps" } },
@@ -52,7 +53,7 @@ export function installPrograms(names) {
   } = PACKAGE_MANAGERS.find((manager) => isOnPath(manager.name)) ??
   PACKAGE_MANAGERS[process.platform === "darwin" ? 0 : 1];
   const needsSudo = needsRoot && process.getuid() !== 0;
-  const command = [...install, ...missing.map((program) => renames[program] ?? program)];
+  const command = [...install, ...missing.map((program) => renames[program] ?? PACKAGES[program] ?? program)];
   const run = (args) =>
     succeeds(needsSudo ? "sudo" : name, needsSudo ? ["-n", name, ...args] : args, {
       env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },

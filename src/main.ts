@@ -1,13 +1,14 @@
 /** Binds the faces to the verbs and to the daemon. */
 
-import { realpathSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { runCommandLine, type Connect } from "./cli/cli.ts";
 import { envelopeOfError, type Envelope } from "./core/envelope.ts";
-import type { Env } from "./core/environment.ts";
-import { wrongCall } from "./core/refusal.ts";
+import { CHECK_VARIABLE, type Env } from "./core/environment.ts";
+import { refuse, wrongCall } from "./core/refusal.ts";
 import { DaemonClient } from "./daemon/client.ts";
 import { SETTLE_ARGUMENT, WARDEN_ARGUMENT } from "./daemon/protocol.ts";
 import { GATE_JOB_ARGUMENT } from "./gate/job-files.ts";
+import { EDIT_HOOK_ARGUMENT } from "./shift/folder.ts";
 import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
 import { Home } from "./store/home.ts";
 import { unlessMissing } from "./system/files.ts";
@@ -32,6 +33,8 @@ const connect: Connect = ({ progress, terminal }) => {
   const daemon = new DaemonClient(base, self);
 
   async function run(name: string, given: object): Promise<Envelope> {
+    if (env[CHECK_VARIABLE] === home.root)
+      refuse("not-yours", `"${name}" is a person's verb, and this is a check that Wayari's gate is running.`);
     const { checkedInput, loadVerb } = await import("./verbs/admit.ts");
     const verb = await loadVerb(name, base.sitter?.seat ?? null);
     const input = checkedInput(name, verb, given);
@@ -58,7 +61,17 @@ const connect: Connect = ({ progress, terminal }) => {
   return call;
 };
 
+async function judgeEdit(): Promise<number> {
+  const home = new Home(Home.rootFor(env));
+  const sitter = sitterOf(home, env);
+  const { editRefusal } = await import("./shift/edit-hook.ts");
+  const refusal = sitter && editRefusal(home, sitter, JSON.parse(readFileSync(0, "utf8")) as object);
+  if (refusal) console.error(refusal);
+  return refusal ? 2 : 0;
+}
+
 async function main(): Promise<number> {
+  if (argv[0] === EDIT_HOOK_ARGUMENT) return judgeEdit();
   const [role, subject = ""] = argv;
   const home = (): Home => new Home(Home.rootFor(env));
   if (role === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(subject, env);

@@ -1,8 +1,16 @@
 /** What Wayari needs to know about an agent CLI. */
 
-import type { Seat, Usage } from "../core/channel.ts";
+import type { Seat } from "../core/channel.ts";
 import type { Env } from "../core/environment.ts";
 import type { Verdict } from "../core/watch.ts";
+
+/** What a seat may reach beyond its own checkout. */
+export interface Sandbox {
+  /** Writable. */
+  paths: string[];
+  hosts: string[];
+  sockets: string[];
+}
 
 export interface Launch {
   seat: Seat;
@@ -15,6 +23,11 @@ export interface Launch {
   folder: string;
   /** A line of `sh` that reports the payload on its standard input and always exits 0. */
   hookLine: string;
+  /** A line of `sh` that exits 2 for an edit to another member's file. Null with nobody to clash with. */
+  editHook: string | null;
+  repositoryRoot: string;
+  /** Null when it is turned off, or cannot run on this machine. */
+  sandbox: Sandbox | null;
 }
 
 /** What a hook's payload means. */
@@ -45,14 +58,19 @@ export interface Agent {
   cheapest: string | null;
   /** Refuses when it is missing or signed out. Spends nothing. */
   requireReady(env: Env): Promise<void>;
+  /** Refuses when its sandbox cannot run on this machine. Absent for an agent that has none. */
+  requireSandbox?(env: Env): Promise<void>;
+  /** Patterns of the files that its sandbox puts in a checkout while a command runs. */
+  placeholders?: readonly string[];
   /** Refuses when the model cannot take a turn. Null for an agent that is never run as a probe. */
   probe: ((model: string, env: Env) => Promise<void>) | null;
   /** Writes what it needs into the shift's folder, and gives the command line. */
-  commandLine(launch: Launch): string[];
+  commandLine(launch: Launch): string[] | Promise<string[]>;
   /** Null for an agent whose only sign of life is output in its pane. */
   hooks: {
     meaning(payload: unknown): Signal | null;
+    /** Opens a watch for what fires no hook. Each look gives a new payload for `meaning`, or null. */
+    unreported?(folder: string): () => object | null;
     dialog(screen: string, worktree: string, env: Env): Promise<Dialog | null>;
-    usage?(folder: string, env: Env): Usage | null;
   } | null;
 }

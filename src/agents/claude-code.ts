@@ -10,6 +10,7 @@ import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
+import { PLACEHOLDERS, requireSandbox, sandboxSettings } from "./claude-code-sandbox.ts";
 import { permissionHook, READING_FLAGS, readingSettings } from "./claude-code-permissions.ts";
 import { SESSION_FILE, statusLine } from "./claude-code-usage.ts";
 
@@ -26,14 +27,11 @@ const HOOK_EVENTS = [
   "StopFailure",
 ];
 
-/** These match text only, so they catch slips and are no wall. */
-const DENIED = ["git push *", "git -C * push", "git -C * push *", "gh pr merge *", "gh * pr merge *", "gh api *merge*"];
-
 const hookOf = (command: string, matcher = ""): object[] => [
   { matcher, hooks: [{ type: "command", command, timeout: 10 }] },
 ];
 
-function commandLine({ seat, env, model, prompt, worktree, folder, hookLine }: Launch): string[] {
+function commandLine({ seat, sandbox, editHook, env, model, prompt, worktree, folder, hookLine }: Launch): string[] {
   const builds = seat === "builder";
   const settingsFile = join(folder, "claude-settings.json");
   const settings = {
@@ -43,13 +41,15 @@ function commandLine({ seat, env, model, prompt, worktree, folder, hookLine }: L
     // The full-screen layout leaves no history in the pane for `logs`, and little but blank rows for `open`.
     tui: "default",
     statusLine: { type: "command", command: statusLine(folder) },
+    // A reading seat needs none, as it can run nothing that writes.
+    ...(builds && sandbox && { sandbox: sandboxSettings(sandbox) }),
     permissions: {
       // The rule is a gitignore pattern, and two leading slashes make it absolute.
       allow: ["Bash", "Read", `Edit(/${worktree.replace(/[*?[\]\\]/g, "\\$&")}/**)`],
-      deny: DENIED.map((command) => `Bash(${command})`),
     },
     hooks: {
       ...Object.fromEntries(HOOK_EVENTS.map((event) => [event, hookOf(hookLine)])),
+      ...(editHook && { PreToolUse: [...hookOf(hookLine), ...hookOf(editHook, "Edit|Write")] }),
       ...(builds && { PermissionRequest: hookOf(permissionHook(folder, worktree)) }),
       // Fires only for a prompt that the hook above failed to close.
       Notification: hookOf(hookLine, "permission_prompt"),
@@ -192,6 +192,8 @@ export const claudeCode: Agent = {
   models: ["haiku", "sonnet", "opus", "fable"],
   cheapest: "haiku",
   requireReady,
+  requireSandbox,
+  placeholders: PLACEHOLDERS,
   probe,
   commandLine,
   hooks: { meaning, dialog },

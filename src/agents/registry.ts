@@ -4,13 +4,14 @@ import { listed } from "../core/text.ts";
 import type { Settings } from "../store/settings.ts";
 import type { Agent } from "./agent.ts";
 import { claudeCode } from "./claude-code.ts";
+import { codex } from "./codex.ts";
 import { commandAgent } from "./command.ts";
 
 export const DEFAULT_AGENT = claudeCode.name;
 
 export function allAgents({ agents = {} }: Settings): Agent[] {
   const own = Object.entries(agents).map(([name, { command }]) => commandAgent(name, command));
-  return [...[claudeCode].filter(({ name }) => !Object.hasOwn(agents, name)), ...own];
+  return [...[claudeCode, codex].filter(({ name }) => !Object.hasOwn(agents, name)), ...own];
 }
 
 export function agentNamed(name: string, settings: Settings): Agent {

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { RepositoryConfig } from "../core/config.ts";
-import { checkoutEnvironment, type Env } from "../core/environment.ts";
+import { CHECK_VARIABLE, checkoutEnvironment, type Env } from "../core/environment.ts";
 import { brief } from "../core/excerpt.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented, shellWord } from "../core/text.ts";
@@ -18,6 +18,7 @@ import { complaint } from "../system/process.ts";
 import { endTree, newTreeMark } from "../system/process-tree.ts";
 import { runShell } from "../system/shell.ts";
 import { copyInto, filesToCopy } from "./copied-files.ts";
+import { guarded } from "./guard.ts";
 import { DEPENDENCY_FILES, installLines, LOCKFILES } from "./install.ts";
 import { readNotes, updateNotes } from "./notes.ts";
 import { PackageSeed } from "./package-seed.ts";
@@ -53,7 +54,9 @@ export class Checkouts {
 
   /** Under CI, runners neither watch for changes nor write the snapshots that are missing. */
   checkEnvOf(dir: string): Env {
-    return { ...this.envOf(dir), CI: String(this.options.config.env?.CI ?? true) };
+    const { home, repository } = this.options;
+    const env = guarded(this.envOf(dir), home.create(), repository, { folder: home.repository(repository, "guard") });
+    return { ...env, [CHECK_VARIABLE]: home.root, CI: String(this.options.config.env?.CI ?? true) };
   }
 
   /** A checkout of `branch` at `dir`, made if it is not there. A missing branch is cut at `start`. */

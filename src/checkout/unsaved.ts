@@ -47,6 +47,12 @@ function stampOf(dir: string, path: string): string {
   return stat ? `${stat.size} ${stat.mtimeMs}` : "absent";
 }
 
+/** What a sandbox mounts over looks, from outside it, like an empty dotfile that nobody may write. */
+function isPlaceholder(dir: string, { path, tracked }: DirtyPath): boolean {
+  const stat = !tracked && path.startsWith(".") ? lstatSync(join(dir, path), { throwIfNoEntry: false }) : undefined;
+  return stat?.size === 0 && (stat.mode & 0o222) === 0;
+}
+
 export interface Dirt {
   /** Somebody's uncommitted work. */
   unsaved: DirtyPath[];
@@ -59,6 +65,7 @@ export async function dirtIn(git: Git): Promise<Dirt> {
   for (const dirty of await dirtyPaths(git)) {
     const leftover = noted[dirty.path];
     if (leftover?.stamp === stampOf(git.dir, dirty.path)) dirt.leftovers.push({ ...dirty, ...leftover });
+    else if (isPlaceholder(git.dir, dirty)) dirt.leftovers.push({ ...dirty, by: "setup", stamp: "" });
     else dirt.unsaved.push(dirty);
   }
   return dirt;

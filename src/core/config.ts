@@ -17,6 +17,13 @@ const strings = z.pipe(
   z.array(line, "must be a string or a list of strings"),
 );
 
+const allowed = strings.check(
+  z.refine(
+    (entries) => entries.every((entry) => /^(?:\/|~\/|\.\.?\/|(?:\*\.)?\w[\w.-]*$)/.test(entry)),
+    "each entry must be a host such as example.com, with no scheme or port, or a path that starts with /, ~/ or ./",
+  ),
+);
+
 const configSchema = z.partial(
   z.strictObject({
     $schema: z.string(),
@@ -34,7 +41,10 @@ const configSchema = z.partial(
     review: z.partial(z.strictObject({ proof: z.string() })),
     github: z.partial(z.strictObject({ thread: z.boolean() })),
     trustedBots: strings,
-    sandbox: z.unknown(),
+    sandbox: z.union(
+      [z.boolean(), z.partial(z.strictObject({ allow: allowed }))],
+      'must be false, or { "allow": [hosts and paths] }',
+    ),
     behaviour: z.unknown(),
     screens: z.unknown(),
   }),

@@ -18,6 +18,7 @@ import { logFault } from "./log.ts";
 
 export class Inboxes {
   private readonly watchers = new Map<number, FSWatcher>();
+  private readonly unreported = new Map<number, () => object | null>();
   private readonly beingAnswered = new Set<string>();
 
   constructor(
@@ -32,16 +33,19 @@ export class Inboxes {
     this.watchOpenShifts(channel);
     for (const { number, agent } of channel.shifts.filter(({ closed }) => !closed)) {
       const folder = this.home.shift(this.id, number);
+      const { hooks } = allAgents(settings).find(({ name }) => name === agent) ?? {};
       for (const arrival of arrivals(folder)) {
         if (arrival.kind === "request") {
           await this.answer(arrival, folder);
           continue;
         }
-        const { hooks } = allAgents(settings).find(({ name }) => name === agent) ?? {};
         const verdict = (arrival.payload as { warden?: Signal } | null)?.warden;
         await this.heed(verdict ?? hooks?.meaning(arrival.payload), number, settings);
         rmSync(arrival.path);
       }
+      if (!hooks?.unreported) continue;
+      if (!this.unreported.has(number)) this.unreported.set(number, hooks.unreported(folder));
+      await this.heed(hooks.meaning(this.unreported.get(number)?.()), number, settings);
     }
   }
 
@@ -87,6 +91,7 @@ export class Inboxes {
       if (closed) {
         this.watchers.get(number)?.close();
         this.watchers.delete(number);
+        this.unreported.delete(number);
       } else if (!this.watchers.has(number)) {
         const inbox = inboxOf(this.home.shift(this.id, number));
         mkdirSync(inbox, { recursive: true, mode: 0o700 });

@@ -4,12 +4,16 @@ import { unsavedPaths } from "../checkout/unsaved.ts";
 import { memberNamed, type Shift } from "../core/channel.ts";
 import { memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
-import { listed, unique } from "../core/text.ts";
+import { headline, listed, unique } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { readText } from "../system/files.ts";
+import { gitFaultFile } from "./folder.ts";
+
+const CANNOT_WRITE = /Read-only file system|Permission denied|Operation not permitted/i;
 
 /** The commit that the shift hands in, and whether it changed anything. Refuses while the worktree is not fit to hand in. */
 export async function inspectWork(
-  { channel, git: repository }: ChannelContext,
+  { channel, home, record, git: repository }: ChannelContext,
   shift: Shift,
 ): Promise<{ head: string; changed: boolean }> {
   const member = memberNamed(channel, shift.member);
@@ -22,6 +26,16 @@ export async function inspectWork(
     unsavedPaths(git),
   ]);
   if (unsaved.length > 0) {
+    const said = readText(gitFaultFile(home.shift(channel.id, shift.number))) ?? "";
+    if (CANNOT_WRITE.test(said)) {
+      const gitDir = await git.run(["rev-parse", "--absolute-git-dir"]);
+      const message = `${member.name} cannot commit, as it may not write to the git directory ${gitDir}. Its edits are kept. Open that folder in the agent's sandbox. git said: ${headline(said, 300)}`;
+      record({
+        type: "held",
+        hold: { reason: "git-read-only", message, next: ["wayari doctor", `wayari resume ${channel.id}`] },
+      });
+      refuse("git-read-only", "git cannot write here, and the person has been told. Stop here.");
+    }
     refuse(
       "uncommitted",
       `Not done yet: ${listed(unsaved, 40)} must be committed or removed first.`,

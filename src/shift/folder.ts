@@ -1,12 +1,14 @@
 /** A shift's private folder. The daemon and the shim meet here, and nowhere else. */
 
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Seat } from "../core/channel.ts";
 import { readJson } from "../system/files.ts";
 
 /** Names a shift's folder in its pane. */
 export const SHIFT_VARIABLE = "WAYARI_SHIFT";
+
+/** Runs Wayari as the judge of one edit. */
+export const EDIT_HOOK_ARGUMENT = "--edit-hook";
 
 /** Who sits in a shift. */
 export interface Sitter {
@@ -22,11 +24,8 @@ export interface Sitter {
 export const sitterFile = (folder: string): string => join(folder, "sitter.json");
 export const inboxOf = (folder: string): string => join(folder, "inbox");
 export const exitFile = (folder: string): string => join(inboxOf(folder), "exit");
+/** What git said when the agent last tried to hand in. */
+export const gitFaultFile = (folder: string): string => join(inboxOf(folder), ".git-fault");
 export const paneLog = (folder: string): string => join(folder, "pane.log");
 
 export const readSitter = (folder: string): Sitter | null => readJson<Sitter>(sitterFile(folder));
-
-/** While this file stands, the guard lets a push through, and that push removes it. It is git config, which the guard includes. */
-export const pushPass = (folder: string): string => join(inboxOf(folder), ".push-pass");
-
-export const allowOnePush = (folder: string): void => writeFileSync(pushPass(folder), "");

@@ -2,10 +2,13 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Agent, Sandbox } from "../agents/agent.ts";
 import { agentNamed } from "../agents/registry.ts";
+import { guarded } from "../checkout/guard.ts";
 import { readNotes } from "../checkout/notes.ts";
-import { openingPrompt, READ_FIRST } from "../core/briefing.ts";
+import { openingPrompt } from "../core/briefing.ts";
 import { shiftNumbered, worktreeOf, type Shift } from "../core/channel.ts";
+import type { RepositoryConfig } from "../core/config.ts";
 import { checkoutEnvironment, type Env } from "../core/environment.ts";
 import { sessionName, taskPath } from "../core/names.ts";
 import { shellLine, shellWord } from "../core/text.ts";
@@ -13,8 +16,12 @@ import { trunkOf, type ChannelContext } from "../store/channel-context.ts";
 import { newTreeMark, TREE_VARIABLE } from "../system/process-tree.ts";
 import { requireProgram } from "../system/programs.ts";
 import { writeJson } from "../system/write.ts";
-import { exitFile, inboxOf, SHIFT_VARIABLE, sitterFile, type Sitter } from "./folder.ts";
-import { hookLine, unreadMark } from "./inbox.ts";
+import { claimsFolder } from "./claims.ts";
+import { editHookLine } from "./edit-hook.ts";
+import { EDIT_HOOK_ARGUMENT, exitFile, inboxOf, SHIFT_VARIABLE, sitterFile, type Sitter } from "./folder.ts";
+import { hookLine } from "./inbox.ts";
+import { buildersSandbox, gitFolders, ignoring, sandboxFault } from "./sandbox.ts";
+import { exported, shimFolder, writeGhGuard, writeShim } from "./shim-script.ts";
 
 /** Holds the environment, secrets and all, so it is private and is deleted when the shift closes. */
 export const launchScript = (folder: string): string => join(folder, "launch.sh");
@@ -34,26 +41,22 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
   const folder = home.shift(channel.id, number);
   const worktree = worktreeOf(channel, shift);
   const sitter: Sitter = { channel: channel.id, shift: number, member, seat, worktree, mark: newTreeMark() };
-  const shimFolder = join(folder, "bin");
-  for (const path of [shimFolder, inboxOf(folder)]) mkdirSync(path, { recursive: true, mode: 0o700 });
+  for (const path of [shimFolder(folder), inboxOf(folder)]) mkdirSync(path, { recursive: true, mode: 0o700 });
   writeJson(sitterFile(folder), sitter);
-
-  // The shim carries its own bearings, for agents that clear the environment of their commands.
   const bearings: Env = { WAYARI_HOME: home.root, [SHIFT_VARIABLE]: folder };
-  const shim = [
-    "#!/bin/sh",
-    exported(bearings),
-    // An agent confirms a message at once, and shows it to the model only with the next tool result.
-    `if [ "$1" = done ] && /bin/rm ${shellWord(unreadMark(folder))} 2>/dev/null; then echo ${shellWord(READ_FIRST)}; exit 1; fi`,
-    `exec ${shellLine(self)} "$@"`,
-  ];
-  writeFileSync(join(shimFolder, "wayari"), `${shim.join("\n")}\n`, { mode: 0o700 });
+  writeShim(folder, sitter, bearings, self);
+  writeGhGuard(folder, context.env);
 
-  const base = checkoutEnvironment(context.env, readNotes(worktree).slot ?? 0, (await trunkOf(context)).config.env);
+  const { config } = await trunkOf(context);
+  const base = checkoutEnvironment(context.env, readNotes(worktree).slot ?? 0, config.env);
+  const agent = agentNamed(shift.agent, settings);
+  const sandbox = await sandboxOf(context, shift, agent, config, base);
+  const ignores =
+    sandbox && agent.placeholders ? await ignoring(agent.placeholders, context.git.at(worktree)) : undefined;
   const env: Env = {
-    ...base,
+    ...guarded(base, home, channel.repository, { folder: join(folder, "guard"), passFolder: inboxOf(folder), ignores }),
     ...bearings,
-    PATH: `${shimFolder}:${base.PATH}`,
+    PATH: `${shimFolder(folder)}:${base.PATH}`,
     WAYARI_CHANNEL: channel.id,
     WAYARI_MEMBER: member,
     WAYARI_SEAT: seat,
@@ -61,7 +64,8 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
     [TREE_VARIABLE]: sitter.mark,
   };
   const prompt = openingPrompt(channel, shift);
-  const command = agentNamed(shift.agent, settings).commandLine({
+  const judge = shellLine([join(shimFolder(folder), "wayari"), EDIT_HOOK_ARGUMENT]);
+  const command = await agent.commandLine({
     seat,
     model,
     prompt,
@@ -69,6 +73,9 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
     env,
     folder,
     hookLine: hookLine(folder),
+    editHook: channel.members.length > 1 ? editHookLine(home, sitter, judge) : null,
+    repositoryRoot: channel.repository.root,
+    sandbox,
   });
   const draft = shellWord(join(inboxOf(folder), ".exit"));
   const script = [
@@ -83,9 +90,20 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
   return launchScript(folder);
 }
 
-/** `command` keeps a name that the shell holds read-only from ending the script. */
-function exported(env: Env): string {
-  return Object.entries(env)
-    .map(([name, value]) => `command export ${shellWord(`${name}=${value}`)}`)
-    .join("\n");
+async function sandboxOf(
+  { channel, home, git }: ChannelContext,
+  shift: Shift,
+  agent: Agent,
+  config: RepositoryConfig,
+  env: Env,
+): Promise<Sandbox | null> {
+  const builds = shift.seat === "builder";
+  if ((builds && config.sandbox === false) || (await sandboxFault(agent, env))) return null;
+  const inbox = inboxOf(home.shift(channel.id, shift.number));
+  if (!builds) return { paths: [inbox], hosts: [], sockets: [] };
+  const worktree = worktreeOf(channel, shift);
+  const claims = claimsFolder(home, channel.id);
+  mkdirSync(claims, { recursive: true });
+  const gitDir = await git.at(worktree).run(["rev-parse", "--absolute-git-dir"]);
+  return buildersSandbox(config, env, worktree, [inbox, claims, ...gitFolders(gitDir, channel.repository.commonDir)]);
 }

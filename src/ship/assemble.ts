@@ -20,6 +20,7 @@ import { releaseClaims } from "../shift/claims.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitTree, editTree, fastForward, mergeCommits, subjectStyle, treeOf } from "../system/git-commits.ts";
 import { excluding, type Git } from "../system/git.ts";
+import { holdOnMovedTrunk } from "./moved-trunk.ts";
 import { commitRecord } from "./record-commit.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
 
@@ -39,6 +40,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
   const [start, subject] = await Promise.all([checkout.commitOf("HEAD"), subjectStyle(git, workshop.trunk.commit)]);
   if (await holdOnSecrets(context, workshop, [start, ...channel.members.flatMap(({ doneHead }) => doneHead ?? [])]))
     return;
+  if (await holdOnMovedTrunk(context)) return;
   releaseClaims(home, channel.id);
 
   let head = start;

@@ -1,3 +1,4 @@
+import { guardTrunk } from "../checkout/guard.ts";
 import { workshopOf } from "../checkout/workshop.ts";
 import { isTaken } from "../core/channel.ts";
 import { channelBranch } from "../core/names.ts";
@@ -9,6 +10,7 @@ import { commitRecord } from "./record-commit.ts";
 export async function prepareChannel(context: ChannelContext): Promise<void> {
   const { channel, git, record } = context;
   const branch = channelBranch(channel.id);
+  guardTrunk(context.home, channel.repository, channel.trunk.branch);
   const [workshop, subject, existing] = await Promise.all([
     workshopOf(context),
     subjectStyle(git, channel.base),

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed, unique } from "../core/text.ts";
-import { claimablePath, claimPaths } from "../shift/claims.ts";
+import { claimablePath, claimPaths, clashSentence } from "../shift/claims.ts";
 import { defineVerb, described } from "./verb.ts";
 
 export const claim = defineVerb({
@@ -16,7 +16,7 @@ export const claim = defineVerb({
     const paths = unique(spellings.map((spelling) => claimablePath(sitter.worktree, cwd, spelling)));
     const clashes = claimPaths(home, sitter, paths);
     if (clashes.length === 0) return ok("claimed", `Yours: ${listed(paths)}.`, { paths, clashes });
-    const message = `Nothing claimed: ${listed(clashes.map(({ path, holder }) => `${holder} holds ${path}`))}. Leave that to them.`;
+    const message = `Nothing claimed: ${clashSentence(clashes)}`;
     return actionRequired({ reason: "claimed-by-another", message, next: [] }, { paths, clashes });
   },
 });

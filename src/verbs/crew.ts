@@ -2,8 +2,10 @@
 
 import { resolve } from "node:path";
 import * as z from "zod/mini";
+import { agentNamed } from "../agents/registry.ts";
 import { locateRepository } from "../checkout/repository.ts";
 import type { Channel, Staffing } from "../core/channel.ts";
+import { workEnvironment } from "../core/environment.ts";
 import { PIPELINES, type Pipeline } from "../core/pipeline.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { wear } from "../core/roles.ts";
@@ -11,6 +13,7 @@ import { routeBuilder } from "../core/routing.ts";
 import { listed } from "../core/text.ts";
 import { goalFromIssue } from "../forge/github-issues.ts";
 import { findTrunk } from "../forge/trunk.ts";
+import { sandboxFault } from "../shift/sandbox.ts";
 import { allRoles } from "../store/roles.ts";
 import { readSettings } from "../store/settings.ts";
 import type { OpeningRequest } from "./opening.ts";
@@ -65,4 +68,11 @@ export function crewLines({ members, roles = [], pipeline }: Channel, staffing: 
     `${who} ${staffing.agent} on ${model}: ${routing}.`,
     ...(roles.length > 0 ? [`Roles: ${listed(roles.map(({ name }) => name))}.`] : []),
   ];
+}
+
+/** A sandbox that cannot run is never off in silence. */
+export async function sandboxNote({ home, env }: Call, staffing: Staffing): Promise<string[]> {
+  const agent = agentNamed(staffing.agent, readSettings(home));
+  const fault = agent.requireSandbox && (await sandboxFault(agent, workEnvironment(env, null)));
+  return fault ? [`The sandbox of ${agent.name} is off. ${fault.message} (${fault.next.join(", ")})`] : [];
 }

@@ -19,6 +19,7 @@ import { attempt, complaint } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
 import { planSentence } from "./money.ts";
+import { sandboxStanding } from "./doctor-sandbox.ts";
 import { planOpening } from "./opening.ts";
 import type { CallerCall } from "./verb.ts";
 
@@ -158,6 +159,12 @@ export async function askEverything(call: CallerCall, repo: string | undefined):
       },
       ["wayari serve"],
     ),
+    ask("sandbox", async () => {
+      const commit = located && trunk && (await located.git.findCommit(trunkRef(trunk)));
+      const declared = commit ? await trunkDeclarations(home, located.repository, located.git, commit) : null;
+      const agent = agentNamed(readLead(home)?.agent ?? DEFAULT_AGENT, settings);
+      return sandboxStanding(agent, declared?.config ?? {}, workEnvironment(env, null));
+    }).then((answer) => asNote(answer, "Builders can write wherever you can.")),
     ask("lead", () => leadModel(call), ["wayari lead opus"]),
     ask("plan", () => [planSentence(readPlan(home)), withheldKeys(call) ?? []].flat().join(" ")),
     settingsAnswer,

@@ -3,9 +3,9 @@ import { agentNamed, allAgents, DEFAULT_AGENT } from "../agents/registry.ts";
 import { ok } from "../core/envelope.ts";
 import { workEnvironment, type Env } from "../core/environment.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { Refused, wrongCall } from "../core/refusal.ts";
+import { refuse, Refused, wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
-import { readLead, writeLead } from "../store/lead.ts";
+import { readLead, writeLead, type Lead } from "../store/lead.ts";
 import { underPlan } from "../store/plan.ts";
 import { readSettings } from "../store/settings.ts";
 import { defineVerb, optionalText } from "./verb.ts";
@@ -15,7 +15,10 @@ export async function requireModel(agent: Agent, model: string, env: Env): Promi
   if (!agent.probe || agent.models.includes(model)) return;
   const hint = didYouMean(model, agent.models);
   const unknown = `${agent.name} has no model named "${model}".${hint || ` It has ${listed(agent.models)}.`}`;
-  if (hint) wrongCall("unknown-model", unknown, "wayari lead");
+  // A newer model differs from a known one by a digit, as a slip would.
+  const family = (name: string): string => name.replace(/[\d.]+/g, "#");
+  if (hint && !agent.models.some((known) => family(known) === family(model)))
+    wrongCall("unknown-model", unknown, "wayari lead");
   await agent.requireReady(env);
   try {
     await agent.probe(model, env);
@@ -26,20 +29,24 @@ export async function requireModel(agent: Agent, model: string, env: Env): Promi
   }
 }
 
+const leadSentence = ({ model, agent, builder }: Lead): string =>
+  `Yari is on ${model}, through ${agent}.${builder ? ` Builders start on ${builder}.` : ""}`;
+
 export const lead = defineVerb({
   runsIn: "caller",
   input: {
     model: optionalText("The model. Leave it out to list them."),
-    agent: optionalText(`The agent CLI that runs it. The default is ${DEFAULT_AGENT}.`),
+    agent: optionalText(`The agent CLI that runs it. The default is the one that lists it, or ${DEFAULT_AGENT}.`),
+    builder: optionalText("The model for a builder's first attempt, or cheapest to go back to routing's own."),
   },
   positionals: ["model"],
-  async run({ model, agent: name }, { home, env }) {
+  async run({ model, agent: name, builder }, { home, env }) {
     const settings = readSettings(home);
     const agents = allAgents(settings).map((agent) => ({ name: agent.name, models: agent.models }));
-    if (!model) {
-      const current = readLead(home);
+    const current = readLead(home);
+    if (!model && !builder) {
       const rows = agents.map((agent) => `  ${agent.name}: ${agent.models.join(", ") || "any model name"}`);
-      const heading = current ? `Yari is on ${current.model}, through ${current.agent}.` : "Yari has no model yet.";
+      const heading = current ? leadSentence(current) : "Yari has no model yet.";
       return ok(
         "models",
         [heading, ...rows].join("\n"),
@@ -47,12 +54,17 @@ export const lead = defineVerb({
         current ? [] : ["wayari lead opus"],
       );
     }
-    const agent = agentNamed(name ?? DEFAULT_AGENT, settings);
-    await requireModel(agent, model, underPlan(home, workEnvironment(env, null)));
-    const chosen = { agent: agent.name, model };
+    const leading = model || (current?.model ?? refuse("no-lead", "Pick Yari's model first.", "wayari lead opus"));
+    const lister = model ? agents.find(({ models }) => models.includes(model))?.name : current?.agent;
+    const agent = agentNamed(name ?? lister ?? DEFAULT_AGENT, settings);
+    // A builder's model means nothing to another vendor.
+    const kept = current?.agent === agent.name ? current : null;
+    const building = builder === "cheapest" ? undefined : (builder ?? kept?.builder);
+    for (const wanted of [leading, building])
+      if (wanted && wanted !== kept?.model && wanted !== kept?.builder)
+        await requireModel(agent, wanted, underPlan(home, workEnvironment(env, null)));
+    const chosen = { agent: agent.name, model: leading, ...(building && { builder: building }) };
     writeLead(home, chosen);
-    return ok("lead-set", `Yari is on ${model}, through ${agent.name}.`, { lead: chosen, agents }, [
-      'wayari start "<goal>"',
-    ]);
+    return ok("lead-set", leadSentence(chosen), { lead: chosen, agents }, ['wayari start "<goal>"']);
   },
 });

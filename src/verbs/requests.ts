@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import * as z from "zod/mini";
+import { allowOnePush } from "../checkout/guard.ts";
 import { isMerge, isPush } from "../core/acts.ts";
 import { nextRequestId, openRequests, type Channel } from "../core/channel.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
@@ -7,7 +8,7 @@ import { memberBranch } from "../core/names.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { viewOf } from "../core/view.ts";
-import { allowOnePush } from "../shift/folder.ts";
+import { inboxOf } from "../shift/folder.ts";
 import { readSettings } from "../store/settings.ts";
 import { liveChannel } from "./answers.ts";
 import { liveShiftOf } from "./done.ts";
@@ -79,7 +80,7 @@ export const requestAct = defineVerb({
       .until(channel.id, (now) => answerIn(now) !== null, patience)
       .then(answerIn, () => null);
     if (answer === "approved") {
-      if (!merges && isPush(input.act)) allowOnePush(home.shift(channel.id, shift.number));
+      if (!merges && isPush(input.act)) allowOnePush(inboxOf(home.shift(channel.id, shift.number)));
       return ok("approved", merges ? MERGE_APPROVED : "A person approved this act. Do it once.", { request: id });
     }
     if (answer === null) factory.record(channel.id, { type: "answered", request: id, approved: false });

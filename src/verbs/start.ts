@@ -4,7 +4,7 @@ import { shellWord } from "../core/text.ts";
 import { standingOf } from "../core/view.ts";
 import { allowanceFields, armingLines, chooseAllowance, type AllowanceInput } from "./allowance.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
-import { crewFields, crewLines, crewRequest } from "./crew.ts";
+import { crewFields, crewLines, crewRequest, sandboxNote } from "./crew.ts";
 import { planOpening, type OpeningRequest } from "./opening.ts";
 import { readReview } from "./review.ts";
 import { chooseStaffing } from "./staffing.ts";
@@ -64,7 +64,13 @@ async function startChannel(
   const channel = await follow(call, id, isUnderWay);
   if (isHeldUp(channel) || !channel.staffing) return heldUpAnswer(channel);
   const { state, activity } = standingOf(channel);
-  const lines = [`Opened ${id}.`, ...crewLines(channel, channel.staffing), ...armingLines(call, channel), ...notes];
+  const lines = [
+    `Opened ${id}.`,
+    ...crewLines(channel, channel.staffing),
+    ...(await sandboxNote(call, channel.staffing)),
+    ...armingLines(call, channel),
+    ...notes,
+  ];
   return channelAnswer(
     channel,
     "started",

@@ -92,8 +92,9 @@ export async function openFactory({
   homeName = "home",
   without = [],
   agents = [],
+  under = tmpdir(),
 } = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "wy-")));
+  const root = realpathSync(mkdtempSync(join(under, "wy-")));
   const [home, repo, signals, origin] = [homeName, repoName, "signals", "origin.git"].map((name) => join(root, name));
   const data = join(home, ".wayari");
   for (const dir of [data, repo, signals]) mkdirSync(dir, { recursive: true });
@@ -234,8 +235,14 @@ export async function openFactory({
 
   writeFiles(home, { ".gitconfig": "[user]\n\tname = Test Person\n\temail = person@example.test\n" });
   factory.git(["init", "--quiet", `--initial-branch=${branch}`]);
+  // A real agent signals from inside its sandbox.
+  const sandbox = agents.length > 0 && { sandbox: { allow: [signals] } };
   factory.commit(
-    { "answer.txt": "none yet\n", ...(config && { "wayari.json": { checks: CHECKS, ...config } }), ...files },
+    {
+      "answer.txt": "none yet\n",
+      ...(config && { "wayari.json": { checks: CHECKS, ...sandbox, ...config } }),
+      ...files,
+    },
     repo,
     "First commit",
   );

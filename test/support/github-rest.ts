@@ -38,6 +38,11 @@ function route(name, method, path, fields, handle) {
 }
 
 export const ROUTES = [
+  route("getIssue", "GET", "issues/(\\d+)", [], (github, _given, number) => ({
+    state: "open",
+    html_url: `${github.url}/issues/${number}`,
+    ...github.issues[number],
+  })),
   route("listPulls", "GET", "pulls", ["head", "state", "per_page"], (github, { head, state = "open" }) =>
     github.pulls
       .filter(({ fork, branch }) => !head || head === `${(fork ?? github.nameWithOwner).split("/")[0]}:${branch}`)
