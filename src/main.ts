@@ -1,6 +1,6 @@
 /** Binds the faces to the verbs and to the daemon. */
 
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { runCommandLine, type Connect } from "./cli/cli.ts";
 import { envelopeOfError, type Envelope } from "./core/envelope.ts";
 import { CHECK_VARIABLE, type Env } from "./core/environment.ts";
@@ -66,7 +66,7 @@ async function judgeEdit(): Promise<number> {
   const sitter = sitterOf(home, env);
   const { editRefusal } = await import("./shift/edit-hook.ts");
   const refusal = sitter && editRefusal(home, sitter, JSON.parse(readFileSync(0, "utf8")) as object);
-  if (refusal) console.error(refusal);
+  if (refusal) writeFileSync(2, `${refusal}\n`);
   return refusal ? 2 : 0;
 }
 
