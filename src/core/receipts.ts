@@ -4,7 +4,7 @@ import prettyMs from "pretty-ms";
 import { isTaken, type Change, type Channel, type GateRun, type Shift } from "./channel.ts";
 import { blocks, codeSpan, fenced, inert, section, table } from "./markdown.ts";
 import { costOf, costPhrase, type Plan } from "./spend.ts";
-import { count, headline, listed, short } from "./text.ts";
+import { count, grouped, headline, listed, short } from "./text.ts";
 import { isGreen } from "./verdict.ts";
 
 /** Keep a body well inside the 65,536 characters that GitHub takes. */
@@ -26,9 +26,7 @@ export function gateSentence(run: GateRun): string {
 }
 
 export function tokensOf({ usage }: Shift): string {
-  return usage
-    ? `${usage.inputTokens.toLocaleString("en-US")} in, ${usage.outputTokens.toLocaleString("en-US")} out`
-    : "unknown";
+  return usage ? `${grouped(usage.inputTokens)} in, ${grouped(usage.outputTokens)} out` : "unknown";
 }
 
 /** The models that answered, where the agent reports them. An alias can stand for another model than it did. */

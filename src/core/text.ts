@@ -1,5 +1,8 @@
+/** 1,234,567. `toLocaleString` would load locale data first, which takes half as long as Node takes to start. */
+export const grouped = (whole: number): string => String(whole).replace(/\B(?=(?:\d{3})+$)/g, ",");
+
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${grouped(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 /** "a, b and c", cut to `most` names. */
@@ -14,12 +17,12 @@ export function short(commit: string): string {
 
 /** One line of at most `most` characters. */
 export function headline(text: string, most: number): string {
-  const characters = Array.from(
-    text
-      .trim()
-      .slice(0, most * 8)
-      .replace(/\s+/g, " "),
-  );
+  const line = text
+    .trim()
+    .slice(0, most * 8)
+    .replace(/\s+/g, " ");
+  if (line.length <= most) return line;
+  const characters = Array.from(line);
   return characters.length > most
     ? `${characters
         .slice(0, most - 1)

@@ -3,7 +3,7 @@ import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
 import { blocks } from "../core/markdown.ts";
 import { sliceEffect, type Comparison, type Estimate } from "../core/slice-effect.ts";
-import { indented, short } from "../core/text.ts";
+import { grouped, indented, short } from "../core/text.ts";
 import { lessonSentence, type WayspaceEntry } from "../core/wayspace.ts";
 import { readWayspace } from "../knowledge/wayspace.ts";
 import { listChannels } from "../store/channels.ts";
@@ -12,7 +12,7 @@ import { defineVerb, flag, repoField } from "./verb.ts";
 
 const FORMATS: Record<Comparison["measure"], (value: number) => string> = {
   "first-gate pass rate": (value) => `${Math.round(value * 100)}%`,
-  tokens: (value) => Math.round(value).toLocaleString("en-US"),
+  tokens: (value) => grouped(Math.round(value)),
   milliseconds: (value) => prettyMs(value),
 };
 
