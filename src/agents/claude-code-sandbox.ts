@@ -6,7 +6,8 @@ import { headline, listed } from "../core/text.ts";
 import { attempt, complaint, findProgram } from "../system/process.ts";
 import type { Sandbox } from "./agent.ts";
 
-const TRIAL = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-user --unshare-pid --unshare-net true";
+const WALLS = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-user --unshare-pid --unshare-net";
+const TRIAL = `${WALLS} true`;
 
 /** On Linux it keeps these from being made by mounting a device over each, and `git add --all` then fails on them. */
 // oxfmt-ignore
@@ -21,6 +22,13 @@ export async function requireSandbox(env: Env): Promise<void> {
   if (missing.length > 0) refuse("no-sandbox", `It needs ${listed(missing)}.`, "sudo apt-get install bubblewrap socat");
   const ran = await attempt("bwrap", TRIAL.split(" ").slice(1), { env, limit: 30_000 });
   if (ran.code !== 0) refuse("no-sandbox", `It does not start here: ${headline(complaint(ran), 300)}`, TRIAL);
+}
+
+/** Claude Code runs no command in its sandbox without a model, so this builds the same walls, with no host let through. */
+export function confined({ paths }: Sandbox, worktree: string): string[] | null {
+  if (process.platform !== "linux") return null;
+  const scratch = "--tmpfs /dev/shm --setenv TMPDIR /dev/shm".split(" ");
+  return [...WALLS.split(" "), ...scratch, ...[worktree, ...paths].flatMap((path) => ["--bind", path, path]), "--"];
 }
 
 export function sandboxSettings({ paths, hosts, sockets }: Sandbox): object {

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import type { Env } from "../core/environment.ts";
 import { shellWord } from "../core/text.ts";
 import { attempt } from "../system/process.ts";
-import type { Launch } from "./agent.ts";
+import type { Launch, Sandbox } from "./agent.ts";
 import { sessionFile } from "./codex-transcript.ts";
 
 export const ANSWER_LIMIT_MS = 90_000;
@@ -30,6 +30,14 @@ async function successorOf(model: string, env: Env): Promise<string | undefined>
   if (code !== 0) return undefined;
   const { models } = JSON.parse(stdout) as { models: { slug: string; upgrade?: { model: string } | null }[] };
   return models.find(({ slug }) => slug === model)?.upgrade?.model;
+}
+
+export function confined({ paths }: Sandbox): string[] {
+  const settings = {
+    sandbox_mode: "workspace-write",
+    sandbox_workspace_write: { network_access: true, writable_roots: paths },
+  };
+  return ["codex", "sandbox", ...configured(settings), "--"];
 }
 
 function sandboxFlags({ seat, sandbox }: Launch): string[] {

@@ -8,7 +8,7 @@ import { headline } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import type { Agent, Dialog, Signal } from "./agent.ts";
-import { ANSWER_LIMIT_MS, commandLine } from "./codex-launch.ts";
+import { ANSWER_LIMIT_MS, commandLine, confined } from "./codex-launch.ts";
 import { watchFailures, type FailedTurn } from "./codex-transcript.ts";
 
 const SIGN_IN = "codex login";
@@ -110,6 +110,7 @@ export const codex: Agent = {
   cheapest: "gpt-6-luna",
   requireReady,
   requireSandbox,
+  confined,
   probe,
   commandLine,
   hooks: { meaning, dialog, unreported: watchFailures },

@@ -15,13 +15,13 @@ export function isMerge(act: string, { trunk }: Channel): boolean {
 export const isPush = (act: string): boolean => /\bpush\b|\bdelete\b.*\bbranch\b/i.test(act);
 
 /** The press that an approved merge stands for, once the work that it covered has shipped. */
-export function approvedMerge({ step, readyHead, requests, shifts }: Channel): ChannelEvent | null {
+export function approvedMerge({ step, readyHead, requests, members }: Channel): ChannelEvent | null {
   if (step !== "ready" || !readyHead) return null;
   const request = requests.find(
     ({ answer, merges }) =>
       answer === "approved" &&
       merges &&
-      shifts.every(({ outcome }) => outcome?.kind !== "done" || merges.includes(outcome.head)),
+      members.every(({ doneHead }) => doneHead === null || merges.includes(doneHead)),
   );
   return request
     ? { type: "merge-ordered", order: { head: readyHead, onLocalGate: false }, request: request.id }

@@ -48,7 +48,7 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   if (conflicted) await worktree.attempt(["merge", "--no-commit", "--no-ff", "--no-autostash", conflicted.commit]);
 
   signal.throwIfAborted();
-  const isRestart = previous && previous.outcome?.kind !== "done";
+  const isRestart = previous && previous.outcome?.kind !== "done" && previous.outcome?.kind !== "no-change";
   record({
     type: "shift-started",
     start: {

@@ -7,7 +7,7 @@ import type { Env } from "../core/environment.ts";
 import { taskPath } from "../core/names.ts";
 import { shellLine, shellWord } from "../core/text.ts";
 import { findProgram } from "../system/process.ts";
-import { gitFaultFile, type Sitter } from "./folder.ts";
+import { gitFaultFile, SHIFT_VARIABLE, type Sitter } from "./folder.ts";
 import { unreadMark } from "./inbox.ts";
 
 export const shimFolder = (folder: string): string => join(folder, "bin");
@@ -46,6 +46,8 @@ export function writeGhGuard(folder: string, env: Env): void {
   const gh = findProgram("gh", env);
   if (!gh) return;
   writeScript(folder, "gh", [
+    // A test suite that gives gh an environment of its own is talking to a forge of its own.
+    `[ -n "$${SHIFT_VARIABLE}" ] || exec ${shellWord(gh)} "$@"`,
     `case " $* " in *" pr merge "*|" api "*/merge" "*|" api "*/merges" "*|" api "*mergePullRequest*|" api "*enablePullRequestAutoMerge*)`,
     `  echo "Wayari: agents never merge. Ask with: wayari request-act merge" >&2; exit 1;;`,
     "esac",

@@ -59,7 +59,8 @@ export async function assemble(context: ChannelContext): Promise<void> {
     const merge = work
       ? await mergeCommits(git, head, work, subject(`Merge the work of ${member.name}`))
       : { commit: head };
-    if ("conflicts" in merge) return sendBack(member.name, `the rest of ${branch}`, head, merge.conflicts);
+    if ("conflicts" in merge)
+      return sendBack(member.name, await otherSide(context, member, start, merge.conflicts), head, merge.conflicts);
     head = merge.commit;
   }
   if (pushedByPerson) {
@@ -84,6 +85,21 @@ export async function assemble(context: ChannelContext): Promise<void> {
     );
   }
   record({ type: "assembled", head, change });
+}
+
+/** The branches whose work a member's conflicts with. */
+async function otherSide(
+  { channel, git }: ChannelContext,
+  member: Member,
+  start: string,
+  paths: string[],
+): Promise<string> {
+  const branches: string[] = [];
+  for (const { name, doneHead } of channel.members.slice(0, channel.members.indexOf(member))) {
+    const changed = doneHead ? await git.changedPaths(start, doneHead, []) : [];
+    if (changed.some((path) => paths.includes(path))) branches.push(memberBranch(channel.id, name));
+  }
+  return listed(branches) || `the rest of ${channelBranch(channel.id)}`;
 }
 
 /** Where the remote's channel branch stands, once Wayari has pushed it. */

@@ -1,6 +1,7 @@
 import { planProblem } from "../core/plan.ts";
 import { refuse } from "../core/refusal.ts";
 import { handIn, liveShiftOf } from "./done.ts";
+import { filesAt } from "./gate-plan.ts";
 import { defineVerb, prose } from "./verb.ts";
 
 export const done = defineVerb({
@@ -11,10 +12,7 @@ export const done = defineVerb({
     const { channel, shift } = liveShiftOf(call);
     const context = call.factory.context(channel.id, call.signal);
     await (await import("../shift/reading.ts")).requireUntouched(context, shift);
-    const problem = planProblem(
-      plan,
-      await context.git.entries(["ls-tree", "-r", "-z", "--name-only", shift.startCommit]),
-    );
+    const problem = planProblem(plan, await filesAt(context.git, shift.startCommit));
     if (problem) refuse("bad-plan", `Not done yet. ${problem}`, "wayari done --plan -");
     return handIn(call, { kind: "planned", plan }, shift.startCommit);
   },

@@ -40,12 +40,11 @@ function answering(approved: boolean): Verb {
 export const approve = answering(true);
 export const deny = answering(false);
 
-/** Every commit that the crew has made or handed in so far. */
-async function commitsSoFar({ factory, signal }: DaemonCall, { id, members, shifts }: Channel): Promise<string[]> {
+/** Where each member's branch stands, and what it last handed in. */
+async function commitsSoFar({ factory, signal }: DaemonCall, { id, members }: Channel): Promise<string[]> {
   const { git } = factory.context(id, signal);
   const tips = await Promise.all(members.map(({ name }) => git.findCommit(`refs/heads/${memberBranch(id, name)}`)));
-  const handedIn = shifts.flatMap(({ outcome }) => (outcome?.kind === "done" ? outcome.head : []));
-  return [...tips.flatMap((tip) => tip ?? []), ...handedIn];
+  return [...tips, ...members.map(({ doneHead }) => doneHead)].flatMap((commit) => commit ?? []);
 }
 
 const MERGE_APPROVED =

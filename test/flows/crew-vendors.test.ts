@@ -1,11 +1,13 @@
 /** The same stories for each real agent CLI, inside its sandbox. The factory is outside /tmp, which a sandbox leaves open. */
 
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect } from "vitest";
-import { openClaudeFactory } from "../support/claude.ts";
-import { writeFiles } from "../support/factory.ts";
+import { describe, expect, onTestFinished } from "vitest";
+import { handIn, openClaudeFactory } from "../support/claude.ts";
+import { CHECKS, writeFiles } from "../support/factory.ts";
 import { bash, openModelServer, write } from "../support/model-server.ts";
 import { testWith } from "../support/programs.ts";
 import { addFile, exec, openCodexFactory, openResponsesServer } from "../support/responses-server.ts";
@@ -89,6 +91,14 @@ describe.each(VENDORS)("$name", ({ name, serve, open, run, write: create, cheape
   });
 
   test("a planner cannot edit, and a sandboxed builder installs, tests and commits but writes nowhere else", async () => {
+    const server = createServer((_request, response) =>
+      response.end(readFileSync(join(factory.home, "pad-1.0.0.tgz"))),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const registry = `http://127.0.0.1:${server.address().port}`;
+    // A real registry is reached through the proxy of Claude Code's sandbox, which loopback would skip.
+    const viaSandbox = name === "claude" ? "NO_PROXY= no_proxy=" : "";
     const listens = `const server = require("http").createServer((_, out) => out.end(require("pad"))).listen(0, "127.0.0.1", async () => {
       console.log("served", await (await fetch("http://127.0.0.1:" + server.address().port)).text()); process.exit(0); });`;
     using models = await serve(
@@ -100,7 +110,7 @@ describe.each(VENDORS)("$name", ({ name, serve, open, run, write: create, cheape
         run("wayari done --plan - <<'PLAN'\n- `answer.txt`: say yes\nPLAN"),
       ],
       [
-        run("npm install --no-audit --no-fund $HOME/pad-1.0.0.tgz && npm test"),
+        run(`${viaSandbox} npm install --no-audit --no-fund --fetch-retries 0 ${registry}/pad.tgz && npm test`),
         () =>
           run(
             `for f in ~/stray ~/allowed/kept ${factory.repo}/stray ${factory.repo}/.git/hooks/stray; do touch $f; done`,
@@ -113,6 +123,7 @@ describe.each(VENDORS)("$name", ({ name, serve, open, run, write: create, cheape
     await using factory = await open(models, {
       under: "/var/tmp",
       remote: true,
+      env: { npm_config_registry: registry },
       config: { sandbox: { allow: ["~/allowed"] }, setup: [] },
       files: {
         "package.json": { scripts: { test: "node listens.js" } },
@@ -147,4 +158,34 @@ describe.each(VENDORS)("$name", ({ name, serve, open, run, write: create, cheape
     );
     expect(factory.events(id, "gated").map(({ run: { stage } }) => stage)).toEqual(["build", "harden"]);
   });
+
+  test("doctor tells tests that the sandbox breaks from those that run in it, and says when it is off", async () => {
+    using models = await serve();
+    await using factory = await open(models, { under: "/var/tmp" });
+    const asked = async () =>
+      (await factory.wayari(["doctor", "--sandbox"])).data.questions.find((question) => question.name === "sandbox");
+    const declare = (sandbox) =>
+      factory.commit({ "wayari.json": { checks: { ...CHECKS, tests: "touch ~/db/row" }, sandbox } });
+    writeFiles(factory.home, { "db/here": "" });
+
+    declare({});
+    expect(await asked()).toMatchObject({ verdict: "miss", reason: "sandbox-blocks-tests" });
+    declare({ allow: ["~/db"] });
+    expect(await asked()).toMatchObject({ verdict: "ok", message: expect.stringContaining("pass inside it") });
+    declare(false);
+    expect(await asked()).toMatchObject({ verdict: "note", message: expect.stringContaining("is off") });
+  });
 });
+
+testWith("claude")(
+  "a sandbox that cannot run is named by start and by doctor, and the work goes on",
+  async ({ skip }) => {
+    if (process.platform !== "linux") skip();
+    using models = await openModelServer([handIn("right")]);
+    await using factory = await openClaudeFactory(models, { without: ["bwrap"] });
+    const { message, data } = await factory.wayari(["start", "fix the answer"]);
+    expect(message).toMatch("The sandbox of claude is off. It needs bwrap");
+    await factory.until(data.channel.id, "ready");
+    expect((await factory.run(["doctor"])).stdout).toMatch(/is off\. It needs bwrap[^]*install bubblewrap/);
+  },
+);
