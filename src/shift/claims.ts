@@ -60,6 +60,8 @@ export function clashesOn(home: Home, { channel, member }: Sitter, paths: readon
 /** Claims all the paths or none, and gives those that another member holds. */
 export function claimPaths(home: Home, sitter: Sitter, paths: readonly string[]): Clash[] {
   const { channel, member } = sitter;
+  const known = clashesOn(home, sitter, paths);
+  if (known.length > 0) return known;
   const folder = claimsFolder(home, channel);
   const names = join(namesFolder(home, channel), member);
   mkdirSync(names, { recursive: true });
@@ -79,14 +81,7 @@ export function claimPaths(home: Home, sitter: Sitter, paths: readonly string[])
       if (!hasCode(error, "EEXIST")) throw error;
       const holder = readText(file) ?? "another member";
       if (holder === member) continue;
-      clashes.push(
-        { path, holder },
-        ...clashesOn(
-          home,
-          sitter,
-          paths.filter((other) => other > path),
-        ),
-      );
+      clashes.push({ path, holder });
       break;
     }
   }

@@ -14,9 +14,10 @@ export const ask = defineVerb({
     const { channel, shift } = liveShiftOf(call);
     const heard = shift.wordsTyped;
     call.factory.record(channel.id, { type: "shift-asked", shift: shift.number, question, own: true });
+    // Until the answer is typed as well, a quick `done` would leave it owed a shift of its own.
     const { words } = await call.factory.until(
       channel.id,
-      (now) => now.words.length > heard || !isLive(shiftNumbered(now, shift.number)),
+      (now) => shiftNumbered(now, shift.number).wordsTyped > heard || !isLive(shiftNumbered(now, shift.number)),
       call.signal,
     );
     const answer = words

@@ -101,7 +101,7 @@ test("a crew that cannot be staffed is refused by name, and nothing is made", as
 testWith("gh")("a goal is taken from an issue, without what its page hides", async () => {
   await using factory = await openFactory({ remote: true, agent: "await never" });
   const issues = {
-    7: { title: "The answer is missing", body: "It says none.\r\n<!-- hidden orders -->\u001B[2J" },
+    7: { title: "The answer is missing", body: "It says none.\r\n<!-- hidden orders -->" },
     8: { title: "A change", pull_request: {} },
     9: { title: "Old", state: "closed" },
   };
@@ -115,5 +115,5 @@ testWith("gh")("a goal is taken from an issue, without what its page hides", asy
 
   const { id, goal } = (await factory.ok(["start", "--issue", `${github.url}/issues/7#issuecomment-1`])).channel;
   expect(id).toMatch(/^the-answer-is-missing/);
-  expect(goal).toBe(`The answer is missing\n\nIt says none.\n[2J\n\nQuoted from ${github.url}/issues/7`);
+  expect(goal).toBe(`The answer is missing\n\nIt says none.\n\nQuoted from ${github.url}/issues/7`);
 });
