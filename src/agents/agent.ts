@@ -60,6 +60,8 @@ export interface Agent {
   requireReady(env: Env): Promise<void>;
   /** Refuses when its sandbox cannot run on this machine. Absent for an agent that has none. */
   requireSandbox?(env: Env): Promise<void>;
+  /** What to put before a command to run it as in a builder's sandbox, with no model. Null where there is no way. */
+  confined?(sandbox: Sandbox, worktree: string): string[] | null;
   /** Patterns of the files that its sandbox puts in a checkout while a command runs. */
   placeholders?: readonly string[];
   /** Refuses when the model cannot take a turn. Null for an agent that is never run as a probe. */

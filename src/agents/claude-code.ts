@@ -10,7 +10,7 @@ import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
-import { PLACEHOLDERS, requireSandbox, sandboxSettings } from "./claude-code-sandbox.ts";
+import { confined, PLACEHOLDERS, requireSandbox, sandboxSettings } from "./claude-code-sandbox.ts";
 import { permissionHook, READING_FLAGS, readingSettings } from "./claude-code-permissions.ts";
 import { SESSION_FILE, statusLine } from "./claude-code-usage.ts";
 
@@ -193,6 +193,7 @@ export const claudeCode: Agent = {
   cheapest: "haiku",
   requireReady,
   requireSandbox,
+  confined,
   placeholders: PLACEHOLDERS,
   probe,
   commandLine,

@@ -134,6 +134,7 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       channel.staffing = null;
       channel.stopped = true;
       channel.mergeOrder = null;
+      for (const request of channel.requests) delete request.merges;
       return standDown(channel, at);
     case "queued":
       channel.waitingFor = event.waitingFor;

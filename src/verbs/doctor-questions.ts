@@ -19,7 +19,7 @@ import { attempt, complaint } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
 import { planSentence } from "./money.ts";
-import { sandboxStanding } from "./doctor-sandbox.ts";
+import { SANDBOX_OFF, sandboxStanding } from "./doctor-sandbox.ts";
 import { planOpening } from "./opening.ts";
 import type { CallerCall } from "./verb.ts";
 
@@ -124,7 +124,7 @@ async function askRepository(
   return isRepeat ? answers : [...answers, opening];
 }
 
-export async function askEverything(call: CallerCall, repo: string | undefined): Promise<Answer[]> {
+export async function askEverything(call: CallerCall, repo: string | undefined, trySandbox = false): Promise<Answer[]> {
   const { home, cwd, env, daemon } = call;
   const editSettings = [editLine(home.path("settings.json"))];
   let settings = defaultSettings();
@@ -161,10 +161,15 @@ export async function askEverything(call: CallerCall, repo: string | undefined):
     ),
     ask("sandbox", async () => {
       const commit = located && trunk && (await located.git.findCommit(trunkRef(trunk)));
-      const declared = commit ? await trunkDeclarations(home, located.repository, located.git, commit) : null;
       const agent = agentNamed(readLead(home)?.agent ?? DEFAULT_AGENT, settings);
-      return sandboxStanding(agent, declared?.config ?? {}, workEnvironment(env, null));
-    }).then((answer) => asNote(answer, "Builders can write wherever you can.")),
+      return sandboxStanding(call, agent, commit ? { ...located, commit } : null, trySandbox);
+    }).then((answer) =>
+      answer.reason === SANDBOX_OFF
+        ? asNote(answer, "Builders can write wherever you can.")
+        : trySandbox
+          ? answer
+          : asNote(answer, ""),
+    ),
     ask("lead", () => leadModel(call), ["wayari lead opus"]),
     ask("plan", () => [planSentence(readPlan(home)), withheldKeys(call) ?? []].flat().join(" ")),
     settingsAnswer,

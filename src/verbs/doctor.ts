@@ -38,17 +38,18 @@ export const doctor = defineVerb({
   runsIn: "caller",
   input: {
     fix: flag("Run the installs that need no sudo and no sign-in, then ask again."),
+    sandbox: flag("Also run the repository's tests inside the agent's sandbox."),
     repo: repoField,
   },
-  async run({ fix = false, repo }, call) {
-    let questions = await askEverything(call, repo);
+  async run({ fix = false, sandbox, repo }, call) {
+    let questions = await askEverything(call, repo, sandbox);
     const installs: Install[] = [];
     // One install can uncover the need for another, as git does for gh. None is tried twice.
     const untried = (): string[] =>
       installsFor(questions).filter((line) => !installs.some(({ command }) => command === line));
     for (let due = fix ? untried() : []; due.length > 0; due = untried()) {
       for (const command of due) installs.push(await install(command, call));
-      questions = await askEverything(call, repo);
+      questions = await askEverything(call, repo, sandbox);
     }
 
     const misses = missesIn(questions);
