@@ -1,7 +1,7 @@
 /** Binds the faces to the verbs and to the daemon. */
 
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { runCommandLine, type Connect } from "./cli/cli.ts";
+import { runCommandLine } from "./cli/cli.ts";
 import { envelopeOfError, type Envelope } from "./core/envelope.ts";
 import { CHECK_VARIABLE, type Env } from "./core/environment.ts";
 import { refuse, wrongCall } from "./core/refusal.ts";
@@ -12,7 +12,7 @@ import { EDIT_HOOK_ARGUMENT } from "./shift/folder.ts";
 import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
 import { Home } from "./store/home.ts";
 import { unlessMissing } from "./system/files.ts";
-import type { Call, CallerCall } from "./verbs/verb.ts";
+import type { Call, CallerCall, Connect } from "./verbs/verb.ts";
 
 const env = { ...process.env } as Env;
 const [, script = "", ...argv] = process.argv;
@@ -25,11 +25,18 @@ function interruption(): AbortSignal {
   return interrupted.signal;
 }
 
-const connect: Connect = ({ progress, terminal }) => {
+const connect: Connect = ({ progress, terminal, ...face }) => {
   const home = new Home(Home.rootFor(env));
   // `clean` can remove the checkout that a shell still stands in.
   const cwd = unlessMissing(() => process.cwd(), env.PWD ?? "/");
-  const base: Call = { home, cwd, env, sitter: sitterOf(home, env), signal: interruption(), progress };
+  const base: Call = {
+    home,
+    cwd,
+    env: face.env ?? env,
+    sitter: sitterOf(home, env),
+    signal: face.signal ?? interruption(),
+    progress,
+  };
   const daemon = new DaemonClient(base, self);
 
   async function run(name: string, given: object): Promise<Envelope> {
@@ -57,6 +64,13 @@ const connect: Connect = ({ progress, terminal }) => {
     self,
     terminal,
     call: (name, input) => run(name, input).catch(envelopeOfError),
+    faces: {
+      async mcp() {
+        await (await import("./mcp/server.ts")).serveMcp(call, connect);
+        // Standard output is the protocol's, so no envelope may follow.
+        return process.exit(0);
+      },
+    },
   };
   return call;
 };

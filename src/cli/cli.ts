@@ -5,11 +5,9 @@ import { envelopeOfError, EXIT_CODES, ok, type Envelope } from "../core/envelope
 import { printable } from "../core/text.ts";
 import { channelIds } from "../store/channels.ts";
 import { findVerb } from "../verbs/table.ts";
-import type { CallerCall, Verb } from "../verbs/verb.ts";
+import type { CallerCall, Connect, Verb } from "../verbs/verb.ts";
 import { overview, verbHelp } from "./help.ts";
 import { readLine } from "./line.ts";
-
-export type Connect = (face: Pick<CallerCall, "progress" | "terminal">) => CallerCall;
 
 interface Answer {
   envelope: Envelope;

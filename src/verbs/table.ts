@@ -72,6 +72,8 @@ export const VERBS: Record<string, VerbEntry> = {
   roles: entry("Set up", PERSON, "List the roles that a builder can wear.", async () => (await import("./roles.ts")).roles),
   role: entry("Set up", PERSON, "Show one role whole.", async () => (await import("./roles.ts")).role),
   plan: entry("Set up", PERSON, "Say which plan your agents are paid on, and set a ceiling on its quota.", async () => (await import("./money.ts")).plan),
+  connect: entry("Set up", PERSON, "Register Wayari with Claude Code and Codex, over MCP.", async () => (await import("./connect.ts")).connect),
+  mcp: entry("Set up", TERMINAL, "Serve the verbs as MCP tools, on standard input and output.", async () => (await import("./mcp.ts")).mcp),
   tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
   serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
   stop: entry("Set up", TERMINAL, "Stop the daemon. Agents keep working.", async () => (await import("./serve.ts")).stop),
@@ -85,8 +87,8 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "atlas", "completions", "connect", "dock", "feedback", "finding", "findings", "grant",
-  "graph", "licence", "look", "loop", "map", "mcp", "propose",
+  "atlas", "completions", "dock", "feedback", "finding", "findings", "grant",
+  "graph", "licence", "look", "loop", "map", "propose",
   "taste", "uninstall", "yari",
 ];
 

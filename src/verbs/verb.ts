@@ -40,7 +40,14 @@ export interface CallerCall extends Call {
   terminal: { input: NodeJS.ReadStream; output: NodeJS.WriteStream } | null;
   /** Calls another verb, wherever it runs. */
   call(verb: string, input: object): Promise<Envelope>;
+  /** Hands this process over to another face. */
+  faces: { mcp(): Promise<never> };
 }
+
+/** How a face reaches the verbs. A face that serves many calls gives each its own `signal`. */
+export type Connect = (
+  face: Pick<CallerCall, "progress" | "terminal"> & Partial<Pick<Call, "signal" | "env">>,
+) => CallerCall;
 
 /** The daemon's channels, as a verb may use them. */
 export interface Factory {
