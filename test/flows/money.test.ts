@@ -17,7 +17,12 @@ const LONG = bash("sleep 600");
 
 test("on api a dollar cap stops the real Claude Code with no daemon, and cost, receipts and the forecast agree", async () => {
   using models = await openModelServer(
-    [bash('echo kept > notes.txt; touch "$SIGNALS/begun"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'), bash("true"), bash("true"), LONG],
+    [
+      bash('echo kept > notes.txt; touch "$SIGNALS/begun"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'),
+      bash("true"),
+      bash("true"),
+      LONG,
+    ],
     [handIn("right")],
     [LONG],
   );
@@ -44,12 +49,17 @@ test("on api a dollar cap stops the real Claude Code with no daemon, and cost, r
   await factory.until(id, "ready");
   const dollars = `$${(await factory.ok(["cost"])).total.amount.toFixed(2)}`;
   expect((await factory.wayari(["review", id])).markdown).toContain(`Cost in all: ${dollars}.`);
-  expect((await factory.wayari(["start", "fix it again"])).message).toContain(`Forecast: about ${dollars}, from the last channel`);
+  expect((await factory.wayari(["start", "fix it again"])).message).toContain(
+    `Forecast: about ${dollars}, from the last channel`,
+  );
 });
 
 test("a usage limit pauses every channel on the vendor, over a restart, and each goes on once at the reset", async () => {
   using models = await openModelServer(
-    [bash('echo kept > notes.txt; touch "$SIGNALS/first"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'), () => limit()],
+    [
+      bash('echo kept > notes.txt; touch "$SIGNALS/first"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'),
+      () => limit(),
+    ],
     [bash('touch "$SIGNALS/second"; sleep 600')],
     [handIn("right")],
     [handIn("right")],
@@ -88,9 +98,14 @@ test("on a subscription a share caps a channel, a ceiling pauses the machine, an
     return step;
   };
   const hourEnds = inAnHour();
-  const reported = (percent) => bash(`until grep -q '"used_percentage":${percent}' "$WAYARI_SHIFT/claude-status.jsonl"; do sleep 0.05; done`);
+  const reported = (percent) =>
+    bash(`until grep -q '"used_percentage":${percent}' "$WAYARI_SHIFT/claude-status.jsonl"; do sleep 0.05; done`);
   using models = await openModelServer(
-    [atQuota(0.5, reported(50)), atQuota(0.52, bash('touch "$SIGNALS/long"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done')), atQuota(0.55, LONG)],
+    [
+      atQuota(0.5, reported(50)),
+      atQuota(0.52, bash('touch "$SIGNALS/long"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done')),
+      atQuota(0.55, LONG),
+    ],
     [atQuota(0.81, LONG)],
     [atQuota(0.82, LONG, 0.995)],
     [atQuota(0.82, handIn("right"))],
@@ -109,7 +124,10 @@ test("on a subscription a share caps a channel, a ceiling pauses the machine, an
   expect((await factory.until(id, "held")).hold.reason).toBe("cap-reached");
   expect((await factory.wayari(["cost", id])).message).toContain("5% of the week's quota (an estimate)");
   await factory.ok(["arm", id]);
-  expect(await factory.until(id, "paused")).toMatchObject({ pause: { cause: "ceiling" }, activity: expect.stringContaining("goes on at") });
+  expect(await factory.until(id, "paused")).toMatchObject({
+    pause: { cause: "ceiling" },
+    activity: expect.stringContaining("goes on at"),
+  });
   expect(await factory.wayari(["resume", id])).toMatchObject({ reason: "paused" });
 
   // The next window is nearly full, and what lies beyond it is paid for.

@@ -19,7 +19,10 @@ test("a clock stops the crew and checkpoints its work with no daemon, and only a
   await factory.ok(["stop"]);
 
   const held = await factory.until(id, "held");
-  expect(held.hold).toMatchObject({ reason: "clock-ended", next: [`wayari arm ${id} --minutes 0.05`, `wayari cost ${id}`] });
+  expect(held.hold).toMatchObject({
+    reason: "clock-ended",
+    next: [`wayari arm ${id} --minutes 0.05`, `wayari cost ${id}`],
+  });
   expect(isRunning(agent)).toBe(false);
   expect(factory.git(["show", `agent/${id}/builder-1-checkpoint:answer.txt`])).toBe("right");
   expect((await factory.ok(["status"])).daemon).toBeNull();
@@ -76,7 +79,8 @@ test("a clock or cap that could not be kept is refused before anything is made",
   await factory.ok(["plan", "max20"]);
   expect(await starting("--limit", "20")).toMatch(/^wrong-unit/);
   const answers = [await factory.wayari(["start", "fix the answer"]), await factory.wayari(["doctor"])];
-  for (const answer of answers) expect(JSON.stringify(answer)).toMatch(/^(?!.*marker-key).*do not get ANTHROPIC_API_KEY/);
+  for (const answer of answers)
+    expect(JSON.stringify(answer)).toMatch(/^(?!.*marker-key).*do not get ANTHROPIC_API_KEY/);
   expect(await factory.marked(`key-${answers[0].data.channel.id}`)).toBe("key=");
 });
 
@@ -87,7 +91,11 @@ test("channels past the machine's limit wait in order, and the machine is kept a
     agent: `await go; save "$WAYARI_CHANNEL.txt" new; wayari done`,
   });
   for (const name of ["systemd-inhibit", "caffeinate"])
-    writeFileSync(join(factory.env.PATH, name), '#!/bin/sh\necho $$ > "$SIGNALS/awake"; for last; do :; done; exec "$last"', { mode: 0o755 });
+    writeFileSync(
+      join(factory.env.PATH, name),
+      '#!/bin/sh\necho $$ > "$SIGNALS/awake"; for last; do :; done; exec "$last"',
+      { mode: 0o755 },
+    );
   const channels = [];
   for (const goal of ["the first", "z second", "a third"]) channels.push(await factory.start(goal));
   expect(channels.map(({ state }) => state)).toEqual(["building", "waiting", "waiting"]);
@@ -112,7 +120,11 @@ test("sleep is reported and spends no attempt, and a worktree removed by hand co
   await factory.marked("edited");
   const saved = () => factory.git(["for-each-ref", "--format=%(tree)", `refs/heads/agent/${id}/builder-1-checkpoint`]);
   await eventually(() => saved() && /^(?![^]*old\.txt)[^]*new\.txt/.test(factory.git(["ls-tree", saved()])));
-  await eventually(() => factory.events(id, "checkpointed").at(-1)?.commit === factory.git(["rev-parse", `agent/${id}/builder-1-checkpoint`]));
+  await eventually(
+    () =>
+      factory.events(id, "checkpointed").at(-1)?.commit ===
+      factory.git(["rev-parse", `agent/${id}/builder-1-checkpoint`]),
+  );
 
   const { pid } = (await factory.ok(["status"])).daemon;
   const asleepAt = Date.now();
@@ -145,7 +157,9 @@ test("a second machine adopts a channel mid-build, the first stops, and it can c
       return null;
     }
   };
-  await eventually(() => onRemote("builder-1-checkpoint:answer.txt") === "right" && onRemote("builder-1:committed.txt"));
+  await eventually(
+    () => onRemote("builder-1-checkpoint:answer.txt") === "right" && onRemote("builder-1:committed.txt"),
+  );
 
   await using second = await openFactory({
     settings: { timers: { push: "400ms" } },
@@ -172,15 +186,20 @@ test("a second machine adopts a channel mid-build, the first stops, and it can c
 
   await second.ok(["adopt", id.slice(0, 8)]);
   const { readyHead } = await second.until(id, "ready");
-  expect(await second.marked("task")).toMatch(/## not a heading\nbut keep it short[^]*uncommitted work in `answer.txt`/);
+  expect(await second.marked("task")).toMatch(
+    /## not a heading\nbut keep it short[^]*uncommitted work in `answer.txt`/,
+  );
   expect(second.git(["show", `${branch}:answer.txt`, `${branch}:committed.txt`])).toBe("right\none");
   expect(await second.wayari(["adopt", id])).toMatchObject({ reason: "already-here" });
 
   expect((await first.until(id, "held")).hold.reason).toBe("adopted-elsewhere");
   await eventually(() => !isRunning(agent));
-  for (const verb of ["arm", "resume"]) expect(await first.wayari([verb, id])).toMatchObject({ reason: "adopted-elsewhere" });
+  for (const verb of ["arm", "resume"])
+    expect(await first.wayari([verb, id])).toMatchObject({ reason: "adopted-elsewhere" });
   await eventually(() => first.git(["rev-parse", branch], first.origin) === readyHead);
-  await eventually(() => second.git(["rev-parse", members[0].branch]) === first.git(["rev-parse", members[0].branch], first.origin));
+  await eventually(
+    () => second.git(["rev-parse", members[0].branch]) === first.git(["rev-parse", members[0].branch], first.origin),
+  );
 
   writeFiles(members[0].worktree, { "only-here.txt": "mine\n" });
   await first.ok(["adopt", id]);

@@ -1,17 +1,18 @@
 /** A simulated agent and its vendor. It spends, edits, commits and hands in, and goes wrong in every known way. */
 
 import { wordsLabel } from "../../src/shift/signals.ts";
-import { commitOf } from "./effects.ts";
-import { afterCall, beforeCall } from "./promises.ts";
+import { afterCall, beforeCall, DEAREST_CALL } from "./promises.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-/** The most that one model call costs, in dollars or in percent of the week. */
-export const DEAREST_CALL = 1;
+export function commit(job, pieces) {
+  const name = `commit of ${[...pieces].toSorted((a, b) => a - b).join(" ")}`;
+  job.commits.set(name, new Set(pieces));
+  return name;
+}
 
 function hook(world, job, agent, signal) {
-  agent.trulyActiveAt = world.elapsed;
   if (world.fault("hook lost", 0.03)) return;
   agent.lastSignAt = world.now();
   agent.busy = Boolean(signal.began);
@@ -76,12 +77,12 @@ function spend(world, job, agent) {
       { at: world.now(), window: "week", used: quota.week, resetsAt: quota.weekResetsAt },
     ];
   }
-  afterCall(world, job, agent, cost);
+  afterCall(job, cost);
 }
 
 function handIn(world, job, agent) {
   const { shift, tree, heard } = agent;
-  const outcome = tree ? { kind: "done", head: commitOf(job, tree) } : { kind: "planned", plan: "a plan" };
+  const outcome = tree ? { kind: "done", head: commit(job, tree.committed) } : { kind: "planned", plan: "a plan" };
   agent.hasHandedIn = true;
   agent.isInTurn = false;
   world.post(job, agent, () => {

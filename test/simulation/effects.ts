@@ -6,18 +6,10 @@
  */
 
 import { isGreen } from "../../src/core/verdict.ts";
-import { launchAgent, type } from "./agent.ts";
+import { commit, launchAgent, type } from "./agent.ts";
 import { broken, requireLeaveToMerge } from "./promises.ts";
 
 const SECOND = 1000;
-
-function commit(job, pieces) {
-  const name = `commit of ${[...pieces].toSorted((a, b) => a - b).join(" ")}`;
-  job.commits.set(name, new Set(pieces));
-  return name;
-}
-
-export const commitOf = (job, tree) => commit(job, tree.committed);
 
 function* checkpoint({ job, record }, member) {
   const tree = job.trees[member];
@@ -139,7 +131,8 @@ export const EFFECTS = {
   },
 
   *merge({ world, job, channel, effect: { order }, run, record }) {
-    const refused = (reason) => record({ type: "merge-refused", refusal: { reason, message: reason, next: ["merge"] } });
+    const refused = (reason) =>
+      record({ type: "merge-refused", refusal: { reason, message: reason, next: ["merge"] } });
     while (!job.pr.mergedAs) {
       yield SECOND;
       if (run.isUnwanted) return;

@@ -8,7 +8,8 @@ import { inTheMorning, restOf } from "./promises.ts";
 import { HOUR, MINUTE, RULES, World } from "./world.ts";
 
 const ROUGH = 8 * HOUR;
-const LONGEST = 72 * HOUR;
+/** Outlasts a pause on the week's quota. */
+const LONGEST = 240 * HOUR;
 /** Long enough for a last push, a last poll and a checkpoint, after the clock was set back. */
 const SETTLING = 9 * HOUR;
 
@@ -18,18 +19,28 @@ function allowanceFor(world, job) {
   const unit = unitOf(world.plan);
   const { shifts } = job.channel;
   const fromShift = shifts.find(({ closed }) => !closed)?.number ?? shifts.length + 1;
-  const spentBefore = shifts.slice(fromShift - 1).reduce((sum, { number }) => sum + (job.agents[number]?.usage?.[unit] ?? 0), 0);
+  const spentBefore = shifts
+    .slice(fromShift - 1)
+    .reduce((sum, { number }) => sum + (job.agents[number]?.usage?.[unit] ?? 0), 0);
   job.allowed = { until, cap: amount, spent: 0 };
   for (const agent of job.agents) if (agent) agent.hasOverrun = false;
   if (until) world.after(until - world.now(), () => world.wardenLooks());
-  return until || amount ? { since: world.now(), until, cap: amount && { unit, amount, fromShift, spentBefore } } : null;
+  return until || amount
+    ? { since: world.now(), until, cap: amount && { unit, amount, fromShift, spentBefore } }
+    : null;
 }
 
 function openJob(world, number, serial) {
   const crew = Array.from({ length: world.pick([1, 1, 1, 2, 3]) }, (_, index) => ({ name: `builder-${index + 1}` }));
   const trunk = { branch: "main", remote: "origin", forge: { kind: "local" } };
   const job = {
-    channel: openedChannel({ id: `goal-${number}`, crew, serial, trunk, pipeline: world.chance(0.2) ? "full" : "small" }),
+    channel: openedChannel({
+      id: `goal-${number}`,
+      crew,
+      serial,
+      trunk,
+      pipeline: world.chance(0.2) ? "full" : "small",
+    }),
     events: 0,
     agents: [],
     trees: {},
@@ -76,14 +87,16 @@ const VERBS = {
 };
 
 function endAgents(world) {
-  for (const agent of world.jobs.flatMap(({ agents }) => agents)) if (agent) Object.assign(agent, { isAlive: false, hasPane: false });
+  for (const agent of world.jobs.flatMap(({ agents }) => agents))
+    if (agent) Object.assign(agent, { isAlive: false, hasPane: false });
 }
 
 function moveClock(world, ms) {
   world.skew += ms;
   // The warden's tick is seconds, where a model call is minutes.
   world.wardenLooks();
-  for (const { allowed } of world.jobs) if (allowed.until) world.after(allowed.until - world.now(), () => world.wardenLooks());
+  for (const { allowed } of world.jobs)
+    if (allowed.until) world.after(allowed.until - world.now(), () => world.wardenLooks());
   if (ms < 0 || !world.daemon) return;
   world.daemon.awakeSince = world.now();
   for (const job of world.jobs) {
@@ -114,10 +127,15 @@ const MISHAPS = {
   "trunk moved": (world) => (world.trunk += 1),
 };
 
-function schedule(world, most, table, run) {
-  for (let left = world.between(0, most); left > 0; left -= 1) {
-    const name = world.pick(Object.keys(table));
-    world.after(world.between(0, world.pick([HOUR, ROUGH])), () => run(name, table[name]));
+function intrude(world, job) {
+  if (world.chance(0.35)) {
+    const [name, befall] = world.pick(Object.entries(MISHAPS));
+    world.note(name);
+    befall(world);
+  } else if (!job.channel.ending) {
+    world.startDaemon();
+    job.shiftsWhenAsked = job.channel.shifts.length;
+    world.pick([...Object.values(VERBS), VERBS.merge, VERBS.arm])(world, job);
   }
 }
 
@@ -126,24 +144,23 @@ export function runNight(seed, rules = RULES, tally = {}) {
   const world = new World(seed, rules, tally);
   world.plan = world.chance(0.5) ? { name: "api", ceiling: null } : { name: "max20", ceiling: world.pick([null, 60]) };
   world.mostShifts = world.pick([1, 2, 3, 8]);
-  Object.assign(world.quota, { week: world.between(0, 50), weekResetsAt: world.now() + world.between(HOUR, 20 * HOUR) });
+  Object.assign(world.quota, {
+    week: world.between(0, 50),
+    weekResetsAt: world.now() + world.between(HOUR, 20 * HOUR),
+  });
   const serial = world.chance(0.15);
   world.jobs = Array.from({ length: world.between(1, 5) }, (_, number) => openJob(world, number, serial));
-  schedule(world, 5, MISHAPS, (name, befall) => {
-    world.note(name);
-    befall(world);
-  });
-  schedule(world, 8, { ...VERBS, "merge again": VERBS.merge }, (name, act) => {
-    const job = world.pick(world.jobs);
-    if (job.channel.ending) return;
-    world.startDaemon();
-    job.shiftsWhenAsked = job.channel.shifts.length;
-    act(world, job);
-  });
+  for (let left = world.between(0, 10); left > 0; left -= 1)
+    world.after(world.between(0, world.pick([HOUR, ROUGH])), () => intrude(world, world.pick(world.jobs)));
+  // Races lie in the seconds after an event, which a time picked at random would seldom hit.
+  const raceOdds = world.pick([0, 0.02, 0.1]);
+  world.onEvent = (job, { type }) => {
+    if (world.fault("race", type === "readied" ? 0.5 : raceOdds))
+      world.after(world.pick([0, 100, 1500, 4000]), () => intrude(world, job));
+  };
   world.after(ROUGH, () => {
-    // Once the ceiling is met again in a new week, the pause would outlast any night.
+    // The person lifts the ceiling in the morning, or a long job would wait for week after week.
     world.plan = { ...world.plan, ceiling: null };
-    world.quota.week = 0;
     world.isRough = false;
   });
 
@@ -194,7 +211,8 @@ export const PLANTED = [
   {
     promise: 4,
     fault: "a cap counts only closed shifts",
-    verdictOn: (channel, shift, meters, ...rest) => RULES.verdictOn(channel, shift, { ...meters, usageOf: () => null }, ...rest),
+    verdictOn: (channel, shift, meters, ...rest) =>
+      RULES.verdictOn(channel, shift, { ...meters, usageOf: () => null }, ...rest),
   },
   {
     promise: 4,
@@ -214,14 +232,14 @@ export const PLANTED = [
   },
 ];
 
-/** The first night on which a planted fault breaks a promise, and the promise. */
-export function catchPlanted({ promise: _promise, fault: _fault, ...rules }, nights) {
+/** The first night on which a planted fault breaks its promise. */
+export function catchPlanted({ promise, fault: _fault, ...rules }, nights) {
   for (let seed = 1; seed <= nights; seed += 1) {
     try {
       runNight(seed, { ...RULES, ...rules });
     } catch (error) {
       if (!error.promise) throw error;
-      return { seed, promise: error.promise };
+      if (error.promise === promise) return seed;
     }
   }
   return null;

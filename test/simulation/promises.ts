@@ -1,12 +1,14 @@
 /** The promises, checked against what truly happened in the world and never against what the rules believe. */
 
 import { standingOf } from "../../src/core/view.ts";
-import { DEAREST_CALL } from "./agent.ts";
+
+/** The most that one model call costs, in dollars or in percent of the week. */
+export const DEAREST_CALL = 1;
 
 /** Far above what the attempts allow between two acts of a person, and far below what a loop would reach. */
 const MOST_SHIFTS_UNASKED = 80;
 
-export class Broken extends Error {
+class Broken extends Error {
   constructor(promise, how) {
     super(`Promise ${promise}: ${how}`);
     this.promise = promise;
@@ -36,7 +38,7 @@ export function beforeCall(world, job, agent) {
   agent.hasOverrun = Boolean(ended);
 }
 
-export function afterCall(_world, job, _agent, cost) {
+export function afterCall(job, cost) {
   const { allowed, channel } = job;
   allowed.spent += cost;
   if (allowed.cap !== null && allowed.spent > allowed.cap + DEAREST_CALL * channel.crew.length)
@@ -61,7 +63,8 @@ export function afterEvent(world, job, event) {
   }
   if (event.type === "shift-closed") {
     const tree = job.trees[channel.shifts[event.shift - 1].member];
-    if (tree && !tree.isRemoved && lacking(tree.dirty, tree.saved).length > 0) broken(3, "a shift closed on unsaved work");
+    if (tree && !tree.isRemoved && lacking(tree.dirty, tree.saved).length > 0)
+      broken(3, "a shift closed on unsaved work");
   }
   if (event.type === "readied" && channel.step === "ready") {
     if (job.handedIn.some(({ pieces }) => lacking(pieces, job.commits.get(event.head)).length > 0))

@@ -51,6 +51,7 @@ export class World {
   trunk = 0;
   daemon = null;
   log = [];
+  onEvent = () => {};
   #queue = [];
 
   constructor(seed, rules, tally) {
@@ -91,7 +92,9 @@ export class World {
 
   startDaemon() {
     if (this.daemon) return;
-    const loops = new Map(this.jobs.map((job) => [job, { lanes: new Map(), finishedAt: {}, timer: null, isDue: false }]));
+    const loops = new Map(
+      this.jobs.map((job) => [job, { lanes: new Map(), finishedAt: {}, timer: null, isDue: false }]),
+    );
     this.daemon = { loops, awakeSince: this.now() };
     for (const job of this.jobs) this.wake(job);
   }
@@ -106,6 +109,7 @@ export class World {
     this.rules.apply(job.channel, { ...event, at: this.now() });
     job.events += 1;
     afterEvent(this, job, event);
+    this.onEvent(job, event);
     for (const other of this.jobs)
       if (other === job || other.channel.waitingFor || event.type === "paused") this.wake(other);
     if (["armed", "shift-launched", "shift-closed"].includes(event.type)) this.after(1, () => this.wardenLooks());
@@ -130,7 +134,9 @@ export class World {
 
   wardenLooks() {
     const readings = [...this.quota.readings];
-    const open = this.jobs.flatMap((job) => job.channel.shifts.flatMap((shift) => (shift.closed ? [] : [[job, shift]])));
+    const open = this.jobs.flatMap((job) =>
+      job.channel.shifts.flatMap((shift) => (shift.closed ? [] : [[job, shift]])),
+    );
     if (!this.jobs.some(({ channel }) => needsWarden(channel, this.plan))) return;
     for (const [job, { number }] of open) readings.push(...(job.agents[number]?.readings ?? []));
     for (const [job, shift] of open) {
@@ -175,7 +181,11 @@ export class World {
       panes: this.fault("tmux unreachable", 0.002) ? null : panes,
       finishedAt: loop.finishedAt,
       awakeSince: this.daemon.awakeSince,
-      blockedBy: blockerOf(channel, this.jobs.map((other) => other.channel), this.mostShifts),
+      blockedBy: blockerOf(
+        channel,
+        this.jobs.map((other) => other.channel),
+        this.mostShifts,
+      ),
       pause: channel.staffing && pauseOn("claude", this.quota.readings, this.plan.ceiling, this.now()),
     };
   }
@@ -183,7 +193,12 @@ export class World {
   #pass(job, loop) {
     this.#readInboxes(job);
     if (!this.daemon) return;
-    const { event, effects, wakeAt } = this.rules.decide(job.channel, this.#observe(job, loop), this.timers, this.now());
+    const { event, effects, wakeAt } = this.rules.decide(
+      job.channel,
+      this.#observe(job, loop),
+      this.timers,
+      this.now(),
+    );
     loop.eventsAtOnce = event ? (loop.eventsAtOnce ?? 0) + 1 : 0;
     if (loop.eventsAtOnce > MOST_EVENTS_AT_ONCE) broken(4, `decide keeps recording ${event.type}`);
     if (event) {
