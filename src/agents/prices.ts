@@ -12,9 +12,9 @@ export interface CallTokens {
 /** Dollars per million tokens, as Claude Code prices the models behind its aliases. The library's table lacks most of them. */
 const CURRENT: Record<string, Omit<CallTokens, "model">> = {
   "claude-haiku-5-5": { input: 0.1, output: 0.5, cacheRead: 0.01, cacheWrite: 0.125 },
-  "claude-sonnet-5-6": { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 2.5 },
-  "claude-opus-5-6": { input: 4, output: 20, cacheRead: 0.4, cacheWrite: 5 },
-  "claude-fable-5-2": { input: 8, output: 40, cacheRead: 0.8, cacheWrite: 10 },
+  "claude-sonnet-5-6": { input: 2, output: 10, cacheRead: 0.1, cacheWrite: 2.5 },
+  "claude-opus-5-6": { input: 4, output: 20, cacheRead: 0.2, cacheWrite: 5 },
+  "claude-fable-5-2": { input: 8, output: 40, cacheRead: 0.2, cacheWrite: 10 },
 };
 
 export async function priceOf({ model, input, output, cacheRead, cacheWrite }: CallTokens): Promise<number | null> {

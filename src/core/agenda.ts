@@ -1,6 +1,9 @@
 import { effectKey, type Decision, type Effect, type Observed } from "./effects.ts";
 import type { ChannelEvent } from "./events.ts";
 
+/** Every channel keeps the same beat, so that one look at tmux or at a remote serves them all. */
+const beatAfter = (time: number, ms: number): number => (Math.floor(time / ms) + 1) * ms;
+
 /** Collects one decision, and remembers the nearest deadline that it was asked about. */
 export class Agenda implements Decision {
   event: ChannelEvent | null = null;
@@ -26,13 +29,16 @@ export class Agenda implements Decision {
     return deadline <= this.now;
   }
 
-  /** Within `ms`, on a beat that every channel shares, so that one look at tmux serves them all. */
   lookAgainIn(ms: number): void {
-    this.reached((Math.floor(this.now / ms) + 1) * ms);
+    this.reached(beatAfter(this.now, ms));
   }
 
   lastFinished(effect: Effect): number {
     return this.observed.finishedAt[effectKey(effect)] ?? -Infinity;
+  }
+
+  runOnBeat(ms: number, effect: Effect): void {
+    if (this.reached(beatAfter(this.lastFinished(effect), ms))) this.run(effect);
   }
 
   runEvery(ms: number, effect: Effect): void {

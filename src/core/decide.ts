@@ -88,7 +88,7 @@ function decideBackground(agenda: Agenda, channel: Channel, timers: Timers): voi
   const hasNews = channel.pushesOwed > channel.pushesMade || liveShifts(channel).length > 0;
   // Half the promised time, so that a commit made just after one look is still pushed within it.
   if (mayPush && hasNews && (!isTaken(channel) || channel.readyHead))
-    agenda.runEvery(timers.push / 2, { kind: "push" });
+    agenda.runOnBeat(timers.push / 2, { kind: "push" });
 }
 
 function mayRetry(agenda: Agenda, channel: Channel, effect: Effect, timers: Timers): boolean {

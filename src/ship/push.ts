@@ -82,7 +82,7 @@ export async function pushNewWork(context: ChannelContext): Promise<void> {
   if (!remote) return;
   const stamp = refsStamp(channel);
   if (stamp === upToDateAt.get(channel.id) && channel.pushesOwed === channel.pushesMade) {
-    await noteIfAdopted(context, settings.timers.push / 2);
+    await noteIfAdopted(context, settings.timers.push / 4);
     return;
   }
   const branches = await channelBranches(context);
@@ -94,7 +94,7 @@ export async function pushNewWork(context: ChannelContext): Promise<void> {
   const news = [...branches].filter(([branch, commit]) => channel.pushed[branch] !== commit);
   try {
     if (news.length > 0) await pushBranches(context, await workshopOf(context), remote, Object.fromEntries(news));
-    else await noteIfAdopted(context, settings.timers.push / 2);
+    else await noteIfAdopted(context, settings.timers.push / 4);
     if (stamp && news.length === 0) upToDateAt.set(channel.id, stamp);
     if (channel.pushesOwed > channel.pushesMade) record({ type: "caught-up", upTo: channel.pushesOwed });
   } catch (error) {
