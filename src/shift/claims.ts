@@ -1,6 +1,6 @@
 /** Who may edit which file. A claim is a file made exclusively, so it holds with no daemon. */
 
-import { linkSync, lstatSync, mkdirSync, readlinkSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, linkSync, lstatSync, mkdirSync, readlinkSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
@@ -35,7 +35,7 @@ export function claimablePath(worktree: string, cwd: string, spelling: string): 
 
 export const claimsFolder = (home: Home, channel: string): string => home.channel(channel, "claims");
 
-/** Holds `<member>/<file name>` for every claim, which is all that the edit hook's quick look needs. */
+/** Holds `<member>/<file name>` for every claim, listing the paths of that name, for the edit hook's quick look. */
 export const namesFolder = (home: Home, channel: string): string => join(claimsFolder(home, channel), "names");
 
 /** Names that differ only by case are one file on macOS, and a clash in any repository that is cloned there. */
@@ -73,7 +73,7 @@ export function claimPaths(home: Home, sitter: Sitter, paths: readonly string[])
   // In one order for all, and no further than the first clash, so that two who want the same files do not both lose.
   for (const path of paths.toSorted()) {
     const file = claimFile(home, channel, path);
-    writeFileSync(join(names, basename(path)), "");
+    appendFileSync(join(names, basename(path)), "");
     try {
       linkSync(signature, file);
       made.push(file);
@@ -86,6 +86,9 @@ export function claimPaths(home: Home, sitter: Sitter, paths: readonly string[])
     }
   }
   for (const file of [signature, ...(clashes.length > 0 ? made : [])]) rmSync(file);
+  // A name with a line break would read as two, and is left to the slow look.
+  for (const path of clashes.length > 0 ? [] : paths)
+    if (!path.includes("\n")) appendFileSync(join(names, basename(path)), `${path}\n`);
   return clashes;
 }
 

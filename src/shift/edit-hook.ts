@@ -1,8 +1,8 @@
 /**
  * The hook that refuses an edit to another member's file, for every vendor: exit 2, with the reason on standard error.
  *
- * It runs before each edit, so `sh` alone clears the usual one: a plain name, no link, and no other member's claim on
- * any file of that name. Only the rest start Node, which settles the one spelling of each path.
+ * It runs before each edit, so `sh` alone settles the usual ones: a plain name that no other member has claimed, or
+ * plainly the file that one has. Only the rest start Node, which works out the one spelling of each path.
  */
 
 import { shellWord } from "../core/text.ts";
@@ -15,7 +15,8 @@ const NAMED_IN_JSON = String.raw`"file_path": ?"([^"\\]|\\.)*|\*\*\* (Add File|U
 const PATCH_HEADER = /^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$/gm;
 
 /** `judge` is the line of `sh` that runs `editRefusal` on the payload. */
-export function editHookLine(home: Home, { channel, member }: Sitter, judge: string): string {
+export function editHookLine(home: Home, { channel, member, worktree }: Sitter, judge: string): string {
+  const root = shellWord(worktree);
   return `payload=$(cat)
 printf %s "$payload" | LC_ALL=C grep -aoE ${shellWord(NAMED_IN_JSON)} | while IFS= read -r named; do
   path=\${named#*:}; path=\${path# }; path=\${path#\\"}; name=\${path##*/}
@@ -23,9 +24,16 @@ printf %s "$payload" | LC_ALL=C grep -aoE ${shellWord(NAMED_IN_JSON)} | while IF
   case $name in *[!A-Za-z0-9._@+-]*) exit 1;; esac
   [ ! -L "$path" ] || exit 1
   for claims in ${shellWord(namesFolder(home, channel))}/*; do
-    [ "\${claims##*/}" = ${shellWord(member)} ] || [ ! -e "$claims/$name" ] || exit 1
+    [ "\${claims##*/}" = ${shellWord(member)} ] || [ ! -e "$claims/$name" ] || {
+      while IFS= read -r held; do
+        [ "$path" = ${root}/"$held" ] || [ "$path" -ef ${root}/"$held" ] || continue
+        printf 'Not edited: %s holds %s. Leave that to them.\\n' "\${claims##*/}" "$held" >&2; exit 2
+      done <"$claims/$name"
+      exit 1
+    }
   done
-done || printf %s "$payload" | ${judge}`;
+done
+case $? in 0) ;; 2) exit 2;; *) printf %s "$payload" | ${judge};; esac`;
 }
 
 interface Edit {

@@ -43,19 +43,21 @@ const editsOf = (path) => [
   { tool_input: { command: `*** Begin Patch\n*** Add File: new.ts\n+text\n*** Update File: ${path}\n*** End Patch` } },
   { tool_input: { command: `*** Begin Patch\n*** Update File: new.ts\n*** Move to: ${path}\n*** End Patch` } },
 ];
-const reachesJudge = (sitter, edit) =>
-  spawnSync("sh", ["-c", editHookLine(home, sitter, "false")], { cwd: worktree, input: JSON.stringify(edit) })
-    .status !== 0;
+const [ALLOWED, REFUSED, LEFT_TO_NODE] = [0, 2, 1];
+const quickLook = (sitter, edit) =>
+  spawnSync("sh", ["-c", editHookLine(home, sitter, "false")], { cwd: worktree, input: JSON.stringify(edit) }).status;
 
 test.each(TAKEN)("an edit to %j is refused for another member, and not for its holder", (spelling) => {
   for (const edit of editsOf(spelling)) {
-    expect(reachesJudge(bo, edit)).toBe(true);
+    expect([REFUSED, LEFT_TO_NODE]).toContain(quickLook(bo, edit));
     expect(editRefusal(home, bo, edit)).toMatch("ann holds");
     expect(editRefusal(home, ann, edit)).toBeNull();
   }
 });
 
-test("an edit to one's own file or to nobody's starts no Node", () => {
-  for (const edit of editsOf("src/a.ts")) expect(reachesJudge(ann, edit)).toBe(false);
-  for (const edit of editsOf(join(worktree, "src/b.ts"))) expect(reachesJudge(bo, edit)).toBe(false);
+test("the usual edits start no Node, and a namesake of a claimed file is never refused", () => {
+  for (const edit of editsOf("src/a.ts")) expect(quickLook(ann, edit)).toBe(ALLOWED);
+  for (const edit of editsOf(join(worktree, "src/b.ts"))) expect(quickLook(bo, edit)).toBe(ALLOWED);
+  for (const edit of editsOf(join(worktree, "src/a.ts"))) expect(quickLook(bo, edit)).toBe(REFUSED);
+  for (const edit of editsOf("a.ts")) expect([quickLook(bo, edit), editRefusal(home, bo, edit)]).toEqual([LEFT_TO_NODE, null]);
 });
