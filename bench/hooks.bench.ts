@@ -21,10 +21,15 @@ test("hooks", async () => {
   const [folder, other] = [await factory.marked("builder-1"), await factory.marked("builder-2")];
   const [home, sitter] = [new Home(factory.data), readSitter(folder)];
   claimPaths(home, sitter, ["mine.ts"]);
-  claimPaths(home, readSitter(other), Array.from({ length: 200 }, (_, index) => `theirs-${index}.ts`));
+  claimPaths(
+    home,
+    readSitter(other),
+    Array.from({ length: 200 }, (_, index) => `theirs-${index}.ts`),
+  );
 
   const editHook = editHookLine(home, sitter, shellLine([join(folder, "bin/wayari"), EDIT_HOOK_ARGUMENT]));
-  const edit = (name) => JSON.stringify({ tool_input: { file_path: join(sitter.worktree, name), content: "a line\n".repeat(600) } });
+  const edit = (name) =>
+    JSON.stringify({ tool_input: { file_path: join(sitter.worktree, name), content: "a line\n".repeat(600) } });
   const cases = [
     { name: "node -e 0", command: [process.execPath, "-e", "0"], status: 0 },
     { name: "status hook", command: ["sh", "-c", hookLine(folder)], input: edit("mine.ts"), status: 0 },
@@ -34,7 +39,12 @@ test("hooks", async () => {
   ].map((one) => ({ ...one, times: [] }));
   // In turns, so that a change in load falls on all alike.
   for (let run = 0; run < RUNS; run += 1) {
-    for (const { command: [program, ...args], input, status, times } of cases) {
+    for (const {
+      command: [program, ...args],
+      input,
+      status,
+      times,
+    } of cases) {
       const began = performance.now();
       const ran = spawnSync(program, args, { input, env: factory.env });
       times.push(performance.now() - began);
@@ -42,13 +52,17 @@ test("hooks", async () => {
     }
   }
   const baseline = median(cases[0].times);
-  for (const { name, times } of cases) console.log(`${name}: ${median(times).toFixed(1)} ms, ${(median(times) / baseline).toFixed(2)}x`);
+  for (const { name, times } of cases)
+    console.log(`${name}: ${median(times).toFixed(1)} ms, ${(median(times) / baseline).toFixed(2)}x`);
 });
 
 test("done to the gate", async () => {
   await using factory = await openFactory({
-    config: { checks: { ...CHECKS, typecheck: `date +%s%3N > "$SIGNALS/check-$(cat answer.txt)"; ${CHECKS.typecheck}` } },
-    agent: 'save answer.txt $WAYARI_CHANNEL; sleep 0.5; date +%s%3N > "$SIGNALS/done-$WAYARI_CHANNEL"; wayari done; exec cat',
+    config: {
+      checks: { ...CHECKS, typecheck: `date +%s%3N > "$SIGNALS/check-$(cat answer.txt)"; ${CHECKS.typecheck}` },
+    },
+    agent:
+      'save answer.txt $WAYARI_CHANNEL; sleep 0.5; date +%s%3N > "$SIGNALS/done-$WAYARI_CHANNEL"; wayari done; exec cat',
   });
   const spans = { "done accepted": [], "gate ordered": [], "first check running": [] };
   for (let run = 0; run < CHANNELS; run += 1) {

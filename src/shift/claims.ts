@@ -1,6 +1,16 @@
 /** Who may edit which file. A claim is a file made exclusively, so it holds with no daemon. */
 
-import { appendFileSync, linkSync, lstatSync, mkdirSync, readlinkSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";

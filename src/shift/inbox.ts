@@ -9,7 +9,7 @@ import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:
 import { basename, dirname, join } from "node:path";
 import type { Envelope } from "../core/envelope.ts";
 import { shellWord } from "../core/text.ts";
-import { namesIn } from "../system/files.ts";
+import { namesIn, unlessMissing } from "../system/files.ts";
 import { inboxOf } from "./folder.ts";
 
 export interface Message {
@@ -29,9 +29,12 @@ export function dropFile(path: string, value: unknown): void {
   renameSync(draft, path);
 }
 
-/** Always exits 0: a broken hook must never stand in an agent's way. */
+/**
+ * Always exits 0: a broken hook must never stand in an agent's way. To spare a process, it only marks its payload as
+ * whole with an empty file, and the reader does the rename.
+ */
 export function hookLine(folder: string): string {
-  return `cd ${shellWord(inboxOf(folder))} 2>/dev/null && cat >".$$" && mv ".$$" "$$.hook"; exit 0`;
+  return `cd ${shellWord(inboxOf(folder))} 2>/dev/null && cat >".$$" && true >"$$.hook"; exit 0`;
 }
 
 export type Arrival =
@@ -52,8 +55,10 @@ function contentsOf(path: string, size: number): unknown {
 /** What waits in a shift's inbox, oldest first. Requests are marked as taken. */
 export function arrivals(folder: string): Arrival[] {
   const inbox = inboxOf(folder);
-  return namesIn(inbox)
-    .filter((name) => /^[^.].*\.(?:hook|request|taken)$/.test(name))
+  const names = namesIn(inbox).filter((name) => /^[^.].*\.(?:hook|request|taken)$/.test(name));
+  for (const name of names.filter((one) => /^\d+\.hook$/.test(one)))
+    unlessMissing(() => renameSync(join(inbox, `.${basename(name, ".hook")}`), join(inbox, name)), null);
+  return names
     .map((name) => ({ file: join(inbox, name), stat: statSync(join(inbox, name)) }))
     .toSorted((a, b) => a.stat.mtimeMs - b.stat.mtimeMs || a.file.localeCompare(b.file, "en", { numeric: true }))
     .map(({ file, stat }): Arrival => {

@@ -59,5 +59,6 @@ test("the usual edits start no Node, and a namesake of a claimed file is never r
   for (const edit of editsOf("src/a.ts")) expect(quickLook(ann, edit)).toBe(ALLOWED);
   for (const edit of editsOf(join(worktree, "src/b.ts"))) expect(quickLook(bo, edit)).toBe(ALLOWED);
   for (const edit of editsOf(join(worktree, "src/a.ts"))) expect(quickLook(bo, edit)).toBe(REFUSED);
-  for (const edit of editsOf("a.ts")) expect([quickLook(bo, edit), editRefusal(home, bo, edit)]).toEqual([LEFT_TO_NODE, null]);
+  for (const edit of editsOf("a.ts"))
+    expect([quickLook(bo, edit), editRefusal(home, bo, edit)]).toEqual([LEFT_TO_NODE, null]);
 });
