@@ -4,11 +4,11 @@
  * Neither speaks of stages, attempts or money. An agent that knows how it is judged tends to argue with the judge.
  */
 
-import { failedGate, lastShiftOf, planOf, type Channel, type Seat, type ShiftStart } from "./channel.ts";
+import { failedGate, lastShiftOf, planOf, type Channel, type ShiftStart } from "./channel.ts";
 import { blocks, codeSpan, fenced, section } from "./markdown.ts";
 import { memberBranch, taskPath } from "./names.ts";
 import { MOST_ROLES, roleNamed, rolesSection } from "./roles.ts";
-import { listed } from "./text.ts";
+import { listed, printable } from "./text.ts";
 import { failedChecks } from "./verdict.ts";
 
 export function openingPrompt(channel: Channel, { member, seat }: Pick<ShiftStart, "member" | "seat">): string {
@@ -29,10 +29,15 @@ export function openingPrompt(channel: Channel, { member, seat }: Pick<ShiftStar
 const BUILDERS_REMINDER =
   "Your turn ended and the work is not handed in. If it is finished, commit it and run wayari done. If nothing needs changing, run wayari done --no-change '<why>'. Otherwise, carry on.";
 
-export const reminderFor = (seat: Seat): string =>
-  seat === "builder"
-    ? BUILDERS_REMINDER
-    : "Your turn ended and nothing is handed in. Carry on, and finish with wayari done as your task file says.";
+export function reminderFor({ requests }: Channel, { seat, number }: ShiftStart): string {
+  if (seat !== "builder")
+    return "Your turn ended and nothing is handed in. Carry on, and finish with wayari done as your task file says.";
+  // An agent's tool stops waiting long before a person has to answer.
+  const last = requests.findLast(({ shift }) => shift === number);
+  if (!last) return BUILDERS_REMINDER;
+  const leave = last.merges ? "approved, and Wayari will do it" : "approved: do it once, unless you already have";
+  return `Your request (${printable(last.act)}) was ${last.answer === "approved" ? leave : "not approved"}. ${BUILDERS_REMINDER}`;
+}
 
 export const READ_FIRST =
   "Not done yet: the person sent you a message during this shift. If you have not seen it, it comes with this result. Once your work answers it, run wayari done again.";

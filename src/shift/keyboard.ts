@@ -27,7 +27,7 @@ export async function remind({ channel, tmux, record }: ChannelContext, number: 
   // Recorded first: the turn that this starts can end before the typing is known to be over.
   record({ type: "shift-reminded", shift: number });
   const shift = shiftNumbered(channel, number);
-  await tmux.submit(sessionName(channel.id, shift), `[Wayari] ${reminderFor(shift.seat)}`);
+  await tmux.submit(sessionName(channel.id, shift), `[Wayari] ${reminderFor(channel, shift)}`);
 }
 
 /** How many launch periods a screen that nobody recognises may last before it goes to the person. */

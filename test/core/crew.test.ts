@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { isMerge } from "../../src/core/acts.ts";
+import { reminderFor } from "../../src/core/briefing.ts";
 import { parseConfig } from "../../src/core/config.ts";
 import { planProblem } from "../../src/core/plan.ts";
 import { SHIPPED_ROLES, wear } from "../../src/core/roles.ts";
@@ -94,3 +95,13 @@ test.each([["off"], [{ alow: [] }], [{ allow: ["https://example.com"] }], [{ all
     expect(() => parseConfig({ sandbox }, "wayari.json")).toThrow(/sandbox/);
   },
 );
+
+test.each([
+  [true, "(deploy) was approved: do it once"],
+  [false, "(deploy) was not approved"],
+])("an agent that stopped waiting hears the answer to its request", (approved, expected) => {
+  const request = { id: "1", act: "deploy", covers: [], shift: 1 };
+  const idle = after(atWork(), { type: "requested", request }, { type: "shift-idle", shift: 1 });
+  const channel = after(idle, { type: "answered", request: "1", approved });
+  expect(reminderFor(channel, channel.shifts[0])).toMatch(expected);
+});
