@@ -5,7 +5,7 @@ import { failedGate, isTaken, liveShifts, openRequests, type Channel } from "./c
 import { channelBranch, memberBranch } from "./names.ts";
 import { pauseSentence, type Pause } from "./quota.ts";
 import type { Refusal } from "./refusal.ts";
-import { listed, shellWord, short } from "./text.ts";
+import { listed, shellLine, shellWord, short } from "./text.ts";
 import { failedNames } from "./verdict.ts";
 
 export type ChannelState =
@@ -42,6 +42,8 @@ export interface ChannelView extends Standing {
   allowance: Allowance | null;
   pause: Pause | null;
   sleptMs: number;
+  /** Why the last push failed. It holds nothing, and is tried again. */
+  pushFault: Refusal | null;
   changedAt: number;
 }
 
@@ -69,8 +71,15 @@ export function viewOf(channel: Channel, unattended: Unattended | null = null): 
     allowance: channel.allowance,
     pause: channel.pause,
     sleptMs: channel.sleptMs,
+    pushFault: pushFaultOf(channel),
     changedAt,
   };
+}
+
+function pushFaultOf({ id, pushError, ending, repository, trunk }: Channel): Refusal | null {
+  if (!pushError || ending) return null;
+  const line = shellLine(["git", "-C", repository.root, "push", "--dry-run", trunk.remote ?? "", channelBranch(id)]);
+  return { reason: "push-failed", message: pushError, next: [line] };
 }
 
 function withoutDaemon(channel: Channel, standing: Standing, { runningShifts }: Unattended): Standing {

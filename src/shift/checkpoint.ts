@@ -1,5 +1,7 @@
 /** Saves a member's uncommitted work on a side branch, without touching its index or an operation in progress. */
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
 import { memberNamed } from "../core/channel.ts";
@@ -39,6 +41,8 @@ export async function checkpoint(context: ChannelContext, member: string): Promi
   // A reading seat is no member, and has no work to save.
   if (!channel.members.some(({ name }) => name === member)) return;
   const git = context.git.at(memberNamed(channel, member).worktree);
+  // In what is left of a removed worktree, git would find some repository above it.
+  if (!existsSync(join(git.dir, ".git"))) return;
   const { unsaved, leftovers } = await dirtIn(git);
   if (unsaved.length === 0) return;
 

@@ -1,9 +1,10 @@
 /** Gives a member its worktree. One that was removed, or that is new to this machine, starts from its last checkpoint. */
 
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { readNotes } from "../checkout/notes.ts";
 import type { Workshop } from "../checkout/workshop.ts";
-import type { Member } from "../core/channel.ts";
+import { lastShiftOf, type Member } from "../core/channel.ts";
 import { memberBranch } from "../core/names.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { editTree, mergeTrees, type TreeEdit } from "../system/git-commits.ts";
@@ -19,6 +20,9 @@ export async function memberWorktree(
   // Outlasts a crash between making the worktree and filling it.
   const mark = home.channel(channel.id, `restoring-${name}`);
   if (checkpoint && !readNotes(dir).whole) writeFileSync(mark, "");
+  // An agent that writes on after the removal makes the folder again, with its newest edits in it.
+  const stray = `${dir}.stray`;
+  if (lastShiftOf(channel, name) && existsSync(dir) && !existsSync(join(dir, ".git"))) renameSync(dir, stray);
   const worktree = await checkouts.ensure(dir, branch, channel.pushed[branch] ?? channel.head);
   if (checkpoint && existsSync(mark)) {
     const { tree, conflicts } = await mergeTrees(worktree, "HEAD", checkpoint);
@@ -28,5 +32,9 @@ export async function memberWorktree(
     await worktree.run(["reset", "--quiet"]);
   }
   rmSync(mark, { force: true });
+  if (existsSync(stray)) {
+    cpSync(stray, dir, { recursive: true, verbatimSymlinks: true });
+    rmSync(stray, { recursive: true });
+  }
   return worktree;
 }

@@ -6,6 +6,7 @@ import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
 import { blocks, codeSpan, fenced, table } from "../core/markdown.ts";
 import { gateSentence } from "../core/receipts.ts";
+import type { Refusal } from "../core/refusal.ts";
 import { count, headline, indented, short } from "../core/text.ts";
 import { trunkSentence } from "../core/trunk-gate.ts";
 import { viewOf, type ChannelView } from "../core/view.ts";
@@ -46,6 +47,9 @@ function withGateProgress(home: CallerCall["home"], channel: Channel, view: Chan
   return progress ? { ...view, activity: `the gate of ${short(channel.head)} ${progress}` } : view;
 }
 
+const pushPhrase = ({ message, next }: Refusal): string =>
+  `failed, and will be tried again: ${headline(message, 300)} (${next.join(", ")})`;
+
 const sleepPhrase = ({ sleptMs }: { sleptMs: number }): string =>
   `lost ${prettyMs(sleptMs, { unitCount: 2, secondsDecimalDigits: 0 })} while the machine slept`;
 
@@ -65,7 +69,7 @@ export function channelDetails(channel: Channel, view: ChannelView): string {
       ? ["checkpoint", `left out ${lastCheckpoint.leftOut.join(", ")}, for a secret in them or their size`]
       : null,
     view.pr && ["pull request", view.pr.url],
-    channel.pushError && ["push", `failed, and will be tried again: ${headline(channel.pushError, 300)}`],
+    view.pushFault && ["push", pushPhrase(view.pushFault)],
   ];
   return `${view.id} is ${view.state}: ${view.activity}\n${indented(columns(rows.filter(Array.isArray)))}`;
 }
@@ -138,11 +142,15 @@ export const status = defineVerb({
     const alarms = data.trunks.filter(({ verdict }) => verdict !== "green").map((trunk) => trunk.message);
     const pushes = data.failedPushes.map(({ channel, message: why }) => `${channel}: ${headline(why, 300)}`);
     const asked = data.requests.map(({ id, act }) => `${id} asks to ${act}`);
+    const unpushed = data.channels.flatMap(({ id, pushFault }) =>
+      pushFault ? `${id}: a push ${pushPhrase(pushFault)}` : [],
+    );
     const slept = data.channels.flatMap((view) => (view.sleptMs > 0 ? `${view.id} ${sleepPhrase(view)}` : []));
     return [
       columns(rows, screen.columns) || message,
       ...asked,
       ...slept,
+      ...unpushed,
       ...pushes,
       ...alarms,
       ...data.unreadable,
