@@ -19,4 +19,14 @@ await build({
   // Node starts a CommonJS program about 10 ms sooner, which is half of its own start.
   output: { dir: "dist", format: "cjs", strict: true, dynamicImportInCjs: false },
 });
+// These run inside a project's test runner, so each is one file that needs nothing else.
+for (const name of ["recorder", "vitest", "jest", "mocha", "node"]) {
+  await build({
+    cwd: root,
+    input: `src/gate/hooks/${name}.ts`,
+    platform: "node",
+    transform: { target: "node20" },
+    output: { file: `dist/hooks/${name}.js`, format: "cjs", strict: true },
+  });
+}
 writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');

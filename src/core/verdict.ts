@@ -5,6 +5,13 @@ export type CanonicalCheck = (typeof CANONICAL_CHECKS)[number];
 
 export type Verdict = "pass" | "fail" | "cannot-check" | "unchanged";
 
+/** Why one test file ran, or was left out. */
+export interface TestChoice {
+  file: string;
+  ran: boolean;
+  why: string;
+}
+
 export interface CheckResult {
   name: string;
   verdict: Verdict;
@@ -19,6 +26,8 @@ export interface CheckResult {
   dispute?: string;
   /** Test files, where the runner is known. */
   files?: { ran: number; total: number };
+  /** Only when the gate is asked to explain. */
+  choices?: TestChoice[];
   /** One line for people: how much ran and why, or the trunk's last answer beside `unchanged`. */
   note?: string;
   /** Test files that failed, then passed on the same code. On a check that failed, nothing else did. */

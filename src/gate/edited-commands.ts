@@ -13,9 +13,9 @@ import type { Declarations } from "../core/config.ts";
 import type { CheckResult } from "../core/verdict.ts";
 import { parseManifest, trunkDeclarations } from "../store/declarations.ts";
 import { fingerprint } from "../system/fingerprint.ts";
-import { commitTree, editTree, workingTree, type TreeEdit } from "../system/git-commits.ts";
+import { commitTree, editTree, type TreeEdit } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
-import type { RunningGate } from "./gate.ts";
+import type { Ground } from "./ground.ts";
 
 const isRunnable = (check: Check | undefined): check is RunnableCheck => typeof check?.command === "string";
 
@@ -41,21 +41,18 @@ async function withBaseScripts(
 
 /** Looks at the checkout now, and gives a function that corrects the branch's own results afterwards. */
 export async function alsoRunTrunkCommands(
-  gate: RunningGate,
+  { gate, tree, base, changed }: Ground,
   plan: readonly Check[],
   branch: Declarations,
 ): Promise<(results: CheckResult[]) => Promise<CheckResult[]>> {
   const { git, home, repository } = gate;
-  const [tree, mergeBase] = await Promise.all([workingTree(git), git.ask(["merge-base", "HEAD", gate.trunkCommit])]);
-  const base = mergeBase ?? gate.trunkCommit;
-  const changed = new Set(await git.changedPaths(base, tree));
   const before = base === gate.trunkCommit ? gate.trunkDeclares : await trunkDeclarations(home, repository, git, base);
   const basePlan = planChecks(before, gate.trunkDeclares, gate.pinnedChecks, await packageManagerOf(gate.dir)).filter(
     isRunnable,
   );
 
   const edits: Record<string, TreeEdit> = {};
-  const changedManifests = [...changed].filter((path) => basename(path) === "package.json");
+  const changedManifests = [...changed.keys()].filter((path) => basename(path) === "package.json");
   const disputedScripts: string[] = [];
   const disputes = new Map<string, string>();
   for (const old of basePlan) {

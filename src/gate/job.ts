@@ -19,8 +19,9 @@ import { readJson, readText } from "../system/files.ts";
 import { isLocked, waitForLock } from "../system/lock.ts";
 import { endTree, newTreeMark, TREE_VARIABLE } from "../system/process-tree.ts";
 import { writeJson } from "../system/write.ts";
-import { runGate, type GateOrder } from "./gate.ts";
+import type { GateOrder } from "./gate.ts";
 import { GATE_JOB_ARGUMENT, PROGRESS_FILE } from "./job-files.ts";
+import { ProgressBoard } from "./progress.ts";
 
 interface Job {
   order: GateOrder;
@@ -40,21 +41,18 @@ export async function runGateJob(folder: string, env: Env): Promise<void> {
   if (!job || readJson(join(folder, "result.json"))) return;
   const stop = new AbortController();
   process.once("SIGTERM", () => stop.abort());
+  const board = new ProgressBoard();
   let outcome: Outcome;
   try {
+    // The daemon loads this file too, and has no use for a parser.
+    const { runGate } = await import("./gate.ts");
     const result = await runGate(job.order, {
       home: new Home(job.home),
       env,
       signal: stop.signal,
       logFolder: folder,
       mark: `${job.mark}-check`,
-      onProgress(progress) {
-        if (progress.kind !== "finished")
-          writeFileSync(
-            join(folder, PROGRESS_FILE),
-            progress.kind === "queued" ? "waits for a gate slot" : `runs ${progress.name}`,
-          );
-      },
+      onProgress: (progress) => writeFileSync(join(folder, PROGRESS_FILE), board.after(progress).summary),
     });
     outcome = { result };
   } catch (error) {

@@ -22,8 +22,14 @@ function isFirst(home: Home, ticket: string): boolean {
     });
 }
 
-export async function waitForGateSlot(home: Home, onWait: () => void, signal?: AbortSignal): Promise<Lock> {
-  const ticket = `${Date.now()}-${process.pid}`;
+/** `isLast` lets every other gate go first, even those that come later. */
+export async function waitForGateSlot(
+  home: Home,
+  onWait: () => void,
+  signal?: AbortSignal,
+  isLast = false,
+): Promise<Lock> {
+  const ticket = `${isLast ? "last-" : ""}${Date.now()}-${process.pid}`;
   const ticketPath = home.create().path("gate-queue", ticket);
   using _ticket = await waitForLock(ticketPath, signal);
   const slot = (number: number): string => home.path(`gate-slot-${number}.lock`);

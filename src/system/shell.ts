@@ -29,7 +29,7 @@ export interface ShellResult {
   ms: number;
 }
 
-const EXCERPT_CHARACTERS = 24_000;
+export const EXCERPT_CHARACTERS = 24_000;
 const LOG = { head: 1_000_000, tail: 4_000_000 };
 /** How long to wait for pipes that a process beyond our reach still holds open. */
 const DRAIN_MS = 500;

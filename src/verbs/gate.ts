@@ -1,17 +1,19 @@
 import { resolve } from "node:path";
 import prettyMs from "pretty-ms";
 import * as z from "zod/mini";
-import { locateRepository } from "../checkout/repository.ts";
+import { locateRepository, trunkCheckout } from "../checkout/repository.ts";
 import { columns } from "../core/columns.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { workEnvironment } from "../core/environment.ts";
 import { PIPELINES } from "../core/pipeline.ts";
+import type { Shard } from "../core/reach/shards.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { indented, listed, shellWord, unique } from "../core/text.ts";
 import { trunkRef } from "../core/trunk.ts";
 import { failedChecks, failedNames, isGreen } from "../core/verdict.ts";
 import { findTrunk } from "../forge/trunk.ts";
 import { runGate } from "../gate/gate.ts";
+import { ProgressDisplay } from "../gate/progress.ts";
 import { listChannels } from "../store/channels.ts";
 import { declarationsIn } from "../store/declarations.ts";
 import { readSettings } from "../store/settings.ts";
@@ -20,6 +22,17 @@ import { defineVerb, described, flag, optionalText } from "./verb.ts";
 
 const STAGES = unique(Object.values(PIPELINES).flat());
 
+function shardOf(text: string): Shard {
+  const [index = 0, count = 0] = /^(\d{1,3})\/(\d{1,3})$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index < 1 || index > count)
+    wrongCall(
+      "bad-shard",
+      `--shard takes i/n, with i from 1 to n and n under 1,000. It was given "${text}".`,
+      "wayari gate --shard 1/2",
+    );
+  return { index, count };
+}
+
 export const gate = defineVerb({
   runsIn: "caller",
   input: {
@@ -27,9 +40,21 @@ export const gate = defineVerb({
     repo: optionalText("The same as <dir>."),
     stage: described(z.optional(z.enum(STAGES)), "One stage's gate, as a channel runs it."),
     full: flag("Run every check in full, with no shortcut."),
+    explain: flag("Say why each test file ran or was left out."),
+    trunk: flag("Run everything at the trunk's head, in a fresh checkout, and record the proof."),
+    shard: optionalText("i/n: run one of n parts of the chosen test files, such as 2/4."),
   },
   positionals: ["dir"],
-  async run({ dir, repo, stage, full = false }, { home, cwd, env, signal, progress }) {
+  async run(
+    { dir, repo, stage, full = false, explain, trunk: onTrunk, shard },
+    { home, cwd, env, signal, progress, terminal },
+  ) {
+    if (shard !== undefined && (onTrunk || full))
+      wrongCall(
+        "bad-shard",
+        `--shard runs a part, and --${full ? "full" : "trunk"} runs it all.`,
+        "wayari gate --shard 1/2",
+      );
     if (stage === "ship")
       wrongCall("no-gate", "The ship stage has no gate: what follows it is your merge.", "wayari gate --stage build");
     const { repository, git } = await locateRepository(resolve(cwd, dir ?? repo ?? "."), env);
@@ -42,13 +67,17 @@ export const gate = defineVerb({
     const trunkCommit =
       (trunk && ((await git.findCommit(trunkRef(trunk))) ?? (await git.findCommit(`refs/heads/${trunk.branch}`)))) ??
       (await git.commitOf("HEAD"));
+    using display = new ProgressDisplay(progress, terminal?.output ?? null);
     const result = await runGate(
       {
         repository,
-        dir: git.dir,
-        throwAwayAt: null,
+        dir: onTrunk ? trunkCheckout(home, repository) : git.dir,
+        throwAwayAt: onTrunk ? trunkCommit : null,
+        ...(onTrunk && { trunk: true }),
+        explain,
+        shard: shard === undefined ? undefined : shardOf(shard),
         trunkCommit,
-        pinnedChecks: channel?.pinnedChecks ?? [],
+        pinnedChecks: (!onTrunk && channel?.pinnedChecks) || [],
         approved: channel ? approvedFingerprints(channel) : [],
         full,
         timers: readSettings(home).timers,
@@ -57,17 +86,16 @@ export const gate = defineVerb({
         home,
         env: workEnvironment(env, git.dir === repository.root ? null : repository.root),
         signal,
-        onProgress(step) {
-          if (step.kind !== "finished")
-            progress(step.kind === "queued" ? "Waiting for a gate slot." : `Running ${step.name}.`);
-        },
+        onProgress: (step) => display.show(step),
       },
     );
     if (isGreen(result)) return ok("green", `The gate is green, in ${prettyMs(result.ms)}.`, result);
     const cannotCheck = failedChecks(result).some(({ verdict }) => verdict === "cannot-check");
-    const next = cannotCheck ? `wayari init --repo ${shellWord(git.dir)}` : `wayari gate ${shellWord(git.dir)}`;
+    const next = cannotCheck
+      ? `wayari init --repo ${shellWord(git.dir)}`
+      : `wayari gate ${shellWord(git.dir)}${onTrunk ? " --trunk" : ""}`;
     const aside =
-      setup.length > 0
+      setup.length > 0 && !onTrunk
         ? ` It took the checkout as it stands, without the repository's set-up: ${setup.join(" && ")}`
         : "";
     return actionRequired(
@@ -80,9 +108,17 @@ export const gate = defineVerb({
     const rows = data.checks.map(({ name, verdict, ms, command }) => [
       name,
       verdict,
-      command ? prettyMs(ms) : "",
+      command && verdict !== "unchanged" ? prettyMs(ms) : "",
       command ?? "",
     ]);
-    return `${outputs.join("")}${columns(rows)}\n\n${message}`;
+    const choices = data.checks
+      .flatMap((check) => check.choices ?? [])
+      .map(({ file, ran, why }) => [ran ? "ran" : "skipped", file, why]);
+    const notes = [
+      ...data.checks.flatMap(({ name, note }) => (note ? `${name}: ${note}` : [])),
+      ...(data.cautions ?? []),
+    ];
+    const parts = [choices.length > 0 && columns(choices), columns(rows), notes.join("\n"), message];
+    return `${outputs.join("")}${parts.filter(Boolean).join("\n\n")}`;
   },
 });

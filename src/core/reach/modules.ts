@@ -1,0 +1,98 @@
+/** What is known of a source file without running it, in any language. */
+
+/** One place where a file asks for another. */
+export interface Request {
+  specifier: string;
+  /** `static` binds names as the file loads. `dynamic` takes the whole module, at any time. `types` is gone by run time. */
+  kind: "static" | "dynamic" | "types";
+  /** Pairs of a local name and the name that it imports, which is `*` for a namespace. */
+  imports?: [string, string][];
+  /** Pairs of an exported name and the name that it passes on. `["*", "*"]` passes on every name. */
+  passesOn?: [string, string][];
+}
+
+export interface ModuleFacts {
+  requests: Request[];
+  /** It loads code in a way that no request shows. */
+  blind?: true;
+  /** It can read files with no import that says so. */
+  reads?: true;
+  /** It may change what other files in its process see. */
+  leaks?: true;
+  /** It may look at a function's text. */
+  printsCode?: true;
+  /** It looks at stack traces, where line numbers show. */
+  readsStacks?: true;
+  jsx?: true;
+  /** The environment variables that it names. */
+  env?: string[];
+}
+
+export interface Edge extends Request {
+  /** Every file of the repository that the specifier may mean. */
+  targets: string[];
+  /** What it means when that is no file that git holds. */
+  outside?: "builtin" | "package" | "ignored" | "unresolved";
+}
+
+export interface Module extends Omit<ModuleFacts, "requests"> {
+  edges: Edge[];
+}
+
+/** An outermost named function. */
+export interface Unit {
+  name: string;
+  body: string;
+  /** Names as `a`, or `a.b` where only that member is used. `*` may be any name. */
+  mentions: string[];
+}
+
+/** A top-level statement. */
+export interface Statement {
+  declares: string[];
+  /** A hash of all but its units' bodies. */
+  shape: string;
+  /** Running it can do more than bind its names. */
+  effect: boolean;
+  /** It reads an import as the file loads, so the order of loading matters to it. */
+  readsImport: boolean;
+  mentions: string[];
+  units: Unit[];
+}
+
+/** A file's run-time code, in enough detail to tell what an edit can affect. */
+export interface Outline {
+  /** A hash of the code with its types, and without its comments. */
+  typed: string;
+  /** A hash of what governs the whole file: directives, pragmas and dynamic requests. */
+  header: string;
+  statements: Statement[];
+  /** Where each imported name comes from. */
+  imports: Map<string, string>;
+  /** The local name behind each export, or where it is passed on from. */
+  exports: Map<string, string>;
+  /** The specifiers that it may load, in order. One that a compiler may drop as unused ends in `\0`. */
+  loads: string[];
+  /** The specifiers of its `export *`. */
+  stars: string[];
+}
+
+/** A function's name, less what compilers add to it. */
+export function plainName(name: string): string {
+  const [, accessor = "", rest = ""] = /^([gs]et )?(.*)$/s.exec(name) ?? [];
+  return accessor + rest.replace(/^.*\./s, "").replace(/^[#_]+|[\d$_]+$/g, "");
+}
+
+/** `from` and all that `next` leads to. */
+export function closure(from: Iterable<string>, next: (path: string) => Iterable<string>): Set<string> {
+  const seen = new Set(from);
+  // A set's iterator also visits what is added meanwhile.
+  for (const path of seen) for (const other of next(path)) seen.add(other);
+  return seen;
+}
+
+export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}

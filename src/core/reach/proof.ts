@@ -1,0 +1,113 @@
+/** What a green trunk run saw each test file do. Test files are named by their place in `tests`. */
+
+import { addTo, plainName } from "./modules.ts";
+
+/** What one process, or one test file in a process, reports. Paths are relative to the checkout. */
+export interface Trace {
+  id: string;
+  /** A test file's path, or null for the runner itself and for children. */
+  test: string | null;
+  parent: string | null;
+  /** For each script that it loaded, the functions that ran and those that did not. */
+  scripts: Record<string, { ran: string[]; idle: string[] }>;
+  /** Read or looked for. A listed folder ends in `/`. */
+  reads: string[];
+  /** Read by the module loader, which is a plain read unless the file then ran as a script. */
+  fetched: string[];
+  /** Read by tools that remember it for later test files. */
+  shared: string[];
+  /** The names of functions whose text it took. */
+  printed: string[];
+  children: number;
+  /** What it did that cannot be followed. */
+  unseen: string | null;
+}
+
+export interface SuiteProof {
+  tests: { file: string; ms: number; unseen?: string }[];
+  /** For each script, the test files that loaded it, grouped by the functions that they never ran. */
+  loads: Record<string, { idle: string[]; tests: number[] }[]>;
+  reads: Record<string, number[]>;
+  /** Inputs of every test file. */
+  shared: string[];
+  /** What the runner itself did that cannot be followed. */
+  unseen: string | null;
+}
+
+const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path);
+
+function idleIn({ ran, idle }: Trace["scripts"][string]): string[] {
+  const called = new Set(ran.map(plainName));
+  return [...new Set(idle.map(plainName))].filter((name) => name && !called.has(name)).toSorted();
+}
+
+/** The scripts whose text a test may have seen. */
+function printedScripts({ printed, scripts }: Trace): string[] {
+  const paths = Object.keys(scripts);
+  return printed.flatMap((name) => {
+    const holders = Object.entries(scripts).filter(([, { ran, idle }]) => ran.includes(name) || idle.includes(name));
+    return name && holders.length > 0 ? holders.map(([path]) => path) : paths;
+  });
+}
+
+/** `isFresh` says that a path was written while the tests ran, so that one test may have fed another. */
+export function proofFrom(
+  traces: readonly Trace[],
+  results: readonly { file: string; ms: number; runs: number }[],
+  isFresh: (path: string) => boolean,
+): SuiteProof {
+  const [byTest, byParent] = [new Map<string, Trace[]>(), new Map<string, Trace[]>()];
+  for (const trace of traces) {
+    if (trace.test) addTo(byTest, trace.test, trace);
+    else if (trace.parent) addTo(byParent, trace.parent, trace);
+  }
+  const shared = new Set(traces.flatMap((trace) => trace.shared));
+  const loads = new Map<string, Map<string, number[]>>();
+  const reads = new Map<string, number[]>();
+
+  const tests = results.map(({ file, ms, runs }, index) => {
+    const own = byTest.get(file) ?? [];
+    let unseen = own.length < runs || own.some(({ scripts }) => !scripts[file]) ? "left no record" : null;
+    const read = new Set<string>();
+    const family = [...own];
+    for (const trace of family) {
+      const children = byParent.get(trace.id) ?? [];
+      family.push(...children);
+      unseen ??= trace.unseen ?? (children.length === trace.children ? null : "started a process that left no record");
+      const asData = [...trace.reads, ...trace.fetched.filter((path) => !trace.scripts[path])];
+      for (const path of [...asData, ...printedScripts(trace)]) read.add(path);
+      for (const [path, functions] of Object.entries(trace.scripts)) {
+        if (!trace.test || isInstalled(path)) read.add(path);
+        else {
+          const groups = loads.get(path) ?? new Map<string, number[]>();
+          addTo(groups, idleIn(functions).join("\n"), index);
+          loads.set(path, groups);
+        }
+      }
+    }
+    for (const path of read) {
+      if (isInstalled(path)) shared.add(path);
+      else addTo(reads, path, index);
+      if (isFresh(path)) unseen ??= `read ${path}, which changed as the tests ran`;
+    }
+    return { file, ms, ...(unseen && { unseen }) };
+  });
+
+  const runners = traces.filter(({ test, parent }) => !test && !parent);
+  for (const { fetched } of runners) {
+    // A style sheet may be loaded by one test and folded into what another loads.
+    for (const path of fetched) if (!loads.has(path) || !/\.(?:[cm]?[jt]sx?|json)$/.test(path)) shared.add(path);
+  }
+  return {
+    tests,
+    loads: Object.fromEntries(
+      [...loads].map(([path, groups]) => [
+        path,
+        [...groups].map(([idle, members]) => ({ idle: idle.split("\n"), tests: members })),
+      ]),
+    ),
+    reads: Object.fromEntries(reads),
+    shared: [...shared],
+    unseen: runners.find(({ unseen }) => unseen)?.unseen ?? null,
+  };
+}

@@ -1,0 +1,290 @@
+/** Chooses the test files that a change can affect. A file is left out only on evidence, and any doubt runs them all. */
+
+import type { Edit } from "./edit.ts";
+import { closure, type Module } from "./modules.ts";
+import { isDoc, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
+import type { SuiteProof } from "./proof.ts";
+import { spreadEdits, type Code } from "./spread.ts";
+
+/** One call of a test runner, as the runner describes it. Paths are relative to the checkout. */
+export interface Suite {
+  tests: string[];
+  /** Loaded with every test file. */
+  setup: string[];
+  /** Loaded by the runner itself. */
+  config: string[];
+  aliases: { pattern: string; flags: string; replacement: string }[];
+  /** Test files share a process. */
+  shared: boolean;
+  /** Its compiler checks types, so that an edit to types alone can fail a test. */
+  checksTypes: boolean;
+  /** A plugin, transform or resolver that may link files in ways that the graph does not show. */
+  foreign: string | null;
+  /** Why only the command as written will do. */
+  whole: string | null;
+}
+
+export interface Change {
+  status: "added" | "deleted" | "modified";
+  /** For a source file that was modified. */
+  edit?: Edit;
+}
+
+export interface Evidence {
+  suite: Suite;
+  /** Holds all that the suite's files import. */
+  code: Code & { paths: ReadonlySet<string> };
+  changes: ReadonlyMap<string, Change>;
+  proof: SuiteProof | null;
+  /** The proof's inputs outside git that are no longer as it saw them. */
+  stale: readonly string[];
+  /** Environment variables that differ from the proof's. */
+  variables: ReadonlySet<string>;
+  /** Whether another suite of the same check imports this path. */
+  isKnownElsewhere: (path: string) => boolean;
+}
+
+export interface Selection {
+  /** Why each chosen file runs. */
+  reasons: Map<string, string>;
+  /** Set when one reason runs them all. */
+  everything: string | null;
+  /** The test files that may read more than they import. */
+  open: ReadonlySet<string>;
+}
+
+const isBlind = ({ blind, edges }: Module): boolean =>
+  blind === true || edges.some(({ kind, outside }) => kind !== "types" && outside === "unresolved");
+
+/** Whether a file can depend on something that no import shows. */
+export const isOpen = (module: Module, isHarmless = isSealed): boolean =>
+  isBlind(module) ||
+  module.reads === true ||
+  module.edges.some(
+    ({ kind, outside, specifier, targets }) =>
+      kind !== "types" &&
+      (outside === "ignored" ||
+        (outside !== undefined && !isHarmless(specifier)) ||
+        // A style sheet or a component can import more.
+        targets.some((path) => !isSource(path) && !path.endsWith(".json") && !specifier.includes("?"))),
+  );
+
+export function selectAll(suite: Suite, why: string): Selection {
+  return { reasons: new Map(suite.tests.map((test) => [test, why])), everything: why, open: new Set(suite.tests) };
+}
+
+/** The graph, asked in terms of test files. */
+class Reach {
+  private readonly tests: Set<string>;
+
+  constructor(private readonly evidence: Evidence) {
+    this.tests = new Set(evidence.suite.tests);
+  }
+
+  /** All that loading these files may load. */
+  below(paths: Iterable<string>): Set<string> {
+    const { code, suite } = this.evidence;
+    return closure(paths, (path) =>
+      code.module(path).edges.flatMap(({ kind, targets }) => (kind === "types" && !suite.checksTypes ? [] : targets)),
+    );
+  }
+
+  /** The test files that import any of these, each with the value of one that it imports. */
+  above(from: ReadonlyMap<string, string>): Map<string, string> {
+    const { code, suite } = this.evidence;
+    const reached = new Map(from);
+    for (const [path, value] of reached) {
+      for (const { path: importer, edge } of code.importers(path))
+        if (!reached.has(importer) && (edge.kind !== "types" || suite.checksTypes)) reached.set(importer, value);
+    }
+    const forAll = suite.setup.map((path) => reached.get(path)).find((value) => value !== undefined);
+    if (forAll !== undefined) return new Map(suite.tests.map((test) => [test, reached.get(test) ?? forAll]));
+    return new Map([...reached].filter(([path]) => this.tests.has(path)));
+  }
+
+  /** The test files that the proof saw load a path, less those that it saw leave the function `name` alone. */
+  recorded(path: string, name?: string): string[] {
+    const { proof } = this.evidence;
+    const groups = proof && Object.hasOwn(proof.loads, path) ? (proof.loads[path] ?? []) : [];
+    return this.named(groups.flatMap(({ idle, tests }) => (name && idle.includes(name) ? [] : tests)));
+  }
+
+  readers(path: string): string[] {
+    const { proof } = this.evidence;
+    return this.named(proof && Object.hasOwn(proof.reads, path) ? (proof.reads[path] ?? []) : []);
+  }
+
+  /** By the graph or by the proof. */
+  loaders(from: ReadonlyMap<string, string>): Map<string, string> {
+    const found = this.above(from);
+    for (const [path, value] of from)
+      for (const test of this.recorded(path)) if (!found.has(test)) found.set(test, value);
+    return found;
+  }
+
+  /** The test files that load a file of which `isSo` holds, each with that file. */
+  through(isSo: (module: Module) => boolean): Map<string, string> {
+    const { code } = this.evidence;
+    return this.loaders(new Map([...code.paths].filter((path) => isSo(code.module(path))).map((path) => [path, path])));
+  }
+
+  private named(indexes: readonly number[]): string[] {
+    return indexes.flatMap((index) => this.evidence.proof?.tests[index]?.file ?? []).filter((t) => this.tests.has(t));
+  }
+}
+
+/** A change that every test file may feel, or that nothing accounts for. */
+function reasonForAll(evidence: Evidence, reach: Reach): string | null {
+  const { suite, code, changes, proof, stale, variables, isKnownElsewhere } = evidence;
+  const config = reach.below(suite.config);
+  const configModules = [...config].map((path) => code.module(path));
+  const shared = new Set(proof?.shared);
+  if (proof?.unseen) return `the runner ${proof.unseen}`;
+  if (!proof && suite.foreign) return `${suite.foreign} may link files unseen, and there is no proof`;
+  const configIsOpen = configModules.some((module) => isOpen(module, isKnownPlugin));
+  if (configModules.some(isBlind) || (!proof && configIsOpen)) return "the runner's config may read anything";
+  const variable = configModules.flatMap(({ env = [] }) => env).find((name) => variables.has(name));
+  if (variable) return `the runner's config reads $${variable}, which differs from the trunk's`;
+  const staleForAll = stale.find((path) => shared.has(path));
+  if (staleForAll) return `${staleForAll} is not as it was on the trunk`;
+
+  for (const [path, { status }] of changes) {
+    if (isToolSetting(path) || config.has(path) || shared.has(path)) return `${path} is an input of the runner`;
+    if (isDoc(path)) continue;
+    if (status !== "modified" && configIsOpen) return `the runner's config may look for ${path}`;
+    if (suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.outline(path) === null)
+      return `${path} may declare types for every file`;
+    const isExplained =
+      code.paths.has(path) ||
+      (proof ? isSource(path) || reach.readers(path).length + reach.recorded(path).length > 0 : false) ||
+      code.paths.has(snapshotOwner(path) ?? "") ||
+      (isSource(path) && isKnownElsewhere(path));
+    if (!isExplained) return `nothing explains ${path}`;
+  }
+  return null;
+}
+
+const isKnownPlugin = (specifier: string): boolean =>
+  isSealed(specifier) || /^(?:vite|jest|ts-jest|vite-tsconfig-paths|@vitejs\/plugin-react(?:-swc)?)$/.test(specifier);
+
+/** The edits as this suite's compiler and its importers see them. */
+function editsOf({ suite, code, changes }: Evidence): Map<string, Edit> {
+  const edits = new Map<string, Edit>();
+  const whole = (path: string): void => void edits.set(path, { kind: "whole" });
+  for (const [path, { status, edit }] of changes) {
+    // A new file matters only to those that now load it, and they have changed too, or are marked below.
+    if (status !== "added" || suite.checksTypes) edits.set(path, edit && !suite.checksTypes ? edit : { kind: "whole" });
+  }
+  for (const [path, { status }] of changes) {
+    for (const { path: importer, edge } of code.importers(path)) {
+      if (edge.kind === "types") continue;
+      const own = changes.get(importer);
+      const isNewRequest =
+        own?.status === "added" || (own?.edit?.kind === "parts" && own.edit.loads.includes(edge.specifier));
+      if (edge.specifier.includes("?") || (status !== "modified" && !isNewRequest)) whole(importer);
+    }
+  }
+  return edits;
+}
+
+export function selectTests(evidence: Evidence): Selection {
+  const { suite, code, changes, proof, stale, variables } = evidence;
+  const reach = new Reach(evidence);
+  const forAll = reasonForAll(evidence, reach);
+  if (forAll) return selectAll(suite, forAll);
+
+  const tests = new Set(suite.tests);
+  const reasons = new Map<string, string>();
+  const choose = (test: string, why: string): void => {
+    if (tests.has(test) && !reasons.has(test)) reasons.set(test, why);
+  };
+  const itself = (paths: Iterable<string>): Map<string, string> => new Map([...paths].map((path) => [path, path]));
+
+  for (const path of changes.keys()) choose(path, "it changed");
+  for (const path of changes.keys()) choose(snapshotOwner(path) ?? "", "its snapshot changed");
+  const spread = spreadEdits(code, editsOf(evidence), proof !== null);
+  for (const [test, cause] of reach.loaders(spread.whole)) choose(test, `it reaches ${cause}`);
+  for (const [path, functions] of spread.functions) {
+    for (const { name, cause } of functions) {
+      const why = `it ran ${name} in ${path}${cause === path ? "" : `, which uses ${cause}`}`;
+      for (const test of reach.recorded(path, name)) choose(test, why);
+    }
+  }
+  const loadsChange = reach.loaders(itself(changes.keys()));
+  for (const [test, path] of loadsChange) {
+    const { readsStacks, printsCode } = code.module(test);
+    if (readsStacks || (printsCode && !proof)) choose(test, `it loads ${path}, and may look at code as text`);
+  }
+
+  const open = reach.through((module) => isOpen(module));
+  if (proof) {
+    const recorded = new Map(proof.tests.map((test) => [test.file, test]));
+    for (const test of suite.tests) {
+      const unseen = recorded.has(test) ? recorded.get(test)?.unseen : "is not in the proof";
+      if (unseen) choose(test, `it ${unseen}`);
+    }
+    for (const path of [...changes.keys(), ...stale])
+      for (const test of reach.readers(path)) choose(test, `it ${path.endsWith("/") ? "lists" : "reads"} ${path}`);
+    for (const [test, path] of reach.loaders(itself(stale))) choose(test, `it loads ${path}, which differs`);
+    for (const [test, path] of reach.through(({ env }) => env?.some((name) => variables.has(name)) === true))
+      choose(test, `${path} reads a variable that differs from the trunk's`);
+
+    const blind = reach.through(isBlind);
+    const moved = [...changes].find(([, { status }]) => status !== "modified")?.[0];
+    const finds = reach.through(({ blind: computes }) => computes === true);
+    if (moved) for (const [test, path] of finds) choose(test, `${path} may find ${moved} by a computed name`);
+    const unresolved = [...changes].find(([path, { status }]) => status !== "modified" && !isDoc(path))?.[0];
+    if (unresolved) for (const [test, path] of blind) choose(test, `${path} may resolve to ${unresolved}`);
+    for (const [path, cause] of spread.exporting) {
+      const seen = reach.above(itself([path]));
+      for (const test of reach.recorded(path))
+        if (suite.foreign || blind.has(test) || !seen.has(test)) choose(test, `it may use ${cause} unseen`);
+    }
+  } else {
+    for (const [test, path] of open) choose(test, `${path === test ? "it" : path} may read more than it imports`);
+  }
+
+  // An edit that nothing runs can still fail to compile or to link, so one file that loads it runs.
+  const durations = new Map(proof?.tests.map(({ file, ms }) => [file, ms]));
+  for (const [path, { edit }] of changes) {
+    if (edit?.kind === "comments" || tests.has(path)) continue;
+    const recorded = reach.recorded(path);
+    const loaders = recorded.length > 0 ? recorded : [...reach.above(itself([path])).keys()];
+    if (loaders.some((test) => reasons.has(test) && (proof !== null || !open.has(test)))) continue;
+    // Without a proof, an import may be lazy or mocked, and then only some of them load the file.
+    const sure = proof ? loaders : loaders.filter((test) => loadsForSure(code, test, path));
+    const [quickest] = sure.toSorted((a, b) => (durations.get(a) ?? 0) - (durations.get(b) ?? 0));
+    for (const test of quickest ? [quickest] : loaders) choose(test, `it shows that ${path} still loads`);
+  }
+
+  const leaked = suite.shared ? addProcessMates(evidence, reach, reasons, loadsChange) : null;
+  return leaked ? selectAll(suite, leaked) : { reasons, everything: null, open: new Set(open.keys()) };
+}
+
+function loadsForSure(code: Code, test: string, path: string): boolean {
+  const { edges } = code.module(test);
+  return (
+    edges.every(({ kind }) => kind !== "dynamic") && edges.some((e) => e.kind === "static" && e.targets.includes(path))
+  );
+}
+
+/** In one process, test files also meet in the modules and the globals that they share. Gives a reason to run them all. */
+function addProcessMates(
+  { suite }: Evidence,
+  reach: Reach,
+  reasons: Map<string, string>,
+  loadsChange: ReadonlyMap<string, string>,
+): string | null {
+  if (reasons.size === 0) return null;
+  const leaking = reach.through((module) => module.leaks === true || isOpen(module));
+  const leaker = [...leaking].find(([test]) => reasons.has(test) || loadsChange.has(test));
+  if (leaker) return `the test files share a process, and ${leaker[1]} may change it for the others`;
+  for (const [test, path] of leaking) reasons.set(test, `${path} may set up the process that all share`);
+  for (let size = 0; size < reasons.size;) {
+    size = reasons.size;
+    const modules = reach.below([...reasons.keys(), ...suite.setup]);
+    for (const [test, path] of reach.above(new Map([...modules].map((module) => [module, module]))))
+      if (!reasons.has(test)) reasons.set(test, `it shares a process, and ${path}, with a file that runs`);
+  }
+  return null;
+}

@@ -1,0 +1,123 @@
+/** What a gate knows before it runs anything: the checkout's files, how they differ from the trunk, and what the trunk proved. */
+
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { compareOutlines } from "../core/reach/edit.ts";
+import { isSource, isToolSetting } from "../core/reach/paths.ts";
+import type { Change } from "../core/reach/select.ts";
+import type { Step } from "../core/steps/steps.ts";
+import type { Project } from "../core/steps/workspaces.ts";
+import { short } from "../core/text.ts";
+import { readText } from "../system/files.ts";
+import { fingerprint } from "../system/fingerprint.ts";
+import type { Git } from "../system/git.ts";
+import type { RunningGate } from "./gate.ts";
+import { FactsCache, filesOf, outlineOf, type Files } from "./graph/graph.ts";
+import { projectOf } from "./project.ts";
+import {
+  compareSurroundings,
+  findProof,
+  lastTrunkAnswer,
+  surroundingsOf,
+  type Proof,
+  type TrunkAnswer,
+} from "./proof.ts";
+
+/** Past this many, edits are not compared, and each counts for all that load its file. */
+const MOST_COMPARED = 300;
+
+export interface Ground {
+  gate: RunningGate;
+  /** A folder that goes when the gate ends. */
+  scratch: string;
+  /** The merge base with the trunk. */
+  base: string;
+  tree: string;
+  files: Files;
+  project: Project;
+  /** Against the base. */
+  changed: ReadonlyMap<string, Change>;
+  facts: FactsCache;
+  proof: Proof | null;
+  trunkAnswer: TrunkAnswer | null;
+  /** The variables that differ from the proof's. */
+  variables: ReadonlySet<string>;
+  /** Why nothing may be left out, if so. */
+  doubt: string | null;
+  /** What a trunk gate gathers for its proof. */
+  found: { suites: Proof["suites"]; seeds: string };
+}
+
+export const stepKey = ({ dir, written, env }: Step): string => fingerprint(JSON.stringify([dir, written, env]));
+
+interface Difference {
+  changes: Map<string, Change>;
+  /** A link, a submodule or a file's mode that changed. */
+  odd: string | null;
+}
+
+async function difference(git: Git, from: string, to: string): Promise<Difference> {
+  const fields = await git.entries(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const found: Difference = { changes: new Map(), odd: null };
+  for (let at = 0; at < fields.length; at += 2) {
+    const [before, after, , , letter] = (fields[at] ?? "").slice(1).split(" ");
+    const path = fields[at + 1] ?? "";
+    found.changes.set(path, { status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified" });
+    if (/\b1[26]0000/.test(`${before} ${after}`) || (letter === "M" && before !== after)) found.odd ??= path;
+  }
+  return found;
+}
+
+/** How the checkout, whose tree is `to`, differs from `from`, with each edit to a source file weighed. */
+export async function weighChanges(git: Git, from: string, to: string): Promise<Difference> {
+  const found = await difference(git, from, to);
+  const edited = [...found.changes].filter(([path, { status }]) => status === "modified" && isSource(path));
+  for (const [path, change] of edited.length > MOST_COMPARED ? [] : edited) {
+    const [before, after] = [await git.fileAt(from, path), readText(join(git.dir, path))];
+    change.edit = compareOutlines(outlineOf(path, before), outlineOf(path, after));
+  }
+  return found;
+}
+
+export const changesSettings = ({ changed }: Ground): boolean => [...changed.keys()].some(isToolSetting);
+
+export async function surveyGround(gate: RunningGate, scratch: string, base: string, tree: string): Promise<Ground> {
+  const { git, home, repository } = gate;
+  const [files, { changes }, proof, now, flags] = await Promise.all([
+    filesOf(git, tree),
+    difference(git, base, tree),
+    gate.trunk ? null : findProof(gate, base),
+    surroundingsOf(gate),
+    git.entries(["ls-files", "-v", "-z"]),
+  ]);
+  const compared = proof && compareSurroundings(proof, now);
+  const trunkAnswer = lastTrunkAnswer(gate);
+  const hidden = flags.find((row) => /^[a-zS]/.test(row))?.slice(2);
+  const doubts = [
+    gate.trunk && "this is the trunk gate",
+    gate.full && "it was asked for in full",
+    changes.size === 0 && "the checkout does not differ from the trunk",
+    hidden && `git is told to overlook ${hidden}`,
+    trunkAnswer &&
+      Object.values(trunkAnswer.verdicts).includes("fail") &&
+      `the trunk was red at ${short(trunkAnswer.commit)}`,
+    compared?.doubt,
+  ];
+  const seeds = join(scratch, "seeds");
+  mkdirSync(seeds);
+  return {
+    gate,
+    scratch,
+    base,
+    tree,
+    files,
+    project: projectOf(files, gate.env),
+    changed: changes,
+    facts: new FactsCache(home.repository(repository, "graph.json")),
+    proof,
+    trunkAnswer,
+    variables: compared?.variables ?? new Set(),
+    doubt: doubts.find((doubt): doubt is string => typeof doubt === "string") ?? null,
+    found: { suites: {}, seeds },
+  };
+}

@@ -1,0 +1,47 @@
+/** What the gate and its code inside a test runner tell each other, through files in one folder. */
+
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Suite } from "../../core/reach/select.ts";
+
+export const JOB_VARIABLE = "WAYARI_RUNNER_JOB";
+export const TRACE_VARIABLE = "WAYARI_TRACE";
+
+export interface RunnerJob {
+  /** The files to run, or null to describe the suite. Paths here are absolute. */
+  files: string[] | null;
+}
+
+/** A test file's end. One that several projects share ends more than once. */
+export interface FileEnded {
+  file: string;
+  passed: boolean;
+  ms: number;
+}
+
+export interface TraceOrder {
+  root: string;
+  folder: string;
+}
+
+/** Takes the job out of the environment, so that a runner which a test starts does not find it. */
+export function takeJob(): RunnerJob & { describe(suite: Partial<Suite>): void; report(ended: FileEnded): void } {
+  const folder = process.env[JOB_VARIABLE] ?? "";
+  delete process.env[JOB_VARIABLE];
+  return {
+    ...(JSON.parse(readFileSync(join(folder, "job.json"), "utf8")) as RunnerJob),
+    describe: (suite) => writeFileSync(join(folder, "suite.json"), JSON.stringify(suite)),
+    report: (ended) => appendFileSync(join(folder, "ended.jsonl"), `${JSON.stringify(ended)}\n`),
+  };
+}
+
+/** Runs after every other listener of the process's exit, which may still change its code. */
+export function atVeryEnd(last: () => void): void {
+  process.emit = new Proxy(process.emit, {
+    apply(emit, self, args: unknown[]) {
+      const result: unknown = Reflect.apply(emit, self, args);
+      if (args[0] === "exit") last();
+      return result;
+    },
+  });
+}

@@ -1,0 +1,106 @@
+/** Runs the project's own vitest on an exact list of files. Its command line only takes substrings. */
+
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { TestModule, TestSpecification, Vitest } from "vitest/node";
+import type { Suite } from "../../core/reach/select.ts";
+import { takeJob } from "./job.ts";
+
+const OWN_PLUGINS = /^(?:vite[:-]|vitest|builtin:|alias$|commonjs$|native:)/;
+const FOREIGN_PLUGINS = /^vite[:-](?:plugin|vue|react-babel$)/;
+const job = takeJob();
+
+function wholeReason({ config, projects }: Vitest): string | null {
+  const configs = projects.map((project) => project.config);
+  const { enabled, thresholds } = config.coverage as { enabled: boolean; thresholds?: object };
+  if (enabled && Object.keys(thresholds ?? {}).length > 0) return "its coverage has thresholds";
+  if (configs.some(({ typecheck }) => typecheck?.enabled)) return "it checks types";
+  if (configs.some(({ browser }) => browser?.enabled)) return "it runs in a browser";
+  if (config.changed || config.related || config.shard || config.bail) return "its config chooses which files run";
+  if (config.reporters.some((reporter) => !Array.isArray(reporter) || /[./]/.test(reporter[0])))
+    return "it has a reporter of its own";
+  return null;
+}
+
+function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
+  const projects = [...new Set([vitest.getRootProject(), ...vitest.projects])];
+  const plugins = projects.flatMap(({ vite }) => vite.config.plugins.map(({ name }) => name));
+  const foreign = plugins.find((name) => !OWN_PLUGINS.test(name) || FOREIGN_PLUGINS.test(name));
+  const aliases = projects.flatMap(({ vite }) => vite.config.resolve.alias);
+  const environment = projects
+    .map(({ config }) => config.environment)
+    .find((name) => !/^(?:node|jsdom|happy-dom|edge-runtime)$/.test(name));
+  const injects = projects.some(({ vite }) =>
+    /"jsxInject"/.test(JSON.stringify([vite.config.esbuild, vite.config.oxc])),
+  );
+  const resolvesItself = injects || aliases.some(({ customResolver }) => customResolver);
+  return {
+    tests: specifications.map(({ moduleId }) => moduleId),
+    setup: projects.flatMap(({ config }) =>
+      [
+        ...config.setupFiles,
+        ...config.snapshotSerializers,
+        config.runner ?? [],
+        typeof config.diff === "string" ? config.diff : [],
+      ].flat(),
+    ),
+    config: projects.flatMap(({ vite, config }) =>
+      [vite.config.configFile ?? [], vite.config.configFileDependencies, config.globalSetup ?? []].flat(),
+    ),
+    aliases: aliases.map(({ find, replacement }) =>
+      typeof find === "string"
+        ? {
+            pattern: `^${find.replace(/[^\w/]/g, "\\$&")}${find.endsWith("/") ? "" : "(?=/|$)"}`,
+            flags: "",
+            replacement,
+          }
+        : { pattern: find.source, flags: find.flags.replace(/[gy]/g, ""), replacement },
+    ),
+    shared: projects.some(
+      ({ config }) =>
+        !config.isolate ||
+        /"(?:isolate":false|single\w+":true)/.test(JSON.stringify(Reflect.get(config, "poolOptions") ?? {})),
+    ),
+    checksTypes: false,
+    foreign: foreign
+      ? `the plugin ${foreign}`
+      : environment
+        ? `the environment ${environment}`
+        : resolvesItself
+          ? "its config"
+          : null,
+    whole: wholeReason(vitest),
+  };
+}
+
+async function main(): Promise<void> {
+  const entry = createRequire(join(process.cwd(), "/")).resolve("vitest/node");
+  const api = (await import(pathToFileURL(entry).href)) as typeof import("vitest/node");
+  const { filter, options } = api.parseCLI(["vitest", "run", ...process.argv.slice(2)]);
+  Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+  // With no thresholds, coverage decides nothing.
+  const coverage = job.files ? { coverage: { enabled: false } } : {};
+  const vitest = await api.createVitest("test", { ...options, ...coverage, watch: false });
+  const specifications = await vitest.getRelevantTestSpecifications(filter);
+  if (!job.files) {
+    job.describe(describe(vitest, specifications));
+    await vitest.close();
+    process.exit();
+  }
+  (Reflect.get(vitest, "reporters") as object[]).push({
+    onTestModuleEnd(module: TestModule) {
+      const { duration, collectDuration } = module.diagnostic();
+      job.report({ file: module.moduleId, passed: module.ok(), ms: Math.round(duration + collectDuration) });
+    },
+  });
+  const wanted = new Set(job.files);
+  await (vitest.standalone ?? vitest.init).call(vitest);
+  await vitest.runTestSpecifications(specifications.filter(({ moduleId }) => wanted.has(moduleId)));
+  await vitest.exit();
+}
+
+main().catch((error: unknown) => {
+  process.stderr.write(`${error instanceof Error ? error.stack : String(error)}\n`);
+  process.exit(1);
+});

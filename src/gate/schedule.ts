@@ -1,0 +1,223 @@
+/**
+ * Runs a gate's checks, together where that cannot change what they find.
+ *
+ * The order that they must agree with is typecheck, build, tests, then the repository's own.
+ */
+
+import { addsTests, cautionsFor } from "../core/cautions.ts";
+import { isCanonical, type Check, type RunnableCheck } from "../core/checks.ts";
+import { excerpt } from "../core/excerpt.ts";
+import { stepsOf, type Step } from "../core/steps/steps.ts";
+import { canNarrow, onlyReads, runnerCall } from "../core/steps/tools.ts";
+import { count } from "../core/text.ts";
+import type { CheckResult, GateResult } from "../core/verdict.ts";
+import { workingTree } from "../system/git-commits.ts";
+import { coreCount } from "../system/machine.ts";
+import { EXCERPT_CHARACTERS } from "../system/shell.ts";
+import { Graph } from "./graph/graph.ts";
+import { changesSettings, stepKey, type Ground } from "./ground.ts";
+import { changedTestFiles } from "./tests/declared.ts";
+import { clearRunnerCaches, SuiteRun } from "./tests/suite-run.ts";
+import { TestsCheck } from "./tests/tests-check.ts";
+import { runPlainStep, seedName, withNoEmit } from "./tsc.ts";
+import { canReadDocs, isDocsOnly, unchangedResult } from "./unchanged.ts";
+
+/** With fewer, the tests alone keep every core busy. */
+const CORES_FOR_ALL = 4;
+const MISSED_A_FILE = /ENOENT|TS(?:6053|2307|7016|5083)/;
+const READS_COVERAGE = /coverage|lcov|codecov|\bnyc\b|\bc8\b/;
+
+class Schedule {
+  readonly cautions: string[] = [];
+  private maySkipBuild = false;
+  private readonly steps = new Map<Check, Step[] | null>();
+
+  constructor(
+    private readonly ground: Ground,
+    private readonly plan: readonly Check[],
+    private readonly withNewTests: readonly string[],
+  ) {
+    for (const check of plan) {
+      const steps = check.command === null ? null : stepsOf(check.command, ground.project);
+      this.steps.set(check, steps?.map((step) => withNoEmit(ground, step)) ?? null);
+    }
+  }
+
+  async run(): Promise<CheckResult[]> {
+    const { gate } = this.ground;
+    const [typecheck, build, tests, ...own] = this.plan as [Check, Check, Check, ...Check[]];
+    const cores = gate.full || gate.trunkDeclares.config.serial ? 1 : coreCount();
+    const overlaps = cores > 1 && this.onlyReads(typecheck) && !this.mayImportOutput();
+    const idle = await this.idleTests(tests, build);
+    // Tests that run may need the build's output, whatever the build reads.
+    this.maySkipBuild = idle !== null || this.testsIgnoreOutput(tests);
+    const plain = (check: Check): Promise<CheckResult> => this.report(check, () => this.runPlain(check));
+
+    const typechecked = plain(typecheck);
+    const built = overlaps ? plain(build) : typechecked.then(() => plain(build));
+    const isEarly = cores > 1 && this.testsIgnoreOutput(tests) && this.onlyReads(typecheck);
+    const both = Promise.all([typechecked, built]);
+    // With few cores, the tests take the place of whichever check ends first.
+    const turn = !isEarly
+      ? overlaps
+        ? built
+        : both
+      : cores >= CORES_FOR_ALL
+        ? null
+        : Promise.race([typechecked, built]);
+    const testsOnlyRead = this.steps.get(tests)?.every((step) => runnerCall(step) ?? onlyReads(step)) === true;
+    const tested = Promise.resolve(testsOnlyRead ? turn : both).then(() =>
+      this.report(tests, async () => idle ?? this.runTests(tests, build, built, isEarly)),
+    );
+    // Linters may run beside the tests, up to the first check that might write what they read.
+    const alone = own.findIndex((check) => cores < CORES_FOR_ALL || !testsOnlyRead || !this.onlyReads(check));
+    const beside = own.slice(0, alone < 0 ? own.length : alone);
+    const running = [typechecked, built, tested, ...beside.map((check) => built.then(() => plain(check)))];
+    // Nothing may still be running in the checkout when a fault ends the gate.
+    await Promise.allSettled(running);
+    const results = await Promise.all(running);
+
+    for (const [index, check] of this.plan.entries()) {
+      let result = results[index] ?? (await plain(check));
+      // A file may have come or gone under a check that had company.
+      const raced = check === typecheck ? overlaps && MISSED_A_FILE.test(result.output) : beside.includes(check);
+      const lackedOutput = own.includes(check) && results[1]?.verdict === "unchanged";
+      if (result.verdict === "fail" && (raced || lackedOutput)) {
+        this.maySkipBuild = false;
+        if (lackedOutput) results[1] = await plain(build);
+        result = await plain(check);
+      }
+      results[index] = result;
+    }
+    return results;
+  }
+
+  /** The tests' result, when the change is to docs that none of them reads. */
+  private async idleTests(check: Check, build: Check): Promise<CheckResult | null> {
+    const { ground } = this;
+    const steps = this.steps.get(check);
+    if (!isDocsOnly(ground) || check.command === null || !steps) return null;
+    return new TestsCheck(ground, { check, steps, build, built: Promise.resolve(), withNewTests: [] }).unchanged(
+      ground.tree,
+    );
+  }
+
+  private async report(check: Check, run: () => Promise<CheckResult>): Promise<CheckResult> {
+    const { onProgress } = this.ground.gate;
+    onProgress({ kind: "started", name: check.name });
+    const result = await run();
+    onProgress({ kind: "finished", check: result });
+    return result;
+  }
+
+  private onlyReads(check: Check): boolean {
+    return this.steps.get(check)?.every(onlyReads) === true;
+  }
+
+  /** Whether the typecheck might find something in the build's output that it would not have found before the build. */
+  private mayImportOutput(): boolean {
+    const { ground } = this;
+    if (changesSettings(ground) || ground.changed.size === 0) return true;
+    const graph = new Graph(ground.files, ground.facts);
+    const isInWorkspace = this.steps.get(this.plan[0] as Check)?.some(({ dir }) => dir !== ".");
+    const isOutside = (path: string): boolean =>
+      graph.module(path).edges.some(({ outside }) => outside === "ignored" || outside === "unresolved");
+    return (
+      isInWorkspace === true ||
+      [...ground.changed].some(([path, { status }]) => status !== "deleted" && isOutside(path))
+    );
+  }
+
+  /** Whether the trunk's proof shows that no test file reads what a build writes. */
+  private testsIgnoreOutput(tests: Check): boolean {
+    const { proof, doubt } = this.ground;
+    const isFree = (step: Step): boolean =>
+      runnerCall(step) ? proof?.suites[stepKey(step)]?.needsOutput === false : onlyReads(step);
+    return (
+      !doubt &&
+      !changesSettings(this.ground) &&
+      this.steps.get(tests)?.every(isFree) === true &&
+      !this.mayImportOutput()
+    );
+  }
+
+  private async runPlain(check: Check): Promise<CheckResult> {
+    const { ground } = this;
+    const { gate } = ground;
+    const steps = this.steps.get(check);
+    if (check.command === null || !steps || gate.full) return gate.runCheck(check, gate.dir);
+    const { name, command } = check;
+    const maySkip = name === "typecheck" || (name === "build" && this.maySkipBuild);
+    if (maySkip && isDocsOnly(ground) && !(await canReadDocs(ground, steps)))
+      return unchangedResult(ground, name, command);
+    if (!steps.some((step) => seedName(ground, step)) || !steps.every(onlyReads)) return gate.runCheck(check, gate.dir);
+
+    const began = performance.now();
+    const queue = steps.values();
+    const ran: { passed: boolean; output: string }[] = [];
+    const worker = async (): Promise<void> => {
+      for (const step of queue) ran.push(await runPlainStep(ground, step, name));
+    };
+    await Promise.all(Array.from({ length: gate.trunkDeclares.config.serial ? 1 : coreCount() }, worker));
+    const output = excerpt(ran.map((one) => one.output).join("\n"), EXCERPT_CHARACTERS).trim();
+    return {
+      name,
+      command,
+      verdict: ran.every(({ passed }) => passed) ? "pass" : "fail",
+      output,
+      ms: Math.round(performance.now() - began),
+    };
+  }
+
+  private async runTests(check: Check, build: Check, built: Promise<unknown>, isEarly: boolean): Promise<CheckResult> {
+    const { ground, withNewTests } = this;
+    const { gate } = ground;
+    const steps = this.steps.get(check);
+    clearRunnerCaches(ground);
+    const isReportRead = this.plan.some(
+      (other) =>
+        !isCanonical(other.name) && other.command !== null && READS_COVERAGE.test(other.calls.flat().join(" ")),
+    );
+    if (check.command === null || !steps || !canNarrow(steps)) return this.runPlain(check);
+    if (gate.full || isReportRead) return this.runAsWritten(check, steps);
+
+    const once = async (tree: string): Promise<CheckResult> => {
+      const tests = new TestsCheck(ground, { check, steps, build, built, withNewTests });
+      const result = (await tests.unchanged(tree)) ?? (await tests.run(tree));
+      this.cautions.splice(0, Infinity, ...tests.cautions);
+      return result;
+    };
+    const early = isEarly ? await once(ground.tree) : null;
+    await built;
+    const tree = await workingTree(gate.git);
+    // A build that rewrites source files has changed what the tests were chosen from.
+    return early && tree === ground.tree ? early : once(tree);
+  }
+
+  private async runAsWritten(check: RunnableCheck, steps: readonly Step[]): Promise<CheckResult> {
+    const { ground } = this;
+    const result = await ground.gate.runCheck(check, ground.gate.dir);
+    const tests: string[] = [];
+    for (const step of steps.filter(runnerCall)) {
+      const suite = await SuiteRun.of(ground, step)?.describe();
+      if (!suite) return result;
+      tests.push(...suite.tests);
+    }
+    const why = ground.doubt ?? "another check reads their coverage";
+    const choices = ground.gate.explain ? { choices: tests.map((file) => ({ file, ran: true, why })) } : {};
+    const note = `${tests.length.toLocaleString("en-US")} of ${count(tests.length, "test file")} ran: ${why}`;
+    return { ...result, files: { ran: tests.length, total: tests.length }, note, ...choices };
+  }
+}
+
+export async function runSchedule(ground: Ground, plan: readonly Check[]): Promise<Omit<GateResult, "ms">> {
+  const testFiles = await changedTestFiles(ground);
+  const schedule = new Schedule(
+    ground,
+    plan,
+    testFiles.filter(addsTests).map(({ path }) => path),
+  );
+  const checks = await schedule.run();
+  const cautions = [...cautionsFor(testFiles), ...schedule.cautions];
+  return { checks, ...(cautions.length > 0 && { cautions }) };
+}

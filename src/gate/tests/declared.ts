@@ -1,0 +1,62 @@
+/** Reads the tests that a change's test files declare, before and after it. */
+
+import { join } from "node:path";
+import type { DeclaredTest, TestFileChange } from "../../core/cautions.ts";
+import { isSource, looksLikeTest } from "../../core/reach/paths.ts";
+import { readText } from "../../system/files.ts";
+import { child, dotted, list, nameOf, parse, stringOf, walk } from "../graph/syntax.ts";
+import type { Ground } from "../ground.ts";
+
+const DECLARES = /^(?:t\.)?([xf]?)(?:it|test|describe|suite|context|specify)((?:\.\w+)*)$/;
+const MOST_FILES = 500;
+
+function javascriptTests(path: string, text: string): DeclaredTest[] {
+  const tests: DeclaredTest[] = [];
+  const program = parse(path, text)?.program;
+  if (!program) return tests;
+  walk(program, (node) => {
+    const [whole, prefix, members = ""] = (node.type === "CallExpression" && DECLARES.exec(dotted(node))) || [];
+    const [title, options] = list(node, "arguments");
+    const name =
+      stringOf(title) ??
+      (title?.type === "TemplateLiteral" ? text.slice(Number(title.start) + 1, Number(title.end) - 1) : undefined);
+    if (!whole || name === undefined) return;
+    const set = list(options, "properties")
+      .filter((one) => child(one, "value")?.value !== false)
+      .map((one) => nameOf(child(one, "key")));
+    const marks = [...members.split("."), ...set, prefix].join(" ");
+    tests.push({
+      name,
+      mode: /\b(?:skip|skipIf|runIf|todo|fails|failing|x)\b/.test(marks)
+        ? "skipped"
+        : /\b(?:only|f)\b/.test(marks)
+          ? "only"
+          : "runs",
+    });
+  });
+  return tests;
+}
+
+/** Python's and Go's, by their conventions. */
+function otherTests(text: string): DeclaredTest[] {
+  const found = text.matchAll(/^((?:[ \t]*@.*\n)*)[ \t]*(?:(?:async )?def (test\w*)|func (Test\w*)).*\n(.*)/gm);
+  return [...found].map(([, marks, python, go, first]) => ({
+    name: python ?? go ?? "",
+    mode: /skip|xfail/.test(marks ?? "") || /\.skip\w*\(/i.test(first ?? "") ? "skipped" : "runs",
+  }));
+}
+
+export async function changedTestFiles({ gate, changed, base }: Ground): Promise<TestFileChange[]> {
+  const files: TestFileChange[] = [];
+  for (const [path, { status }] of [...changed].filter(([one]) => looksLikeTest(one)).slice(0, MOST_FILES)) {
+    const testsIn = (text: string | null): DeclaredTest[] | null =>
+      text === null ? null : isSource(path) ? javascriptTests(path, text) : otherTests(text);
+    const before = status === "added" ? null : await gate.git.fileAt(base, path);
+    files.push({
+      path,
+      before: testsIn(before),
+      after: testsIn(status === "deleted" ? null : readText(join(gate.dir, path))),
+    });
+  }
+  return files;
+}

@@ -1,0 +1,196 @@
+/** Asks one call of a test runner what it holds, runs an exact list of its files, and holds it to that list. */
+
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
+import type { Env } from "../../core/environment.ts";
+import { addTo } from "../../core/reach/modules.ts";
+import { isToolSetting } from "../../core/reach/paths.ts";
+import type { Suite } from "../../core/reach/select.ts";
+import type { Step } from "../../core/steps/steps.ts";
+import { runnerCall, type RunnerCall } from "../../core/steps/tools.ts";
+import { listed, unique } from "../../core/text.ts";
+import { readText } from "../../system/files.ts";
+import { fingerprint } from "../../system/fingerprint.ts";
+import type { ShellResult } from "../../system/shell.ts";
+import type { Ground } from "../ground.ts";
+import { JOB_VARIABLE, TRACE_VARIABLE, type FileEnded, type RunnerJob, type TraceOrder } from "../hooks/job.ts";
+import { runStep, stepEnvironment } from "../project.ts";
+import { hook, installed, type Invocation, type Runner, type RunnerPlace } from "../runners/runner.ts";
+import { RUNNERS } from "../runners/runners.ts";
+
+/** Stands for the checkout in a description, which other checkouts use too. */
+export const ROOT = "\0root";
+const LOOK_MS = 200;
+
+export interface FilesRun {
+  /** The runner exited well, and every file that was asked for reported a pass. */
+  passed: boolean;
+  output: string;
+  results: { file: string; passed: boolean; ms: number; runs: number }[];
+  /** Null when the run was red and its files do not account for that. */
+  failed: string[] | null;
+}
+
+export interface RunOptions {
+  /** Where the recorder writes, if it is to run. */
+  traces?: string;
+  onRed?: (file: string) => void;
+}
+
+export class SuiteRun {
+  private readonly runner: Runner;
+  readonly root: string;
+  /** Set once a change is found that a cached transform would hide. */
+  distrustsCache = false;
+
+  private constructor(
+    private readonly ground: Ground,
+    readonly step: Step,
+    private readonly call: RunnerCall,
+    dir: string,
+    readonly version: string,
+  ) {
+    this.runner = RUNNERS[call.runner];
+    this.root = realpathSync(dir);
+  }
+
+  /** Null unless the step calls a runner that is installed, in a version that the gate drives. */
+  static of(ground: Ground, step: Step, dir = ground.gate.dir): SuiteRun | null {
+    const call = runnerCall(step);
+    if (!call) return null;
+    const { needs } = RUNNERS[call.runner];
+    const version = needs ? (installed(join(dir, step.dir), needs.name)?.version ?? "") : "";
+    const isOnPath = step.script !== null || step.env.npm_command === "exec";
+    return !needs || (isOnPath && Number.parseInt(version) >= needs.major)
+      ? new SuiteRun(ground, step, call, dir, version)
+      : null;
+  }
+
+  get isRecorded(): boolean {
+    return this.runner.isRecorded;
+  }
+
+  /** Null when the runner cannot say, as when its config is broken. */
+  async describe(): Promise<Suite | null> {
+    const place = this.place();
+    const ran = await this.invoke(place, this.runner.describe(place), { files: null });
+    const found = ran.passed
+      ? this.runner.suite(
+          place,
+          endedIn(place).map(({ file }) => file),
+        )
+      : null;
+    if (!found?.tests?.length) return null;
+    const own = (paths: string[] = []): string[] =>
+      unique(paths.filter(isAbsolute).map((path) => relative(this.root, path))).filter(
+        (path) => !/^\.\.\/|(?:^|\/)node_modules\//.test(path),
+      );
+    const tests = unique(found.tests.map((path) => relative(this.root, path))).toSorted();
+    const loadsMore = /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader)\b/.test(
+      place.env.NODE_OPTIONS ?? "",
+    );
+    return {
+      shared: false,
+      checksTypes: false,
+      foreign: null,
+      ...found,
+      whole:
+        found.whole ??
+        (loadsMore
+          ? "NODE_OPTIONS loads code"
+          : own(found.tests).length < tests.length
+            ? "it has tests outside the project"
+            : null),
+      tests,
+      setup: own(found.setup),
+      config: own(found.config),
+      aliases: (found.aliases ?? []).map((alias) => ({
+        ...alias,
+        replacement: alias.replacement.replace(this.root, ROOT),
+      })),
+    };
+  }
+
+  async run(files: readonly string[], { traces, onRed }: RunOptions = {}): Promise<FilesRun> {
+    const place = this.place();
+    const absolute = files.map((file) => join(this.root, file));
+    const invocation = this.runner.run(place, absolute);
+    const order: TraceOrder | null = traces ? { root: this.root, folder: traces } : null;
+    if (order) invocation.preloads = [...(invocation.preloads ?? []), hook("recorder")];
+    const told = new Set<string>();
+    const tell = (): void => {
+      for (const { file, passed } of endedIn(place))
+        if (!passed && told.size < told.add(file).size) onRed?.(relative(this.root, file));
+    };
+    const looking = onRed && setInterval(tell, LOOK_MS);
+    const env: Env = order ? { [TRACE_VARIABLE]: JSON.stringify(order) } : {};
+    const ran = await this.invoke(place, invocation, { files: absolute }, env).finally(() => clearInterval(looking));
+    tell();
+
+    const ends = new Map<string, FileEnded[]>();
+    for (const ended of endedIn(place)) addTo(ends, relative(this.root, ended.file), ended);
+    const results = files.map((file) => {
+      const own = ends.get(file) ?? [];
+      const ms = own.reduce((sum, ended) => sum + ended.ms, 0);
+      return { file, passed: own.length > 0 && own.every(({ passed }) => passed), ms, runs: own.length };
+    });
+    const silent = results.filter(({ runs }) => runs === 0).map(({ file }) => file);
+    const failed = results.filter(({ passed }) => !passed).map(({ file }) => file);
+    const shortfall = silent.length > 0 ? `\n[The runner gave no result for ${listed(silent, 5)}.]` : "";
+    const passed = ran.passed && failed.length === 0;
+    return {
+      passed,
+      output: ran.output + shortfall,
+      results,
+      failed: silent.length > 0 || (!passed && failed.length === 0) ? null : failed,
+    };
+  }
+
+  private place(): RunnerPlace {
+    const { gate, scratch, files } = this.ground;
+    const folder = mkdtempSync(join(scratch, "run-"));
+    const settings = [...files.blobs].filter(([path]) => isToolSetting(path)).flat();
+    // The trunk's record must see every transform at work.
+    const isKept = !gate.trunk && !this.distrustsCache && this.root === realpathSync(gate.dir);
+    const cache = isKept
+      ? join(this.root, "node_modules", ".cache", "wayari", fingerprint(settings.join()))
+      : join(folder, "cache");
+    return {
+      call: this.call,
+      cwd: join(this.root, this.step.dir),
+      folder,
+      cache,
+      env: stepEnvironment(this.ground, this.root, this.step),
+    };
+  }
+
+  private invoke(
+    place: RunnerPlace,
+    { line, preloads = [] }: Invocation,
+    job: RunnerJob,
+    env: Env = {},
+  ): Promise<ShellResult> {
+    writeFileSync(join(place.folder, "job.json"), JSON.stringify(job));
+    const options = [place.env.NODE_OPTIONS ?? [], preloads.map((path) => `--require ${JSON.stringify(path)}`)].flat();
+    const own = {
+      ...env,
+      [JOB_VARIABLE]: place.folder,
+      ...(preloads.length > 0 && { NODE_OPTIONS: options.join(" ") }),
+    };
+    const log = job.files && this.root === realpathSync(this.ground.gate.dir) ? "tests" : undefined;
+    return runStep(this.ground, this.step, { root: this.root, line, env: own, log });
+  }
+}
+
+function endedIn({ folder }: RunnerPlace): FileEnded[] {
+  const lines = (readText(join(folder, "ended.jsonl")) ?? "").split("\n").slice(0, -1);
+  return lines.map((line) => JSON.parse(line) as FileEnded);
+}
+
+/** vitest keeps bundles and transforms there that can outlast the source they were made from. */
+export function clearRunnerCaches({ gate, project }: Ground): void {
+  for (const dir of project.packages.keys()) {
+    for (const cache of [".vite/vitest", ".vitest-cache", ".experimental-vitest-cache"])
+      rmSync(join(gate.dir, dir, "node_modules", cache), { recursive: true, force: true });
+  }
+}

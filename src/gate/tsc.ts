@@ -1,0 +1,77 @@
+/** Starts `tsc --noEmit` from a copy of what the trunk's run knew. tsc believes that file, so no branch's is ever kept. */
+
+import { randomUUID } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Step } from "../core/steps/steps.ts";
+import { onlyReads, tscProject } from "../core/steps/tools.ts";
+import { shellWord } from "../core/text.ts";
+import { readText, unlessMissing } from "../system/files.ts";
+import { fingerprint } from "../system/fingerprint.ts";
+import type { ShellResult } from "../system/shell.ts";
+import { LOCKFILES } from "../checkout/install.ts";
+import { stepKey, type Ground } from "./ground.ts";
+import { proofFolder } from "./has-proof.ts";
+import { readJsonc, runStep } from "./project.ts";
+import { installed, resolveFrom } from "./runners/runner.ts";
+
+type Options = Record<string, unknown>;
+
+/** Null when a file in the chain of `extends` cannot be found. */
+function compilerOptions(file: string | null, depth = 0): Options | null {
+  if (!file?.endsWith(".json") || depth > 10 || readText(file) === null) return null;
+  const config = readJsonc(file);
+  const parents = [config.extends ?? []].flat().map((name) => {
+    const found = [name, `${name}/tsconfig.json`].map((one) => resolveFrom(dirname(file), String(one)));
+    return compilerOptions(found.find((path) => path?.endsWith(".json")) ?? null, depth + 1);
+  });
+  return parents.includes(null) ? null : Object.assign({}, ...parents, config.compilerOptions);
+}
+
+/** The options of a `tsc` step that emits nothing. */
+function checkingOptions({ gate }: Ground, step: Step): Options | null {
+  const project = tscProject(step);
+  const options = project === null ? null : compilerOptions(resolve(gate.dir, step.dir, project));
+  return options && (options.noEmit === true || step.words.includes("--noEmit")) ? options : null;
+}
+
+/** Says `--noEmit` where only the tsconfig does, so that the step is known by its words. */
+export function withNoEmit(ground: Ground, step: Step): Step {
+  return onlyReads(step) || !checkingOptions(ground, step) ? step : { ...step, words: [...step.words, "--noEmit"] };
+}
+
+/** The name of the step's seed, when it can have one. */
+export function seedName(ground: Ground, step: Step): string | null {
+  const { gate, files } = ground;
+  const options = checkingOptions(ground, step);
+  const version = installed(join(gate.dir, step.dir), "typescript")?.version ?? "";
+  const isTrusting = options?.assumeChangesOnlyAffectDirectDependencies || options?.outFile;
+  if (!options || isTrusting || !(Number.parseInt(version) >= 5) || !existsSync(join(gate.dir, "node_modules")))
+    return null;
+  const lockfiles = LOCKFILES.map((name) => files.blobs.get(name) ?? "");
+  return `${fingerprint(stepKey(step), version, JSON.stringify(options), ...lockfiles)}.tsbuildinfo`;
+}
+
+/** Runs any step that is no test runner. */
+export async function runPlainStep(ground: Ground, step: Step, log: string): Promise<ShellResult> {
+  const { gate, proof, found } = ground;
+  const name = seedName(ground, step);
+  if (!name) return runStep(ground, step, { root: gate.dir, log });
+  // Its paths are relative to it, so it has the same folder in every checkout.
+  const copy = join(gate.dir, "node_modules", ".cache", `wayari-${randomUUID()}.tsbuildinfo`);
+  mkdirSync(dirname(copy), { recursive: true });
+  const seed = proof && join(proofFolder(gate.home, gate.repository, proof.commit), name);
+  const isSeeded = seed !== null && unlessMissing(() => (copyFileSync(seed, copy), true), false);
+  const ownFile = checkingOptions(ground, step);
+  // With nothing to start from, and nothing to leave, writing the file only costs time.
+  const isPlain =
+    !isSeeded && !gate.trunk && !ownFile?.incremental && !ownFile?.composite && !step.words.includes("--incremental");
+  try {
+    const line = isPlain ? undefined : `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
+    const ran = await runStep(ground, step, { root: gate.dir, line, log });
+    if (gate.trunk && ran.passed) unlessMissing(() => copyFileSync(copy, join(found.seeds, name)), null);
+    return ran;
+  } finally {
+    rmSync(copy, { force: true });
+  }
+}
