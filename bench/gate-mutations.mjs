@@ -12,7 +12,14 @@ import { RUNNERS, tryFault } from "./gate/repositories.mjs";
 const text = (value) => ({ type: "string", default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { only: text(""), count: text("30"), seed: text("1"), source: text("^(src|lib)/"), env: { type: "string", multiple: true }, ...CHECK_OPTIONS },
+  options: {
+    only: text(""),
+    count: text("30"),
+    seed: text("1"),
+    source: text("^(src|lib)/"),
+    env: { type: "string", multiple: true },
+    ...CHECK_OPTIONS,
+  },
 });
 const tally = { breaking: 0, harmless: 0, falseGreens: 0 };
 
@@ -27,7 +34,8 @@ async function generated() {
   for (const runner of Object.keys(RUNNERS)) {
     for (const [name, fault] of Object.entries(FAULTS)) {
       const title = `${runner}, a test that ${name}`;
-      if ((fault.runners?.includes(runner) ?? true) && new RegExp(values.only).test(title)) note(title, await tryFault(fault, runner));
+      if ((fault.runners?.includes(runner) ?? true) && new RegExp(values.only).test(title))
+        note(title, await tryFault(fault, runner));
     }
   }
 }
@@ -35,7 +43,9 @@ async function generated() {
 /** Every edit that could be made to a file, as a range and its new text. */
 function editsFor(path, source) {
   const edits = [];
-  const breakBody = ({ body }) => body?.type === "BlockStatement" && edits.push([body.start + 1, body.start + 1, " if (Date.now()) throw new Error(); "]);
+  const breakBody = ({ body }) =>
+    body?.type === "BlockStatement" &&
+    edits.push([body.start + 1, body.start + 1, " if (Date.now()) throw new Error(); "]);
   new Visitor({
     FunctionDeclaration: breakBody,
     FunctionExpression: breakBody,
@@ -48,17 +58,23 @@ function editsFor(path, source) {
 
 async function real(checkout) {
   let state = Number(values.seed);
-  const pick = (items) => items[Math.floor(((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * items.length)];
+  const pick = (items) =>
+    items[Math.floor(((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * items.length)];
   const sandbox = sandboxOf(checkout, values.env);
   try {
     // Only the tests take shortcuts that depend on the code, so the other checks must not catch an edit for them.
     const tests = values.tests ?? "npm test";
-    makeTrunk(sandbox, { typecheck: values.typecheck ?? "test -f package.json", build: values.build ?? "test -f package.json", tests });
+    makeTrunk(sandbox, {
+      typecheck: values.typecheck ?? "test -f package.json",
+      build: values.build ?? "test -f package.json",
+      tests,
+    });
     const proved = { WAYARI_HOME: join(sandbox.root, "proved") };
     await sandbox.prove(proved);
-    const isSource = (path) => new RegExp(values.source).test(path) && /\.[jt]sx?$/.test(path) && !/\.(test|spec|d)\./.test(path);
+    const isSource = (path) =>
+      new RegExp(values.source).test(path) && /\.[jt]sx?$/.test(path) && !/\.(test|spec|d)\./.test(path);
     const sources = sandbox.git("ls-files").split("\n").filter(isSource);
-    for (let made = 0; made < Number(values.count); ) {
+    for (let made = 0; made < Number(values.count);) {
       const path = pick(sources);
       const source = readFileSync(join(sandbox.repo, path), "utf8");
       const [start, end, replacement] = pick(editsFor(path, source)) ?? [];
@@ -77,5 +93,7 @@ async function real(checkout) {
 }
 
 await (positionals[0] ? real(positionals[0]) : generated());
-console.log(`${tally.breaking} breaking edits, ${tally.falseGreens} false greens; ${tally.harmless} edits broke nothing.`);
+console.log(
+  `${tally.breaking} breaking edits, ${tally.falseGreens} false greens; ${tally.harmless} edits broke nothing.`,
+);
 process.exitCode = tally.falseGreens > 0 ? 1 : 0;

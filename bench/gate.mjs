@@ -27,13 +27,22 @@ if (positionals.length !== 1) throw new Error("Name one installed checkout: npm 
 
 const sandbox = sandboxOf(positionals[0], values.env);
 const { scripts } = JSON.parse(readFileSync(join(sandbox.repo, "package.json"), "utf8"));
-const checks = { typecheck: values.typecheck ?? "npm run typecheck", build: values.build ?? "npm run build", tests: values.tests ?? "npm test" };
+const checks = {
+  typecheck: values.typecheck ?? "npm run typecheck",
+  build: values.build ?? "npm run build",
+  tests: values.tests ?? "npm test",
+};
 // The rival calls each tool directly, with coverage off and every cache warm.
-const direct = (line) => line.replace(/^npm (?:run )?(typecheck|test)$/, (_, name) => scripts[name]).replace(/^npx /, "");
+const direct = (line) =>
+  line.replace(/^npm (?:run )?(typecheck|test)$/, (_, name) => scripts[name]).replace(/^npx /, "");
 const warmFile = "node_modules/.rival.tsbuildinfo";
 const [typecheck, tests] = [direct(checks.typecheck), direct(checks.tests).replace(/ --coverage\b/, "")];
-const changedOnly = tests.includes("jest") ? "--coverage=false --changedSince={base}" : "--coverage.enabled=false --passWithNoTests --changed {base}";
-const rivalTypecheck = typecheck.startsWith("tsc") ? `${typecheck} --incremental --tsBuildInfoFile ${warmFile}` : typecheck;
+const changedOnly = tests.includes("jest")
+  ? "--coverage=false --changedSince={base}"
+  : "--coverage.enabled=false --passWithNoTests --changed {base}";
+const rivalTypecheck = typecheck.startsWith("tsc")
+  ? `${typecheck} --incremental --tsBuildInfoFile ${warmFile}`
+  : typecheck;
 const rival = `PATH=$PWD/node_modules/.bin:$PATH; ${rivalTypecheck} && ${checks.build} && ${values["their-tests"] ?? `${tests} ${changedOnly}`}`;
 const gate = (home, flags = "") => `WAYARI_HOME=${sandbox.root}/${home} node ${WAYARI} gate --json ${flags}`;
 
@@ -41,13 +50,20 @@ async function timed(line) {
   const began = performance.now();
   const script = `(${line.replaceAll("{base}", sandbox.git("rev-parse", "main"))}); code=$?; times >&2; exit $code`;
   const { code, stdout, stderr } = await sandbox.run("sh", ["-c", script], { env: { CI: "true" } });
-  const children = [...stderr.trim().split("\n").at(-1).matchAll(/(\d+)m([\d.]+)s/g)];
+  const children = [
+    ...stderr
+      .trim()
+      .split("\n")
+      .at(-1)
+      .matchAll(/(\d+)m([\d.]+)s/g),
+  ];
   const cpu = children.reduce((sum, [, minutes, seconds]) => sum + minutes * 60 + Number(seconds), 0);
   return { passed: code === 0, wall: (performance.now() - began) / 1000, cpu, stdout, stderr };
 }
 
 const shown = ({ wall, cpu }) => `${wall.toFixed(1)} s wall, ${cpu.toFixed(1)} s CPU`;
-const withoutRemoved = () => values.remove.length > 0 && sandbox.git("rm", "-rqf", "--ignore-unmatch", ...values.remove);
+const withoutRemoved = () =>
+  values.remove.length > 0 && sandbox.git("rm", "-rqf", "--ignore-unmatch", ...values.remove);
 const rows = [];
 
 async function proveTrunkAt(commit) {
@@ -78,7 +94,9 @@ function openChannel(commit) {
 }
 
 try {
-  const commits = sandbox.git("log", "--first-parent", "--reverse", "--format=%H", `-${values.commits}`, "--", ...values.source).split("\n");
+  const commits = sandbox
+    .git("log", "--first-parent", "--reverse", "--format=%H", `-${values.commits}`, "--", ...values.source)
+    .split("\n");
   for (const [index, commit] of commits.entries()) {
     if (index === 0 || !values["one-trunk"]) await proveTrunkAt(`${commit}^`);
     if (!openChannel(commit)) {
@@ -95,17 +113,28 @@ try {
     for (const [name, line] of contenders) row[name] = await timed(line);
     const { data } = JSON.parse(row.gate.stdout);
     const times = Object.entries(row).map(([name, run]) => `${name} ${shown(run)}${run.passed ? "" : ", red"}`);
-    console.log(`${commit.slice(0, 7)} ${times.join("; ")}\n  ${data.checks.map(({ name, ms }) => `${name} ${ms} ms`).join(", ")}; ${data.checks[2].note}`);
+    console.log(
+      `${commit.slice(0, 7)} ${times.join("; ")}\n  ${data.checks.map(({ name, ms }) => `${name} ${ms} ms`).join(", ")}; ${data.checks[2].note}`,
+    );
     rows.push(row);
   }
   const green = rows.filter((row) => row.gate.passed && row.rival.passed);
   console.log(`\n${green.length} of ${commits.length} commits were green for both, and count.`);
-  for (const [ours, theirs] of [["gate", "rival"], ["gate", "full"], ["no proof", "rival"]]) {
+  for (const [ours, theirs] of [
+    ["gate", "rival"],
+    ["gate", "full"],
+    ["no proof", "rival"],
+  ]) {
     const both = green.filter((row) => row[ours] && row[theirs]);
-    const total = (name) => ({ wall: both.reduce((sum, row) => sum + row[name].wall, 0), cpu: both.reduce((sum, row) => sum + row[name].cpu, 0) });
+    const total = (name) => ({
+      wall: both.reduce((sum, row) => sum + row[name].wall, 0),
+      cpu: both.reduce((sum, row) => sum + row[name].cpu, 0),
+    });
     const [a, b] = [total(ours), total(theirs)];
     if (both.length > 0)
-      console.log(`${ours} / ${theirs}, ${both.length} commits: ${(a.wall / b.wall).toFixed(2)} wall, ${(a.cpu / b.cpu).toFixed(2)} CPU (${shown(a)} against ${shown(b)})`);
+      console.log(
+        `${ours} / ${theirs}, ${both.length} commits: ${(a.wall / b.wall).toFixed(2)} wall, ${(a.cpu / b.cpu).toFixed(2)} CPU (${shown(a)} against ${shown(b)})`,
+      );
   }
 } finally {
   sandbox.remove();

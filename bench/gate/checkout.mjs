@@ -5,7 +5,9 @@ import { join, resolve } from "node:path";
 import { Sandbox } from "./repositories.mjs";
 
 /** The options that name a repository's checks, for `parseArgs`. */
-export const CHECK_OPTIONS = Object.fromEntries(["typecheck", "build", "tests"].map((name) => [name, { type: "string" }]));
+export const CHECK_OPTIONS = Object.fromEntries(
+  ["typecheck", "build", "tests"].map((name) => [name, { type: "string" }]),
+);
 
 /** `env` lists NAME=value pairs that the repository's checks need. */
 export function sandboxOf(checkout, env = []) {
@@ -15,12 +17,15 @@ export function sandboxOf(checkout, env = []) {
   execFileSync("cp", ["-a", `${from}/.`, sandbox.repo]);
   for (const remote of sandbox.git("remote").split("\n").filter(Boolean)) sandbox.git("remote", "remove", remote);
   sandbox.git("checkout", "--quiet", "--detach");
-  for (const branch of sandbox.git("for-each-ref", "--format=%(refname)", "refs/heads").split("\n")) sandbox.git("update-ref", "-d", branch);
+  for (const branch of sandbox.git("for-each-ref", "--format=%(refname)", "refs/heads").split("\n"))
+    sandbox.git("update-ref", "-d", branch);
   sandbox.git("config", "core.hooksPath", "/dev/null");
   appendFileSync(join(sandbox.repo, ".git/info/exclude"), "\nnode_modules\n");
   const installed = sandbox.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory").split("\n");
   // The trunk gate's checkout gets the same packages, with no registry.
-  sandbox.setup = installed.filter((path) => path.endsWith("node_modules/")).map((path) => `mkdir -p ${path} && cp -a "${from}/${path}." ${path}`);
+  sandbox.setup = installed
+    .filter((path) => path.endsWith("node_modules/"))
+    .map((path) => `mkdir -p ${path} && cp -a "${from}/${path}." ${path}`);
   return sandbox;
 }
 

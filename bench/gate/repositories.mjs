@@ -36,7 +36,13 @@ export class Sandbox {
   }
 
   git(...args) {
-    return execFileSync("git", args, { cwd: this.repo, env: this.env, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 28 }).trim();
+    return execFileSync("git", args, {
+      cwd: this.repo,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+      maxBuffer: 2 ** 28,
+    }).trim();
   }
 
   /** A file is its text, null to remove it, `{ link }`, JSON, or the imports and the assertion of a test. */
@@ -70,7 +76,12 @@ export class Sandbox {
       "wayari.json": { setup: "sh install.sh" },
       "package.json": {
         type: "module",
-        scripts: { typecheck: "node --check src/aside.js", build, test: `${RUNNERS[runner].script} ${options?.[runner] ?? ""}`.trim(), ...scripts },
+        scripts: {
+          typecheck: "node --check src/aside.js",
+          build,
+          test: `${RUNNERS[runner].script} ${options?.[runner] ?? ""}`.trim(),
+          ...scripts,
+        },
         ...manifest,
       },
       "src/aside.js": "export const aside = () => 1;\n",
@@ -85,7 +96,11 @@ export class Sandbox {
 
   /** Runs a command to its end. `onLine` gets what it says on the way, and the process. */
   async run(program, args, { env, onLine } = {}) {
-    const child = spawn(program, args, { cwd: this.repo, env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(program, args, {
+      cwd: this.repo,
+      env: { ...this.env, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
     const said = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"]) child[stream].on("data", (chunk) => (said[stream] += chunk));
     child.stderr.on("data", (chunk) => onLine?.(String(chunk), child));
@@ -103,7 +118,8 @@ export class Sandbox {
   /** Whether the gate is red. It is interrupted at its first failure, since what follows only explains that. */
   async gateIsRed(env) {
     let hasFailed = false;
-    const onLine = (line, child) => void (!hasFailed && (hasFailed = line.includes("Failed: ")) && child.kill("SIGINT"));
+    const onLine = (line, child) =>
+      void (!hasFailed && (hasFailed = line.includes("Failed: ")) && child.kill("SIGINT"));
     const { code, stdout, stderr } = await this.run(process.execPath, [WAYARI, "gate"], { env, onLine });
     if (!hasFailed && code > 1) throw new Error(`The gate broke: ${stdout}${stderr}`);
     return code !== 0;
@@ -115,7 +131,8 @@ export class Sandbox {
 
   async prove(env) {
     const { status, message, data } = await this.gate(["--trunk"], env);
-    if (status !== "ok") throw new Error(`The trunk is not green: ${message}\n${data?.checks?.map(({ output }) => output).join("\n")}`);
+    if (status !== "ok")
+      throw new Error(`The trunk is not green: ${message}\n${data?.checks?.map(({ output }) => output).join("\n")}`);
     return data;
   }
 
