@@ -13,6 +13,7 @@ import { taskPath } from "../core/names.ts";
 import { Refused } from "../core/refusal.ts";
 import { routeBuilder } from "../core/routing.ts";
 import { unique } from "../core/text.ts";
+import { waitForGatesToEnd } from "../gate/turn.ts";
 import { taskKnowledge } from "../knowledge/task-knowledge.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitEdits, fastForward, mergeCommits, subjectStyle } from "../system/git-commits.ts";
@@ -47,6 +48,7 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   // Left in progress, for the builder to finish.
   if (conflicted) await worktree.attempt(["merge", "--no-commit", "--no-ff", "--no-autostash", conflicted.commit]);
 
+  if (channel.serial) await waitForGatesToEnd(context.home, channel.repository, signal);
   signal.throwIfAborted();
   const isRestart = previous && previous.outcome?.kind !== "done" && previous.outcome?.kind !== "no-change";
   record({

@@ -9,15 +9,19 @@ import { PIPELINES } from "../core/pipeline.ts";
 import type { Shard } from "../core/reach/shards.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { indented, listed, shellWord, unique } from "../core/text.ts";
+import { trunkAnswer } from "../core/trunk-gate.ts";
 import { trunkRef } from "../core/trunk.ts";
 import { failedChecks, failedNames, isGreen } from "../core/verdict.ts";
 import { findTrunk } from "../forge/trunk.ts";
 import { runGate } from "../gate/gate.ts";
 import { ProgressDisplay } from "../gate/progress.ts";
+import { waitForShiftsToEnd } from "../gate/turn.ts";
 import { listChannels } from "../store/channels.ts";
 import { declarationsIn } from "../store/declarations.ts";
 import { readSettings } from "../store/settings.ts";
 import { approvedFingerprints } from "../core/channel.ts";
+import { trunkVerdicts } from "../store/trunk-verdicts.ts";
+import { waitForLock } from "../system/lock.ts";
 import { defineVerb, described, flag, optionalText } from "./verb.ts";
 
 const STAGES = unique(Object.values(PIPELINES).flat());
@@ -67,6 +71,11 @@ export const gate = defineVerb({
     const trunkCommit =
       (trunk && ((await git.findCommit(trunkRef(trunk))) ?? (await git.findCommit(`refs/heads/${trunk.branch}`)))) ??
       (await git.commitOf("HEAD"));
+    await waitForShiftsToEnd(home, repository, progress, signal);
+    // The daemon's trunk gates use the same checkout.
+    using _trunkTurn = onTrunk
+      ? await waitForLock(home.create().repository(repository, "trunk-gate.lock"), signal)
+      : null;
     using display = new ProgressDisplay(progress, terminal?.output ?? null);
     const result = await runGate(
       {
@@ -89,6 +98,26 @@ export const gate = defineVerb({
         onProgress: (step) => display.show(step),
       },
     );
+    if (onTrunk && trunk) {
+      const answer = trunkAnswer(result);
+      // The output is on the person's screen, and nothing has masked it for keeping.
+      const checks = answer.checks.map(({ name, verdict, command, ms }) => ({
+        name,
+        verdict,
+        command,
+        ms,
+        output: "",
+      }));
+      trunkVerdicts(home, repository).append({
+        type: "trunk-gated",
+        root: repository.root,
+        branch: trunk.branch,
+        commit: trunkCommit,
+        after: null,
+        ...answer,
+        checks,
+      });
+    }
     if (isGreen(result)) return ok("green", `The gate is green, in ${prettyMs(result.ms)}.`, result);
     const cannotCheck = failedChecks(result).some(({ verdict }) => verdict === "cannot-check");
     const next = cannotCheck

@@ -58,6 +58,9 @@ export const VERBS: Record<string, VerbEntry> = {
   archive: entry("Steer", PERSON, "End a channel, and keep its record, branches and worktrees.", async () => (await import("./steer.ts")).archive),
   clean: entry("Steer", PERSON, "Remove the checkouts of work that has merged.", async () => (await import("./clean.ts")).clean),
 
+  atlas: entry("Know", EVERYONE, "Show what is known about a file or folder.", async () => (await import("./atlas.ts")).atlas),
+  findings: entry("Know", PERSON, "List open findings, then gate verdicts.", async () => (await import("./findings.ts")).findings),
+  finding: entry("Know", PERSON, "Pin a finding to a path, or resolve one.", async () => (await import("./findings.ts")).finding),
   thread: entry("Know", PERSON, "Show what happened in a repository, in order.", async () => (await import("./thread.ts")).thread),
   note: entry("Know", PERSON, "Add a note to the thread.", async () => (await import("./note.ts")).note),
   wayspace: entry("Know", PERSON, "Show what work here has proved, or whether that helps.", async () => (await import("./wayspace.ts")).wayspace),
@@ -87,7 +90,7 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "atlas", "completions", "dock", "feedback", "finding", "findings", "grant",
+  "completions", "dock", "feedback", "grant",
   "graph", "licence", "look", "loop", "map", "propose",
   "taste", "uninstall", "yari",
 ];

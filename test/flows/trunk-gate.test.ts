@@ -64,3 +64,19 @@ test("a trunk is proved while the first shift works, and later checkouts get the
   expect(readFileSync(await installed(), "utf8")).toBe("original");
   expect(existsSync(join(factory.repo, "node_modules"))).toBe(false);
 });
+
+test("a gate by hand waits for a serial repository's shift, and on the trunk its verdict reaches status", async () => {
+  await using factory = await openFactory({
+    config: { serial: true },
+    files: { "answer.txt": "wrong" },
+    agent: "await never",
+  });
+  const { id } = await factory.start();
+  const gating = factory.run(["gate", "--trunk"]);
+  let said = "";
+  gating.stderr.on("data", (text) => (said += text));
+  await eventually(() => said.includes(`Waiting for the shift in ${id}`));
+  await factory.ok(["kill", id]);
+  expect((await gating).exitCode).toBe(1);
+  expect((await factory.ok(["status"])).trunks).toMatchObject([{ verdict: "red" }]);
+});

@@ -63,8 +63,9 @@ export class FactsCache {
   private readonly used = new Map<string, ModuleFacts>();
   private hasGrown = false;
 
-  constructor(private readonly file: string) {
-    const saved = readCache<{ format: number; facts: Record<string, ModuleFacts> }>(file);
+  /** With no file, nothing is kept. */
+  constructor(private readonly file: string | null) {
+    const saved = file === null ? null : readCache<{ format: number; facts: Record<string, ModuleFacts> }>(file);
     this.stored = saved?.format === FACTS_FORMAT ? saved.facts : {};
   }
 
@@ -76,6 +77,7 @@ export class FactsCache {
       const bytes = unlessMissing(() => readFileSync(join(root, path)), null);
       if (!bytes) return { requests: [] };
       facts = language.facts(path, new TextDecoder().decode(bytes));
+      if (this.file === null) return facts;
       // The file may have changed since git read it.
       const hash = createHash(blob.length > 40 ? "sha256" : "sha1").update(`blob ${bytes.length}\0`);
       if (hash.update(bytes).digest("hex") !== blob) return facts;
@@ -86,7 +88,7 @@ export class FactsCache {
   }
 
   save(): void {
-    if (!this.hasGrown) return;
+    if (!this.hasGrown || this.file === null) return;
     this.hasGrown = false;
     const spare = Object.entries(this.stored).filter(([key]) => !this.used.has(key));
     const facts = Object.fromEntries([...spare.slice(-SPARE_FACTS), ...this.used]);
@@ -105,6 +107,8 @@ export function readCache<Value>(file: string): Value | null {
 }
 
 export interface GraphOptions {
+  /** These come first. The gate names none, as it runs another language's tests whole. */
+  languages?: readonly Language[];
   aliases?: Suite["aliases"];
   /** JSX may compile to imports of something other than React. */
   hasOwnJsx?: boolean;
@@ -122,6 +126,10 @@ export class Graph implements Code {
     private readonly cache: FactsCache,
     private readonly options: GraphOptions = {},
   ) {}
+
+  private languageOf(path: string): Language | undefined {
+    return this.options.languages?.find((language) => language.reads(path)) ?? languageOf(path);
+  }
 
   /** Adds these files and all that they import. */
   include(paths: Iterable<string>): this {
@@ -142,7 +150,7 @@ export class Graph implements Code {
   module(path: string): Module {
     let module = this.modules.get(path);
     if (!module) {
-      const language = languageOf(path);
+      const language = this.languageOf(path);
       const facts = language ? this.cache.of(this.files, path, language) : { requests: [] };
       const edges = facts.requests.map((request): Edge => ({ ...request, ...this.resolve(path, request.specifier) }));
       module = { ...facts, edges };
@@ -165,7 +173,7 @@ export class Graph implements Code {
   }
 
   resolve(path: string, specifier: string): Resolution {
-    const language = languageOf(path);
+    const language = this.languageOf(path);
     if (!language) return { targets: [], outside: "unresolved" };
     const resolver = this.resolvers.get(language) ?? language.resolver(this.files, this.options.aliases ?? []);
     this.resolvers.set(language, resolver);

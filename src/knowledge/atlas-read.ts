@@ -1,0 +1,82 @@
+/** Answers from the atlas: about one path, or about a goal. */
+
+import { statSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { Atlas } from "../core/atlas/atlas.ts";
+import { rankFiles, searchWords } from "../core/atlas/ranking.ts";
+import { sliceOf } from "../core/atlas/slice.ts";
+import type { PinnedFinding } from "../core/findings.ts";
+import { headline } from "../core/text.ts";
+import type { WayspaceEntry } from "../core/wayspace.ts";
+import { namesIn, readText } from "../system/files.ts";
+import type { Git } from "../system/git.ts";
+
+export interface Citation {
+  path: string;
+  line: number;
+  quote: string;
+}
+
+const MOST_MENTIONS = 2;
+/** A search of a very large repository must not keep a shift waiting. */
+const SEARCH_LIMIT_MS = 3000;
+
+const isProse = (line: string): boolean => /^(?![#<![|>=-]|```|.*=")\S/.test(line) && /\p{L}{2}.*\s/u.test(line);
+
+/** From the README of each folder above a place, nearest first: its first sentence, and the lines that name the place. */
+export function readmeCitations(root: string, place: string, isFolder: boolean): Citation[] {
+  const parts = place.split("/").filter(Boolean);
+  const folders = Array.from({ length: parts.length + (isFolder ? 1 : 0) }, (_, depth) =>
+    parts.slice(0, depth).join("/"),
+  ).toReversed();
+  return folders.flatMap((folder) => {
+    const name = namesIn(join(root, folder)).find((entry) => /^readme(?:\.(?:md|markdown|txt|rst))?$/i.test(entry));
+    const path = posix.join(folder, name ?? "");
+    const lines =
+      (name &&
+        statSync(join(root, path), { throwIfNoEntry: false })?.isFile() &&
+        readText(join(root, path))?.split(/\r\n?|\n/)) ||
+      [];
+    const own = posix.relative(folder, place);
+    const mentions = own
+      ? [...lines.keys()].filter((index) => lines[index]?.includes(isFolder ? `${own}/` : own)).slice(0, MOST_MENTIONS)
+      : [];
+    const firstProse = lines.findIndex(isProse);
+    const cited = new Set([...mentions, firstProse === -1 ? lines.findIndex((line) => line.trim()) : firstProse]);
+    return [...cited]
+      .filter((index) => index >= 0)
+      .map((index) => ({ path, line: index + 1, quote: headline(lines[index] ?? "", 160) }));
+  });
+}
+
+export interface SliceRequest {
+  goal: string;
+  failure: string;
+  findings: readonly PinnedFinding[];
+  lessons: readonly WayspaceEntry[];
+}
+
+export async function sliceFor(
+  atlas: Atlas,
+  git: Git,
+  { goal, failure, findings, lessons }: SliceRequest,
+): Promise<string> {
+  const searches = searchWords(goal).map((word) =>
+    git.attempt(["grep", "-z", "-I", "-l", "-i", "-F", "-e", word], { limit: SEARCH_LIMIT_MS }),
+  );
+  const holders = (await Promise.all(searches)).map(({ stdout }) => stdout.split("\0").filter(Boolean));
+  const details = (path: string): string => {
+    const files = atlas.filesAt(path);
+    const [test] = atlas.testsReaching(files).filter((other) => other !== path);
+    const [partner] = atlas.changesWith(files).filter((other) => other.path !== test);
+    const [readme] = readmeCitations(git.dir, path, false).filter((citation) => citation.path.includes("/"));
+    const facts = [
+      test && `tested by ${test}`,
+      partner && `changes with ${partner.path}`,
+      readme && `see ${readme.path}:${readme.line}`,
+    ].filter(Boolean);
+    return facts.length > 0 ? ` (${facts.join("; ")})` : "";
+  };
+  const files = rankFiles({ goal, failure, paths: atlas.paths, history: atlas.history(), holders });
+  return sliceOf({ files, details, findings, lessons, failure });
+}

@@ -1,0 +1,57 @@
+/** Keeps the atlases of a repository's last few commits. They are a cache, and are made from git and the files alone. */
+
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { deserialize, serialize } from "node:v8";
+import { Atlas, type PackedAtlas } from "../core/atlas/atlas.ts";
+import type { Repository } from "../core/trunk.ts";
+import type { Home } from "../store/home.ts";
+import { hasCode, namesIn } from "../system/files.ts";
+import type { Git } from "../system/git.ts";
+
+/** Raise it when the packing changes. */
+const FORMAT = 1;
+/** The person's checkout and a few worktrees each stand at a commit of their own. */
+const MOST_KEPT = 6;
+
+function load(path: string): Atlas | null {
+  try {
+    return new Atlas(deserialize(readFileSync(path)) as PackedAtlas);
+  } catch {
+    // Missing, damaged, or written by a newer Node: it is made again.
+    return null;
+  }
+}
+
+function newestFirst(folder: string): string[] {
+  const files = namesIn(folder).map((name) => join(folder, name));
+  const time = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return files.toSorted((a, b) => time(b) - time(a));
+}
+
+function keep(folder: string, packed: PackedAtlas): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const draft = join(folder, `draft-${process.pid}`);
+  writeFileSync(draft, serialize(packed));
+  renameSync(draft, join(folder, packed.commit));
+  for (const old of newestFirst(folder).slice(MOST_KEPT)) rmSync(old, { force: true });
+}
+
+/** The atlas of `commit`, which is checked out in `git.dir`. */
+export async function atlasOf(home: Home, repository: Repository, git: Git, commit: string): Promise<Atlas> {
+  const folder = home.repository(repository, `atlas-${FORMAT}`);
+  const ready = load(join(folder, commit));
+  if (ready) return ready;
+  const [newest] = newestFirst(folder);
+  // The parsers are loaded only when there is something to parse.
+  const { buildAtlas } = await import("./atlas-build.ts");
+  const packed = await buildAtlas(git, commit, newest ? load(newest) : null);
+  try {
+    home.create();
+    keep(folder, packed);
+  } catch (error) {
+    // A seat's sandbox may not write here, and the answer is as good without.
+    if (!hasCode(error, "EROFS", "EACCES", "EPERM")) throw error;
+  }
+  return new Atlas(packed);
+}
