@@ -4,11 +4,19 @@ import type { Channel, MergeOrder, PullRequest } from "./channel.ts";
 import type { Refusal } from "./refusal.ts";
 import { listed, short } from "./text.ts";
 
+/** A job of the forge's own CI, which has a log and can be run again. */
+export interface HostedJob {
+  id: number;
+  run: number;
+}
+
 export interface HostedCheck {
   name: string;
   /** `not-started`: the forge never ran it. `skipped` lets a merge through, but proves nothing. */
   state: "passed" | "skipped" | "failed" | "pending" | "not-started";
   required: boolean;
+  url?: string | null;
+  job?: HostedJob;
 }
 
 export interface PullRequestView extends PullRequest {
@@ -19,10 +27,19 @@ export interface PullRequestView extends PullRequest {
   conflicts: "none" | "some" | "unknown";
   /** A rule of the forge's that stands in the way, as a clause: "it needs an approving review". */
   blockedBy: string | null;
+  /** The trunk takes only branches that are up to date with it, and this one is not. */
+  behind: boolean;
+  queue: "none" | "required" | "entered";
   checks: HostedCheck[];
   /** The repository has hosted CI, so an empty list of checks means that they have not started. */
   expectsChecks: boolean;
 }
+
+export const BEHIND = "behind";
+export const QUEUED = "queued";
+
+/** The refusals that a wait for CI can end. */
+export const CI_UNFINISHED = new Set(["mergeability-unknown", "checks-pending", "checks-required", "checks-not-started"]);
 
 export function headMoved(id: string, pinned: string, actual: string, next: string): Refusal {
   return {
@@ -53,6 +70,7 @@ export function forgeRefusal({ id, trunk }: Channel, order: MergeOrder, view: Pu
   if (view.conflicts === "unknown")
     return no("mergeability-unknown", "The forge is still working out whether it can merge", again);
   if (named("failed").length > 0) return no("checks-failed", `Hosted checks failed: ${names(named("failed"))}`, again);
+  if (view.behind && !view.blockedBy) return no(BEHIND, `${id} must be up to date with ${trunk.branch}`, again);
   if (named("pending").length > 0)
     return no("checks-pending", `Hosted checks are still running: ${names(named("pending"))}`, again);
 
@@ -72,5 +90,8 @@ export function forgeRefusal({ id, trunk }: Channel, order: MergeOrder, view: Pu
     );
   }
   if (view.blockedBy) return no("merge-blocked", `The forge will not merge this: ${view.blockedBy}`, again);
+  // A queue merges later, when the grant may have ended.
+  if (view.queue !== "none" && order.granted)
+    return no("merge-queue", `${trunk.branch} has a merge queue, which a grant never enters`, again);
   return null;
 }

@@ -1,7 +1,9 @@
 /** A place where pull requests live. Every write looks before it acts, so each is safe to repeat. */
 
 import type { PullRequest } from "../core/channel.ts";
-import type { PullRequestView } from "../core/merge-rules.ts";
+import type { Comment, RedCheck } from "../core/follow-ups.ts";
+import type { HostedCheck, HostedJob, PullRequestView } from "../core/merge-rules.ts";
+import type { ReviewPost } from "../core/posts.ts";
 
 /** Already redacted. */
 export interface PullRequestText {
@@ -13,6 +15,8 @@ export interface Proposal extends PullRequestText {
   /** The channel's branch, which is at `head` on the remote of a hosted forge. */
   branch: string;
   head: string;
+  /** The trunk, or the branch of a blocker that has not merged. */
+  base: string;
   /** The pull request that the channel already has, if any. */
   known: PullRequest | null;
 }
@@ -25,18 +29,44 @@ export interface Clearance {
   trunkCommit: string;
   /** A commit of the two together, whose tree passed a gate. */
   result: string;
+  /** Enter the merge queue, which only a person's press may. */
+  queue: boolean;
 }
 
 /** The reason that a forge refuses a merge with when the trunk moved under it. The merge is then worked out again. */
 export const TRUNK_MOVED = "trunk-moving";
 
+/** Two texts that change when a pull request does. They are only ever compared. */
+export interface Pulse {
+  state: string;
+  talk: string;
+}
+
+/** A pull request's conversation. Texts are already redacted. */
+export interface Talk {
+  postReview(pr: PullRequest, review: ReviewPost): Promise<void>;
+  /** Wayari's one comment, made or rewritten. */
+  keepComment(pr: PullRequest, text: string): Promise<void>;
+  /** What others wrote in reviews, less the threads that are resolved. */
+  readReviews(pr: PullRequest, trustedBots: readonly string[]): Promise<Comment[]>;
+}
+
+export interface HostedCi {
+  explain(failed: readonly HostedCheck[]): Promise<RedCheck[]>;
+  rerun(jobs: readonly HostedJob[]): Promise<void>;
+}
+
 export interface Forge {
+  talk: Talk | null;
+  ci: HostedCi | null;
+  /** Far cheaper than `view`, and up to `every` milliseconds old. */
+  pulse(pr: PullRequest, branch: string, every: number): Promise<Pulse>;
   /** Refuses, with the fix, when the person is signed out or may not push. */
   requireAccess(): Promise<void>;
-  /** The channel's one open pull request, with this text and the trunk as its base. A new one is a draft. */
+  /** The channel's one open pull request, with this text and base. A new one is a draft. */
   propose(proposal: Proposal): Promise<PullRequest>;
   markReady(pr: PullRequest): Promise<void>;
   view(pr: PullRequest, branch: string): Promise<PullRequestView>;
-  /** Asks for the merge. It counts only once `view` says merged. */
+  /** Asks for the merge, or for a place in the trunk's merge queue. It counts only once `view` says merged. */
   merge(pr: PullRequest, clearance: Clearance): Promise<void>;
 }

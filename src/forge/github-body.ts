@@ -21,6 +21,15 @@ function cutTo(text: string, room: number): string {
   return text.slice(0, safe).trimEnd() + CUT;
 }
 
+export const MARKER_START = "<!-- wayari:";
+
+/** A goal may quote a marker. */
+const unmarked = (text: string): string => text.replaceAll(MARKER_START, "<!-- wayari\u2060:");
+
+/** A comment that is all Wayari's, and that it can find again by `key`. */
+export const marked = (key: string, text: string): string =>
+  `${MARKER_START}${key} -->\n\n${cutTo(unmarked(text), MOST_CHARACTERS)}`;
+
 /** The body with `text` as Wayari's part. */
 export function withOwnPart(body: string, text: string): string {
   const end = body.indexOf(END, body.indexOf(BEGIN));
@@ -30,6 +39,5 @@ export function withOwnPart(body: string, text: string): string {
     begin < 0 ? [body && `${body}\n\n`, ""] : [body.slice(0, begin), body.slice(end + END.length)];
   const around = (part: string): string => `${before}${BEGIN}\n\n${part}\n\n${END}${after}`;
   const room = MOST_CHARACTERS - around("").length;
-  // A goal may quote a marker.
-  return room < CUT.length ? body : around(cutTo(text.replaceAll("<!-- wayari:", "<!-- wayari\u2060:"), room));
+  return room < CUT.length ? body : around(cutTo(unmarked(text), room));
 }

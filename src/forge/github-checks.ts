@@ -3,6 +3,7 @@
 import type { HostedCheck } from "../core/merge-rules.ts";
 
 interface WorkflowRun {
+  databaseId: number;
   event: string;
   workflow: { databaseId: number; name: string };
 }
@@ -16,6 +17,7 @@ interface Progress {
 interface CheckRun extends Progress {
   __typename: "CheckRun";
   name: string;
+  detailsUrl: string | null;
   isRequired: boolean;
   checkSuite: { app: { slug: string } | null; workflowRun: WorkflowRun | null };
   steps: { totalCount: number } | null;
@@ -26,6 +28,7 @@ interface StatusContext {
   __typename: "StatusContext";
   context: string;
   state: string;
+  targetUrl: string | null;
   isRequired: boolean;
 }
 
@@ -36,12 +39,12 @@ export interface CheckSuite extends Progress {
   checkRuns: { totalCount: number } | null;
 }
 
-const WORKFLOW_RUN = "workflowRun { event workflow { databaseId name } }";
+const WORKFLOW_RUN = "workflowRun { databaseId event workflow { databaseId name } }";
 
 export const CHECK_FIELDS = `__typename
-  ... on StatusContext { context state isRequired(pullRequestNumber: $number) }
+  ... on StatusContext { context state targetUrl isRequired(pullRequestNumber: $number) }
   ... on CheckRun {
-    databaseId name status conclusion isRequired(pullRequestNumber: $number)
+    databaseId name status conclusion detailsUrl isRequired(pullRequestNumber: $number)
     checkSuite { app { slug } ${WORKFLOW_RUN} }
     steps(first: 1) { totalCount } annotations(first: 5) { nodes { message } }
   }`;
@@ -94,13 +97,16 @@ export function hostedChecks(nodes: CheckNode[], suites: CheckSuite[], requiredN
     name: run.name,
     state: wasTurnedAway(run) ? "not-started" : stateOf(run),
     required: run.isRequired,
+    url: run.detailsUrl,
+    ...(run.checkSuite.workflowRun && { job: { id: run.databaseId, run: run.checkSuite.workflowRun.databaseId } }),
   }));
   const statuses = nodes
     .filter((node) => node.__typename === "StatusContext")
-    .map(({ context, state, isRequired }): HostedCheck => ({
+    .map(({ context, state, targetUrl, isRequired }): HostedCheck => ({
       name: context,
       state: STATUS_STATES[state] ?? "failed",
       required: isRequired,
+      url: targetUrl,
     }));
   const reported = new Set([...runs, ...statuses].map(({ name }) => name));
   const silent = [...new Set(requiredNames)]

@@ -1,8 +1,8 @@
 /** Calls gh for one repository. What only the person can mend is a refusal; an outage is a plain error, to be retried. */
 
 import { withoutNames, type Env } from "../core/environment.ts";
-import { refuse } from "../core/refusal.ts";
-import { headline } from "../core/text.ts";
+import { Postponed, refuse } from "../core/refusal.ts";
+import { clockTime, headline } from "../core/text.ts";
 import { attempt, complaint, type Ran } from "../system/process.ts";
 import { requireProgram } from "../system/programs.ts";
 import type { GitHubAddress } from "./github-remote.ts";
@@ -20,6 +20,15 @@ export class GitHubError extends Error {
   }
 }
 
+export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
+  error instanceof GitHubError && statuses.includes(error.status ?? 0);
+
+/** GitHub asks for at least this long after a limit that has no reset time. */
+const LEAST_REST_MS = 60_000;
+
+/** By host, when its rate limit resets. No call goes there before. */
+const limitedUntil = new Map<string, number>();
+
 export class Gh {
   private readonly env: Env;
   /** As `--repo` takes it. Left alone, gh would pick a remote named `upstream`. */
@@ -34,20 +43,34 @@ export class Gh {
     this.repository = `${address.host}/${address.owner}/${address.name}`;
   }
 
-  /** The `repository` of a query that takes `$owner` and `$name`. An answer with any error in it fails whole. */
-  async query<Repository>(query: string, variables: object = {}): Promise<Repository> {
+  /** The `repository` of a query that takes `$owner` and `$name`. Unless `partial`, any error fails it whole. */
+  async query<Repository>(query: string, variables: object = {}, partial?: "partial"): Promise<Repository> {
     const { owner, name } = this.address;
-    const { data } = await this.rest<{ data?: { repository?: Repository } }>("POST", "graphql", {
-      query,
-      variables: { owner, name, ...variables },
-    });
+    const input = JSON.stringify({ query, variables: { owner, name, ...variables } });
+    const ran = await this.attempt([...this.api("POST", "graphql"), "--input", "-"], input);
+    const isUsable = ran.code === 0 || (partial && /"repository": ?\{/.test(ran.stdout));
+    const { data } = JSON.parse(isUsable ? ran.stdout : await this.fail(ran)) as { data?: { repository?: Repository } };
     if (!data?.repository) throw new GitHubError(`GitHub's answer about ${this.repository} was empty.`, null);
     return data.repository;
   }
 
   async rest<Answer>(method: "GET" | "POST" | "PATCH", path: string, body?: object): Promise<Answer> {
-    const args = ["api", "--hostname", this.address.host, "--method", method, path, ...(body ? ["--input", "-"] : [])];
-    return JSON.parse(await this.run(args, body && JSON.stringify(body))) as Answer;
+    const args = [...this.api(method, path), ...(body ? ["--input", "-"] : [])];
+    return JSON.parse((await this.run(args, body && JSON.stringify(body))) || "null") as Answer;
+  }
+
+  /** Every page of a list. `items` is where they are in a page, in jq's words. */
+  async list<Item>(path: string, items = ".[]"): Promise<Item[]> {
+    const lines = await this.run([...this.api("GET", `${path}?per_page=100`), "--paginate", "--jq", items]);
+    return lines.split("\n").flatMap((line) => (line ? (JSON.parse(line) as Item) : []));
+  }
+
+  /** Newer versions of gh print colour codes only with a flag that older ones reject. */
+  async text(path: string): Promise<string> {
+    const ran = await this.attempt(this.api("GET", path));
+    if (ran.code === 0) return ran.stdout;
+    const flag = "--allow-escape-sequences";
+    return ran.stderr.includes(flag) ? this.run([...this.api("GET", path), flag]) : this.fail(ran);
   }
 
   async pr(verb: "ready" | "merge", number: number, ...flags: string[]): Promise<void> {
@@ -55,17 +78,47 @@ export class Gh {
   }
 
   private async run(args: string[], input?: string): Promise<string> {
-    requireProgram("gh", this.env);
-    const ran = await attempt("gh", args, { env: this.env, cwd: "/", input, limit: this.limit });
+    const ran = await this.attempt(args, input);
     return ran.code === 0 ? ran.stdout : this.fail(ran);
   }
 
-  private fail(ran: Ran): never {
+  private api(method: string, path: string): string[] {
+    return ["api", "--hostname", this.address.host, "--method", method, path];
+  }
+
+  private attempt(args: string[], input?: string): Promise<Ran> {
+    requireProgram("gh", this.env);
+    this.requireAllowance();
+    return attempt("gh", args, { env: this.env, cwd: "/", input, limit: this.limit });
+  }
+
+  private requireAllowance(): void {
+    const { host } = this.address;
+    const until = limitedUntil.get(host) ?? 0;
+    if (until > Date.now()) throw new Postponed(`The rate limit of ${host} is spent until ${clockTime(until)}.`, until);
+  }
+
+  /** Asking when a limit resets is free. */
+  private async noteLimit(): Promise<void> {
+    const asking = this.attempt(this.api("GET", "rate_limit"));
+    limitedUntil.set(this.address.host, Date.now() + LEAST_REST_MS);
+    const { code, stdout } = await asking;
+    type Limits = { resources?: Record<string, { remaining: number; reset: number } | undefined> };
+    const { core, graphql } = (code === 0 && (JSON.parse(stdout) as Limits).resources) || {};
+    const resets = [core, graphql].flatMap((limit) => (limit?.remaining === 0 ? limit.reset * 1000 : []));
+    if (resets.some((reset) => reset > Date.now())) limitedUntil.set(this.address.host, Math.max(...resets));
+  }
+
+  private async fail(ran: Ran): Promise<never> {
     const { host } = this.address;
     const login = `gh auth login --hostname ${host}`;
     const status = Number(/\bHTTP (\d{3})\b|status code: (\d{3})\b/.exec(ran.stderr)?.slice(1).join("")) || null;
     // The cause of a 422 is often in the body alone.
     const said = headline(`${complaint(ran).replace(/^gh: /, "")} ${status === 422 ? ran.stdout : ""}`, 500);
+    if (status === 429 || /rate limit/i.test(ran.stderr)) {
+      await this.noteLimit();
+      this.requireAllowance();
+    }
     if (ran.code === 4) refuse("gh-signed-out", `gh is not signed in to ${host}.`, login);
     if (status === 401) {
       const names = /^github\.com$|\.ghe\.com$/.test(host)

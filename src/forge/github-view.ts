@@ -4,7 +4,7 @@ import type { PullRequestView } from "../core/merge-rules.ts";
 import { trunkRef, type Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
 import { CHECK_FIELDS, hostedChecks, SUITE_FIELDS, type CheckNode, type CheckSuite } from "./github-checks.ts";
-import { GitHubError, type Gh } from "./github-cli.ts";
+import { hasStatus, type Gh } from "./github-cli.ts";
 import { expectsWorkflows } from "./github-workflows.ts";
 
 interface Page<Node> {
@@ -28,6 +28,7 @@ interface Pull {
   mergeStateStatus: string;
   reviewDecision: string | null;
   isMergeQueueEnabled: boolean;
+  isInMergeQueue: boolean;
   mergeCommit: { oid: string } | null;
   baseRef: { refUpdateRule: { requiredStatusCheckContexts: string[] | null } | null } | null;
   commits: { nodes: { commit: Commit }[] };
@@ -46,7 +47,7 @@ const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 
 const QUERY = `query WayariPullRequest($owner: String!, $name: String!, $number: Int!, $checks: String, $suites: String) {
   repository(owner: $owner, name: $name) { nameWithOwner pullRequest(number: $number) {
-    url state isDraft headRefOid baseRefName mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
+    url state isDraft headRefOid baseRefName mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
     mergeCommit { oid } baseRef { refUpdateRule { requiredStatusCheckContexts } }
     commits(last: 1) { nodes { commit { oid
       statusCheckRollup { contexts(first: 100, after: $checks) { ${PAGE_INFO} nodes { ${CHECK_FIELDS} } } }
@@ -89,22 +90,18 @@ async function requiredNames(gh: Gh, { nameWithOwner, pull }: Reading): Promise<
   const path = `repos/${nameWithOwner}/rules/branches/${encodeURIComponent(pull.baseRefName)}?per_page=100`;
   const rules = await gh.rest<Rule[]>("GET", path).catch((error: unknown) => {
     // A plan or a server without rulesets.
-    if (error instanceof GitHubError && (error.status === 403 || error.status === 404)) return [];
+    if (hasStatus(error, 403, 404)) return [];
     throw error;
   });
   const ruled = rules.flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
   return [...protectedNames, ...ruled.map(({ context }) => context)];
 }
 
-function obstacle({ isMergeQueueEnabled, mergeStateStatus, reviewDecision, baseRefName }: Pull): string | null {
-  // There gh would only queue it, and the merge would come later, of a tree that no gate saw.
-  if (isMergeQueueEnabled) return `${baseRefName} has a merge queue, which Wayari never enters, so queue it on GitHub`;
-  if (mergeStateStatus === "BEHIND")
-    return `it must be up to date with ${baseRefName}, so press "Update branch" on GitHub and ship again`;
-  if (mergeStateStatus !== "BLOCKED") return null;
+function obstacle({ mergeStateStatus, reviewDecision, baseRefName }: Pull): string | null {
+  if (mergeStateStatus !== "BLOCKED" && mergeStateStatus !== "BEHIND") return null;
   if (reviewDecision === "REVIEW_REQUIRED") return "it needs an approving review";
   if (reviewDecision === "CHANGES_REQUESTED") return "a reviewer asked for changes";
-  return `a rule on ${baseRefName} is not met`;
+  return mergeStateStatus === "BLOCKED" ? `a rule on ${baseRefName} is not met` : null;
 }
 
 function conflictsOf({ pull: { mergeable, mergeStateStatus }, isCurrent }: Reading): PullRequestView["conflicts"] {
@@ -139,6 +136,8 @@ export async function viewPullRequest(
     mergeCommit: pull.mergeCommit?.oid ?? null,
     conflicts: conflictsOf(reading),
     blockedBy: obstacle(pull),
+    behind: pull.mergeStateStatus === "BEHIND",
+    queue: pull.isInMergeQueue ? "entered" : pull.isMergeQueueEnabled ? "required" : "none",
     checks,
     expectsChecks,
   };

@@ -6,8 +6,11 @@ import type { Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
 import { TRUNK_MOVED, type Forge, type Proposal } from "./forge.ts";
 import { withOwnPart } from "./github-body.ts";
-import { Gh, GitHubError } from "./github-cli.ts";
+import { gitHubCi } from "./github-ci.ts";
+import { Gh, hasStatus } from "./github-cli.ts";
+import { pulseOf } from "./github-pulse.ts";
 import type { GitHubAddress } from "./github-remote.ts";
+import { gitHubTalk } from "./github-talk.ts";
 import { viewPullRequest } from "./github-view.ts";
 
 type Method = "MERGE" | "SQUASH" | "REBASE";
@@ -39,14 +42,20 @@ interface Pull {
   base: { ref: string; repo: { id: number } };
 }
 
-const isRejected = (error: unknown): boolean => error instanceof GitHubError && error.status === 422;
+const PULL_ID = `query WayariPullId($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { id } }
+}`;
+
+const ENQUEUE = `mutation WayariEnqueue($input: EnqueuePullRequestInput!) {
+  enqueuePullRequest(input: $input) { clientMutationId }
+}`;
 
 /** The pull requests of one branch of one repository. */
 class BranchPulls {
   constructor(
     private readonly gh: Gh,
     private readonly nameWithOwner: string,
-    private readonly base: string,
+    private readonly trunkBranch: string,
     private readonly proposal: Proposal,
   ) {}
 
@@ -56,10 +65,11 @@ class BranchPulls {
     const choices = open.length > 0 ? open : pulls;
     const found = choices.find(({ number }) => number === this.proposal.known?.number) ?? choices[0];
     if (!found) return this.create(true);
-    if (found.merged_at) return found;
+    // One that was merged into a blocker's branch has not reached the trunk.
+    if (found.merged_at) return found.base.ref === this.trunkBranch ? found : this.create(true);
     return this.update(found).catch((error: unknown) => {
       // GitHub will not reopen one whose branch was deleted or rewritten.
-      if (found.state === "closed" && isRejected(error)) return this.create(true);
+      if (found.state === "closed" && hasStatus(error, 422)) return this.create(true);
       throw error;
     });
   }
@@ -73,9 +83,9 @@ class BranchPulls {
   }
 
   private async create(draft: boolean): Promise<Pull> {
-    const { title, branch, body } = this.proposal;
+    const { title, branch, base, body } = this.proposal;
     try {
-      const fields = { title, head: branch, base: this.base, body: withOwnPart("", body), draft };
+      const fields = { title, head: branch, base, body: withOwnPart("", body), draft };
       return await this.gh.rest<Pull>("POST", this.path, fields);
     } catch (error) {
       if (draft && messageOf(error).includes("Draft pull requests are not supported")) return this.create(false);
@@ -92,7 +102,8 @@ class BranchPulls {
     // A closed one takes no new base, so it is reopened first.
     if (pull.state === "closed") await this.gh.rest("PATCH", path, { state: "open" });
     const body = withOwnPart(pull.body ?? "", this.proposal.body);
-    const changes = { ...(body !== pull.body && { body }), ...(pull.base.ref !== this.base && { base: this.base }) };
+    const { base } = this.proposal;
+    const changes = { ...(body !== pull.body && { body }), ...(pull.base.ref !== base && { base }) };
     return Object.keys(changes).length > 0 ? this.gh.rest<Pull>("PATCH", path, changes) : pull;
   }
 
@@ -116,8 +127,13 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
   const gh = new Gh(address, git.env, limit);
   let asked: Promise<Repository> | undefined;
   const repository = (): Promise<Repository> => (asked ??= gh.query<Repository>(REPOSITORY));
+  const path = async (): Promise<string> => `repos/${(await repository()).nameWithOwner}`;
 
   return {
+    talk: gitHubTalk(gh, path),
+    ci: gitHubCi(gh, path, trunk.branch),
+    pulse: ({ number }, _branch, every) => pulseOf(gh, number, every),
+
     async requireAccess() {
       const { isArchived, viewerPermission } = await repository();
       if (isArchived)
@@ -143,9 +159,15 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
 
     view: ({ number }, branch) => viewPullRequest(gh, git, trunk, { number, branch }),
 
-    async merge({ number, url }, { head }) {
+    async merge({ number, url }, { head, queue }) {
       // Given an empty pin, gh merges whatever is there.
       if (!/^[0-9a-f]{40,64}$/.test(head)) throw new Error(`"${head}" is not a commit to pin a merge to.`);
+      if (queue) {
+        // gh would turn on auto-merge, which could merge a later commit.
+        const { pullRequest } = await gh.query<{ pullRequest: { id: string } }>(PULL_ID, { number });
+        const input = { pullRequestId: pullRequest.id, expectedHeadOid: head };
+        return void (await gh.rest("POST", "graphql", { query: ENQUEUE, variables: { input } }));
+      }
       for (const method of mergeMethods(await repository())) {
         try {
           return await gh.pr("merge", number, `--${method.toLowerCase()}`, "--match-head-commit", head);

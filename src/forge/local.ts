@@ -57,7 +57,10 @@ async function stageAcceptedConfig(checkout: Git, result: string): Promise<void>
 export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
   const ref = trunkRef(trunk);
   return {
+    talk: null,
+    ci: null,
     requireAccess: () => Promise.resolve(),
+    pulse: async (_pr, branch) => ({ state: await git.run(["rev-parse", pullRef(branch), ref]), talk: "" }),
 
     async propose({ branch, head, title, body, known }) {
       await git.run(["update-ref", pullRef(branch), head]);
@@ -82,6 +85,8 @@ export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
         mergeCommit: merged ? tip : null,
         conflicts: "none",
         blockedBy: null,
+        behind: false,
+        queue: "none",
         checks: [],
         expectsChecks: false,
       };

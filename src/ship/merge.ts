@@ -1,17 +1,20 @@
 /**
- * Carries out a person's press on merge.
+ * Carries out a person's press on merge, or one try of their grant.
  *
  * The trunk moves only to a tree that passed a gate: when it has moved since the channel was cut, the two are gated
  * together first. The pull request's head stays as it was read.
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { isTaken, type Failure, type MergeOrder, type PullRequest } from "../core/channel.ts";
+import { isTaken, type Channel, type Failure, type MergeOrder, type PullRequest } from "../core/channel.ts";
 import { envelopeOfError } from "../core/envelope.ts";
-import { forgeRefusal, headMoved, type PullRequestView } from "../core/merge-rules.ts";
+import { mayFollowUp, unansweredComments } from "../core/follow-ups.ts";
+import { grantEnded, isGranted } from "../core/grants.ts";
+import { BEHIND, CI_UNFINISHED, forgeRefusal, headMoved, QUEUED, type PullRequestView } from "../core/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { titleOf } from "../core/receipts.ts";
 import { refuse, Refused } from "../core/refusal.ts";
+import { needsRestack, unmergedBlocker } from "../core/stacks.ts";
 import { listed, shellWord, short } from "../core/text.ts";
 import { failedNames, isGreen } from "../core/verdict.ts";
 import { workshopOf } from "../checkout/workshop.ts";
@@ -22,13 +25,17 @@ import type { ChannelContext } from "../store/channel-context.ts";
 import { mergeCommits, treeOf } from "../system/git-commits.ts";
 import { waitForLock } from "../system/lock.ts";
 import { gateMergeResult } from "./gate-step.ts";
-import { noteIfMerged } from "./poll.ts";
+import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
 const MOST_LOOKS = 5;
+const MOST_UPDATES = 3;
+/** Between looks at CI, in `retry` timers. */
+const CI_BEAT = 8;
 
 export async function merge(context: ChannelContext, order: MergeOrder): Promise<void> {
   try {
+    if (order.awaitsChecks) await awaitChecks(context, order);
     // Each merge moves the trunk that the next is worked out against.
     using _turn = await waitForLock(context.home.repository(context.channel.repository, "merge.lock"), context.signal);
     await mergeOrRefuse(context, order);
@@ -43,10 +50,39 @@ export async function merge(context: ChannelContext, order: MergeOrder): Promise
   }
 }
 
+/** CI has just been given a new commit. Whatever it has said by the time limit is then judged as usual. */
+async function awaitChecks(context: ChannelContext, order: MergeOrder): Promise<void> {
+  const { channel, settings, signal } = context;
+  const { id, pr, sameChange } = channel;
+  const forge = forgeOf(context);
+  const until = Date.now() + settings.timers.check;
+  if (!pr) return;
+  while (Date.now() < until) {
+    const view = await forge.view(pr, channelBranch(id));
+    if (!sameChange.includes(view.head) && !CI_UNFINISHED.has(forgeRefusal(channel, order, view)?.reason ?? "")) return;
+    await sleep(settings.timers.retry * CI_BEAT, null, { signal });
+  }
+}
+
+/** What only the last moment can tell of a grant. */
+async function requireGrant(context: ChannelContext, forge: Forge, pr: PullRequest, head: string): Promise<void> {
+  const { channel, git } = context;
+  const { id } = channel;
+  const tip = await git.findCommit(`refs/heads/${channelBranch(id)}`);
+  if (tip && tip !== head) throw new Refused(headMoved(id, head, tip, `wayari ship ${id}`));
+  if (unansweredComments({ ...channel, comments: await noteComments(context, forge, pr) }).length > 0)
+    refuse("comments", "A review has come in, so nothing merged.", `wayari review ${id}`);
+}
+
 async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promise<void> {
   const { channel, git, settings, signal } = context;
   const { id, pr, trunk } = channel;
   if (!pr) refuse("not-ready", `${id} has no pull request.`, `wayari ship ${id}`);
+  const blocker = unmergedBlocker(channel);
+  if (blocker)
+    refuse("blocker-unmerged", `${id} stacks on ${blocker}, which must merge first.`, `wayari review ${blocker}`);
+  if (needsRestack({ ...channel, head: order.head }))
+    refuse("not-restacked", `${id} has not shipped since its blocker ended. Nothing merged.`, `wayari status ${id}`);
   const forge = forgeOf(context);
   await forge.requireAccess();
 
@@ -64,27 +100,42 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     const refusal = forgeRefusal(channel, order, view);
     // A conflict is worked out here too, as that names the files and can send the work back.
     if (refusal?.reason === "conflict") await mergeResult(context, order, trunkCommit);
+    if (refusal?.reason === BEHIND && mayUpdate(channel, order))
+      context.record({ type: "update-due", incoming: trunkCommit, forPress: !order.granted });
     if (refusal) throw new Refused(refusal);
+    if (view.queue === "entered") refuseAsQueued(channel, pr);
     const together = await mergeResult(context, order, trunkCommit);
     // A gate takes time, so everything is looked at again after one.
     if (together !== justGated && (await gateIfNew(context, order, trunkCommit, together))) {
       justGated = together;
       continue;
     }
+    if (order.granted) await requireGrant(context, forge, pr, order.head);
+    if (order.granted && !isGranted(channel, Date.now())) throw new Refused(grantEnded(channel));
     signal.throwIfAborted();
+    const queue = view.queue === "required";
     // A call that failed may still have gone through, so the forge's own account decides.
-    const failure = await forge.merge(pr, { head: order.head, trunkCommit, result: together }).then(
+    const failure = await forge.merge(pr, { head: order.head, trunkCommit, result: together, queue }).then(
       () => null,
       (error: unknown) => error,
     );
-    const after = await viewUntil(context, forge, pr, ({ state }) => failure !== null || state !== "open");
+    const after = await viewUntil(context, forge, pr, ({ state }) => failure !== null || queue || state !== "open");
     if (noteIfMerged(context, after)) return;
+    if (after.queue === "entered") refuseAsQueued(channel, pr);
     if (failure instanceof Refused && failure.refusal.reason === TRUNK_MOVED) continue;
     if (after.head !== order.head) throw new Refused(headMoved(id, order.head, after.head, `wayari ship ${id}`));
     if (failure) throw failure;
     refuse("not-merged", `The forge took the request, and does not report ${pr.url} as merged.`, `wayari merge ${id}`);
   }
   refuse(TRUNK_MOVED, `${trunk.branch} kept moving while the merge was gated. Nothing merged.`, `wayari merge ${id}`);
+}
+
+/** Under a grant the new commit needs a review of its own, so updates are few and take an armed channel. */
+const mayUpdate = ({ grant, staffing }: Channel, { granted }: MergeOrder): boolean =>
+  !granted || (staffing !== null && (grant?.updates ?? 0) < MOST_UPDATES);
+
+function refuseAsQueued({ id, trunk }: Channel, { url }: PullRequest): never {
+  refuse(QUEUED, `${url} is in the merge queue of ${trunk.branch}, and merges when its turn comes.`, `wayari status ${id}`);
 }
 
 async function viewUntil(
@@ -135,17 +186,22 @@ async function mergeResult(context: ChannelContext, { head }: MergeOrder, trunkC
 /** Makes sure that the result's tree has passed a gate, and says whether one had to run. */
 async function gateIfNew(
   context: ChannelContext,
-  { head, number }: MergeOrder,
+  { head, number, granted }: MergeOrder,
   trunkCommit: string,
   result: string,
 ): Promise<boolean> {
   const { channel, git } = context;
   const hasPassed = (commit: string): boolean => channel.gates.some((run) => run.head === commit && isGreen(run));
-  if (hasPassed(result) || (hasPassed(head) && (await treeOf(git, result)) === (await treeOf(git, head)))) return false;
-  const run = await gateMergeResult(context, number, result);
+  // With nobody watching, a grant has the gate run again, whatever the ship's said. It does not run a red one twice.
+  const earlier = granted && channel.gates.findLast((run) => run.head === result && run.stage === "merge");
+  const isProved = granted
+    ? earlier && isGreen(earlier)
+    : hasPassed(result) || (hasPassed(head) && (await treeOf(git, result)) === (await treeOf(git, head)));
+  if (isProved) return false;
+  const run = earlier || (await gateMergeResult(context, number, result));
   if (isGreen(run)) return true;
-  const cause = `${channel.trunk.branch} has moved to ${short(trunkCommit)}, and together with ${channel.id} it fails ${listed(failedNames(run))}`;
-  return sendBack(context, { kind: "red", gate: number }, trunkCommit, "gate-red", cause);
+  const cause = `Together with ${channel.trunk.branch} at ${short(trunkCommit)}, ${channel.id} fails ${listed(failedNames(run))}`;
+  return sendBack(context, { kind: "red", gate: run.number }, trunkCommit, "gate-red", cause);
 }
 
 function sendBack(
@@ -155,7 +211,9 @@ function sendBack(
   reason: string,
   cause: string,
 ): never {
-  const { id, step, members, staffing, checkout, head } = channel;
+  const { id, step, members, staffing, checkout, head, mergeOrder } = channel;
+  if (mergeOrder?.granted && !mayFollowUp(channel, Date.now()))
+    refuse(reason, `${cause}. Nothing merged.`, `wayari merge ${id}`);
   if (step === "ready")
     record({ type: "sent-back", failure, member: members[0]?.name ?? null, incoming: trunkCommit, head });
   if (isTaken(channel))

@@ -1,30 +1,118 @@
-/** Learns what people did to a pull request on the forge. */
+/** Learns what happened to a pull request on the forge: a merge, a closing, red CI, a conflict, a review. */
 
+import { isDeepStrictEqual } from "node:util";
+import { workshopOf } from "../checkout/workshop.ts";
+import type { PullRequest } from "../core/channel.ts";
+import type { Comment, RedCheck, Trouble } from "../core/follow-ups.ts";
 import type { PullRequestView } from "../core/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
+import { unmergedBlocker } from "../core/stacks.ts";
+import { short } from "../core/text.ts";
+import type { Forge, Pulse } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";
+import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { mergeTrees } from "../system/git-commits.ts";
 
-/** The one way that a channel becomes merged: the forge says so. */
-export function noteIfMerged({ record }: ChannelContext, { state, head, mergeCommit }: PullRequestView): boolean {
-  if (state === "merged") record({ type: "merged", head, commit: mergeCommit ?? head });
-  return state === "merged";
+/** How many polls a job that was run again may go on showing its first result. */
+const RERUN_PATIENCE = 3;
+
+/** By channel, the last pulse that was looked into. While it stays the same, a poll asks the forge nothing more. */
+const lookedInto = new Map<string, Partial<Pulse>>();
+
+/** The one way that a channel becomes merged: the forge says that it went into the trunk. */
+export function noteIfMerged({ channel, record }: ChannelContext, view: PullRequestView): boolean {
+  const { state, base, head, mergeCommit } = view;
+  if (state !== "merged" || base !== channel.trunk.branch) return false;
+  lookedInto.delete(channel.id);
+  record({ type: "merged", head, commit: mergeCommit ?? head });
+  return true;
 }
 
 export async function pollPullRequest(context: ChannelContext): Promise<void> {
-  const { channel, record, signal } = context;
-  const { id, pr } = channel;
+  const { channel, settings } = context;
+  const { id, pr, step, notices } = channel;
   if (!pr) return;
-  const view = await forgeOf(context).view(pr, channelBranch(id));
-  if (signal.aborted || noteIfMerged(context, view)) return;
-  if (view.state === "closed" && channel.step === "ready" && !channel.hold && !channel.ending) {
-    record({
-      type: "held",
-      hold: {
-        reason: "pr-closed",
-        message: `${pr.url} was closed without merging.`,
-        next: [`wayari archive ${id}`, `wayari ship ${id}`],
-      },
-    });
+  const forge = forgeOf(context);
+  const pulse = await forge.pulse(pr, channelBranch(id), settings.timers.poll);
+  const seen = lookedInto.get(id) ?? {};
+  lookedInto.set(id, seen);
+  if (pulse.talk !== seen.talk) {
+    await noteComments(context, forge, pr);
+    seen.talk = pulse.talk;
   }
+  // The same state of the forge means something else once the channel has moved.
+  const state = `${pulse.state} ${step === "ready"} ${notices}`;
+  if (state !== seen.state && (await lookInto(context, forge, pr))) seen.state = state;
+}
+
+/** The open comments of people's reviews, which it records when they have changed. */
+export async function noteComments(context: ChannelContext, { talk }: Forge, pr: PullRequest): Promise<Comment[]> {
+  if (!talk) return [];
+  const { trunk, redactor } = await workshopOf(context);
+  const comments = await redactor.maskAll(await talk.readReviews(pr, trunk.config.trustedBots ?? []));
+  if (!isDeepStrictEqual(comments, context.channel.comments)) context.record({ type: "comments-seen", comments });
+  return comments;
+}
+
+/** False when it has to look again, whatever the pulse says. */
+async function lookInto(context: ChannelContext, forge: Forge, pr: PullRequest): Promise<boolean> {
+  const { channel, record, signal } = context;
+  const { id, step, hold, readyHead } = channel;
+  const view = await forge.view(pr, channelBranch(id));
+  if (signal.aborted) return false;
+  if (noteIfMerged(context, view) || step !== "ready" || hold || !readyHead) return true;
+  const holdFor = (reason: string, message: string, ...next: string[]): true => {
+    record({ type: "held", hold: { reason, message, next } });
+    return true;
+  };
+  const [ship, archive] = [`wayari ship ${id}`, `wayari archive ${id}`];
+  if (view.state === "closed") return holdFor("pr-closed", `${pr.url} was closed without merging.`, archive, ship);
+  if (view.state === "merged")
+    return holdFor("pr-closed", `${pr.url} was merged into ${view.base}, not ${channel.trunk.branch}.`, archive, ship);
+  if (view.head !== readyHead) {
+    // Just after a push, the forge may still name the commit before.
+    if (channel.changes[view.head]) return false;
+    return holdFor("head-moved", `Somebody pushed ${short(view.head)} to ${pr.url}, and no gate has seen it.`, ship);
+  }
+
+  const [conflict, checks] = [await conflictOf(context, forge, view), await redChecks(context, forge, view)];
+  const trouble = conflict || checks?.length ? { conflict, checks: checks ?? [] } : null;
+  if (!isDeepStrictEqual(trouble, channel.trouble)) record({ type: "trouble-seen", head: readyHead, trouble });
+  return checks !== null;
+}
+
+async function conflictOf(
+  { channel, git, settings }: ChannelContext,
+  { talk }: Forge,
+  { conflicts, head }: PullRequestView,
+): Promise<Trouble["conflict"]> {
+  // A follower meets the trunk once its blocker has. With no host, only git can tell.
+  if (unmergedBlocker(channel) || channel.changes[head]?.stacked || (talk && conflicts !== "some")) return null;
+  const commit = await freshTrunk(git, channel.trunk, settings.timers.network);
+  const { conflicts: paths } = await mergeTrees(git, commit, head);
+  return paths.length > 0 ? { commit, paths } : null;
+}
+
+/** The checks that stay red after one more run. Null while that run is awaited. */
+async function redChecks(context: ChannelContext, { ci }: Forge, view: PullRequestView): Promise<RedCheck[] | null> {
+  const { channel, settings, record } = context;
+  const failed = view.checks.filter(({ state }) => state === "failed");
+  // A workflow cannot be run again until all of it has ended.
+  const isRunning = view.checks.some(({ state, job }) => state === "pending" && job && failed.some((red) => red.job?.run === job.run));
+  if (!ci || failed.length === 0 || isRunning) return [];
+  const rerun = channel.rerun?.head === view.head ? channel.rerun : null;
+  const jobs = failed.flatMap(({ job }) => job ?? []);
+  const isAwaited = rerun && jobs.some(({ id }) => rerun.jobs.includes(id));
+  if (isAwaited && Date.now() < rerun.at + RERUN_PATIENCE * settings.timers.poll) return null;
+
+  const explained = await ci.explain(failed);
+  const mayRerun = channel.staffing && !channel.noFollow && !rerun && jobs.length > 0;
+  if (mayRerun && explained.some(({ alsoOnTrunk }) => !alsoOnTrunk)) {
+    // Recorded first, so that a crash can cost the second run but never repeat it.
+    record({ type: "checks-rerun", head: view.head, jobs: jobs.map(({ id }) => id) });
+    await ci.rerun(jobs);
+    return null;
+  }
+  return (await workshopOf(context)).redactor.maskAll(explained);
 }

@@ -3,11 +3,13 @@ import { sep } from "node:path";
 import * as z from "zod/mini";
 import { readNotes } from "../checkout/notes.ts";
 import { unsavedPaths } from "../checkout/unsaved.ts";
+import { overrun, overrunHold } from "../core/allowance.ts";
 import { failedGate, isTaken, liveShifts, type Channel } from "../core/channel.ts";
 import { actionRequired } from "../core/envelope.ts";
 import { brief } from "../core/excerpt.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
-import { refuse, wrongCall } from "../core/refusal.ts";
+import { refuse, Refused, wrongCall } from "../core/refusal.ts";
+import { reviewsAt, reviewSentence } from "../core/review.ts";
 import { indented, listed, shellWord } from "../core/text.ts";
 import { failedChecks } from "../core/verdict.ts";
 import { failureSentence, viewOf } from "../core/view.ts";
@@ -16,6 +18,7 @@ import { channelBranches } from "../ship/push.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { listChannels } from "../store/channels.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
+import { chooseStaffing } from "./staffing.ts";
 import { channelField, defineVerb, described, flag, type Call } from "./verb.ts";
 
 function channelAt({ home, cwd }: Call): string {
@@ -75,14 +78,15 @@ export const ship = defineVerb({
   input: {
     channel: described(z.optional(channelField), "The channel. The default is the one whose checkout you stand in."),
     full: flag("Run every check in full, with no shortcut."),
+    review: flag("Have a reviewer read it on the lead's model, although the channel is not armed."),
   },
   positionals: ["channel"],
-  async run({ channel: word, full = false }, call) {
+  async run({ channel: word, full = false, review = false }, call) {
     const { factory } = call;
     const { id } = liveChannel(call, word ?? channelAt(call));
     const requireIdleCrew = (): Channel => {
       const channel = liveChannel(call, id);
-      const working = liveShifts(channel).map(({ member }) => member);
+      const working = liveShifts(channel).flatMap(({ member, seat }) => (seat === "reviewer" ? [] : member));
       if (working.length > 0)
         refuse("shift-open", `${listed(working)} is still at work in ${id}.`, `wayari open ${id}`, `wayari kill ${id}`);
       if (channel.step === "prepare")
@@ -90,16 +94,21 @@ export const ship = defineVerb({
       return channel;
     };
     const before = requireIdleCrew();
+    const ended = review && overrun(before, Date.now());
+    if (ended) throw new Refused(overrunHold(before, ended));
+    const reviewer = review && !before.staffing ? await chooseStaffing(call, null) : null;
     factory.useEnvironment(id, call.env, before.staffing ? "tokensOnly" : undefined);
     const isShipping = ({ step }: Channel): boolean => step === "assemble" || step === "gate" || step === "publish";
     if (isShipping(before) && !isHeldUp(before)) await follow(call, id, (now) => !isShipping(now) || isHeldUp(now));
     const heads = await committedWork(factory.context(id, call.signal));
     requireIdleCrew();
-    factory.record(id, { type: "ship-asked", full, heads });
+    factory.record(id, { type: "ship-asked", full, heads, ...(reviewer && { reviewer }) });
 
     const channel = await follow(call, id, (now) => !isShipping(now) || isHeldUp(now));
     if (channel.step === "work" && !channel.hold) return sentBackAnswer(channel);
     if (channel.step !== "ready") return heldUpAnswer(channel);
-    return channelAnswer(channel, "ready", `${id} passed its gate, and its pull request is ready: ${channel.pr?.url}`);
+    const read = reviewsAt(channel, channel.head).length > 0 ? `\n${reviewSentence(channel, channel.head)}` : "";
+    const message = `${id} passed its gate, and its pull request is ready: ${channel.pr?.url}${read}`;
+    return channelAnswer(channel, "ready", message);
   },
 });

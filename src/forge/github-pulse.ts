@@ -1,0 +1,63 @@
+/** One cheap query watches all of a repository's pull requests, so that polling many costs what polling one does. */
+
+import type { Pulse } from "./forge.ts";
+import type { Gh } from "./github-cli.ts";
+
+/** GitHub charges a point for every 100 connections, and each pull request asks for two. */
+const PER_QUERY = 50;
+/** Past this many queries a round, rounds grow further apart: 12 every two minutes is 360 points of the hour's 5,000. */
+const QUERIES_PER_ROUND = 12;
+/** One that nobody has asked about for this many polls has ended. */
+const POLLS_REMEMBERED = 3;
+
+const COUNTS = "checkRunCountsByState { state count } statusContextCountsByState { state count }";
+const FRAGMENT = `fragment Pulse on PullRequest {
+  state isDraft headRefOid baseRefName mergeable updatedAt
+  commits(last: 1) { nodes { commit { oid statusCheckRollup { contexts(first: 1) { ${COUNTS} } } } } }
+}`;
+
+interface Pull {
+  mergeable: string;
+  updatedAt: string;
+}
+
+interface Board {
+  askedAt: Map<number, number>;
+  round: { at: number; pulses: Promise<Map<number, Pulse>> } | null;
+}
+
+const boards = new Map<string, Board>();
+
+async function takeRound(gh: Gh, numbers: number[]): Promise<Map<number, Pulse>> {
+  const pulses = new Map<number, Pulse>();
+  for (let start = 0; start < numbers.length; start += PER_QUERY) {
+    const fields = numbers.slice(start, start + PER_QUERY).map((n) => `p${n}: pullRequest(number: ${n}) { ...Pulse }`);
+    const pulls = await gh.query<Record<string, Pull | null>>(
+      `query WayariPulse($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { ${fields.join(" ")} } } ${FRAGMENT}`,
+      {},
+      "partial",
+    );
+    for (const [alias, pull] of Object.entries(pulls)) {
+      const { mergeable, updatedAt = "", ...rest } = pull ?? {};
+      // Every move of the trunk makes each one's mergeability unknown for a moment, which is no news.
+      pulses.set(Number(alias.slice(1)), { state: JSON.stringify([rest, mergeable === "CONFLICTING"]), talk: updatedAt });
+    }
+  }
+  return pulses;
+}
+
+/** About `every` milliseconds old at most. One that is new to the watch is in the next round. */
+export async function pulseOf(gh: Gh, number: number, every: number): Promise<Pulse> {
+  const now = Date.now();
+  const board: Board = boards.get(gh.repository) ?? { askedAt: new Map(), round: null };
+  boards.set(gh.repository, board);
+  board.askedAt.set(number, now);
+  let queries = 0;
+  for (const { askedAt } of boards.values()) {
+    for (const [other, at] of askedAt) if (now - at > POLLS_REMEMBERED * Math.max(every, 10_000)) askedAt.delete(other);
+    queries += Math.ceil(askedAt.size / PER_QUERY);
+  }
+  if (!board.round || now - board.round.at >= every * Math.max(1, queries / QUERIES_PER_ROUND))
+    board.round = { at: now, pulses: takeRound(gh, [...board.askedAt.keys()]) };
+  return (await board.round.pulses).get(number) ?? { state: "", talk: "" };
+}

@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import { columns } from "../core/columns.ts";
+import { ok } from "../core/envelope.ts";
+import { changeSentence } from "../core/receipts.ts";
+import { mergeOrderOf, unmergedBlocker } from "../core/stacks.ts";
+import type { Channel } from "../core/channel.ts";
+import { standingOf } from "../core/view.ts";
+import { listChannels } from "../store/channels.ts";
+import { defineVerb, repoField, type Call } from "./verb.ts";
+
+/** The live channels of one repository, in the order that they should merge. */
+export async function channelsInOrder({ home, cwd, env }: Call, repo = "."): Promise<Channel[]> {
+  const { repository } = await (await import("../checkout/repository.ts")).locateRepository(resolve(cwd, repo), env);
+  const { channels } = listChannels(home, "unsettled");
+  return mergeOrderOf(channels.filter((one) => !one.ending && one.repository.commonDir === repository.commonDir));
+}
+
+export const graph = defineVerb({
+  runsIn: "caller",
+  input: { repo: repoField },
+  async run({ repo }, call) {
+    const order = (await channelsInOrder(call, repo)).map((channel) => {
+      const change = channel.changes[channel.readyHead ?? channel.head];
+      const { state } = standingOf(channel);
+      return { id: channel.id, state, after: unmergedBlocker(channel), change: change ? changeSentence(change) : null };
+    });
+    const rows = order.map(({ id, state, after, change }, index) => [
+      `${index + 1}.`,
+      id,
+      state,
+      [change, after && `after ${after}`].filter(Boolean).join(", "),
+    ]);
+    const next = order.some(({ state }) => state === "ready") ? ["wayari merge --all-green"] : [];
+    return ok("graph", columns(rows) || "No live channels in this repository.", { channels: order }, next);
+  },
+});

@@ -1,0 +1,96 @@
+/** What a reviewer may call from its seat. */
+
+import { posix } from "node:path";
+import * as z from "zod/mini";
+import { worktreeOf } from "../core/channel.ts";
+import { ok } from "../core/envelope.ts";
+import { placeOf, SEVERITIES } from "../core/findings.ts";
+import { refuse, wrongCall } from "../core/refusal.ts";
+import { isAuthor, type Finding } from "../core/review.ts";
+import { count } from "../core/text.ts";
+import { pinFinding } from "../knowledge/findings.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { handIn, liveShiftOf } from "./done.ts";
+import { defineVerb, described, optionalText, prose } from "./verb.ts";
+
+const MOST_FINDINGS = 50;
+const LONGEST_FINDING = 4000;
+const AGAIN = "wayari finding <path>:<line> '<text>' --severity <severity>";
+
+function pathInside(checkout: string, given: string): string {
+  const path = posix.relative(checkout, posix.resolve(checkout, given));
+  if (!path || /^(?:\.\.|\.git)(?:\/|$)/i.test(path) || path.startsWith("-"))
+    wrongCall("usage", `${given} is not a path in your checkout.`, AGAIN);
+  return path;
+}
+
+/** A file that the change deletes has its lines at the base. */
+async function requireLine({ channel, git }: ChannelContext, head: string, path: string, line: number): Promise<void> {
+  const text = (await git.fileAt(head, path)) ?? (await git.fileAt(channel.changes[head]?.base ?? head, path));
+  if (text === null) wrongCall("no-such-path", `There is no file ${path}. Give its path from the checkout's root.`, AGAIN);
+  const lines = text.replace(/\n$/, "").split("\n").length;
+  if (line > lines) wrongCall("no-such-line", `${path} has only ${count(lines, "line")}.`, AGAIN);
+}
+
+export const finding = defineVerb({
+  runsIn: "daemon",
+  input: {
+    place: described(
+      z.string().check(z.regex(/.:[1-9]\d{0,8}(?:-\d+)?$/, "it must be <path>:<line>")),
+      "Where the fault is, as <path>:<line>.",
+    ),
+    text: described(
+      z.string().check(z.regex(/\S/, "must not be blank"), z.maxLength(LONGEST_FINDING, "must be at most 4,000 characters")),
+      "The case and the harm.",
+    ),
+    severity: described(z.enum(SEVERITIES), "blocking, should-fix or note."),
+    cites: optionalText("The rule that it breaks."),
+    proof: optionalText("The path of a new test that fails because of it. Its text comes on standard input."),
+    test: z.optional(prose("The text of that test, in place of standard input.")),
+  },
+  positionals: ["place", "text"],
+  takesSentence: true,
+  fromStandardInput: "test",
+  standardInputWith: "proof",
+  async run({ place, text, severity, cites, proof, test }, call) {
+    const { channel, shift } = liveShiftOf(call);
+    const context = call.factory.context(channel.id, call.signal);
+    const checkout = worktreeOf(channel, shift);
+    const colon = place.lastIndexOf(":");
+    const [path, line] = [pathInside(checkout, place.slice(0, colon)), Number.parseInt(place.slice(colon + 1))];
+    await requireLine(context, shift.startCommit, path, line);
+    // The shim loads this file too, and has no use for git.
+    const { trunk, redactor } = await (await import("../checkout/workshop.ts")).workshopOf(context);
+    const filed: Finding = { path, line, severity, ...(await redactor.maskAll({ text, ...(cites && { cites }) })) };
+    if (proof !== undefined) {
+      if (!trunk.config.review?.proof)
+        refuse("no-proof-script", "The trunk names no review.proof script, so file this without --proof.", AGAIN);
+      filed.proof = { path: pathInside(checkout, proof), test: test ?? "" };
+      if ((await context.git.fileAt(shift.startCommit, filed.proof.path)) !== null)
+        wrongCall("usage", `${proof} exists already. A proof is a new file.`, AGAIN);
+    }
+
+    const findings = liveShiftOf(call).channel.reviews.at(-1)?.findings ?? [];
+    if (findings.length >= MOST_FINDINGS)
+      refuse("too-many-findings", `A review takes ${MOST_FINDINGS} findings at most.`, "wayari done");
+    if (!findings.some((other) => JSON.stringify(other) === JSON.stringify(filed)))
+      context.record({ type: "finding-filed", finding: filed });
+    if (severity !== "note") {
+      const origin = { by: "a reviewer", channel: channel.id, commit: shift.startCommit } as const;
+      pinFinding(call.home, channel.repository, { path, line, severity, text: filed.text, ...origin });
+    }
+    return ok("filed", `Filed on ${placeOf(filed)}. When you have no more, run wayari done.`, {});
+  },
+});
+
+export const done = defineVerb({
+  runsIn: "daemon",
+  input: { summary: z.optional(prose("What you made of the change, in a sentence or two.")) },
+  async run({ summary = null }, call) {
+    const { channel, shift } = liveShiftOf(call);
+    if (isAuthor(channel, shift.member))
+      refuse("reviewer-is-author", `${shift.member} wrote part of this change, so cannot sign it off.`);
+    await (await import("../shift/reading.ts")).requireUntouched(call.factory.context(channel.id, call.signal), shift);
+    return handIn(call, { kind: "reviewed", summary }, shift.startCommit);
+  },
+});
