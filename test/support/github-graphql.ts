@@ -22,13 +22,13 @@ const connection =
 
 const requiredOf = (github) => [...github.requiredChecks, ...github.rulesetChecks];
 
-function checksOf(github) {
+function checksOf(github, head) {
   const suites = new Map();
   const suiteOf = ({ app = "github-actions", workflow = "CI", event = "pull_request" }, progress = {}) => {
     const key = [app, workflow, event].join();
     if (!suites.has(key)) {
       const [databaseId, runs] = [suites.size + 1, []];
-      const workflowRun = app === "github-actions" ? { event, workflow: { databaseId, name: workflow } } : null;
+      const workflowRun = app === "github-actions" ? { databaseId, event, workflow: { databaseId, name: workflow } } : null;
       const suite = { databaseId, app: { slug: app }, workflowRun, runs, checkRuns: connection(runs) };
       suites.set(key, { ...suite, status: "COMPLETED", conclusion: "SUCCESS", ...progress });
     }
@@ -36,13 +36,14 @@ function checksOf(github) {
   };
   for (const { status = "COMPLETED", conclusion = null, ...run } of github.emptyRuns)
     suiteOf(run, { status, conclusion });
-  const contexts = github.checks.map((check, index) => {
+  const contexts = github.checksAt(head).map((check, index) => {
     const isRequired = requiredOf(github).includes(check.name ?? check.context);
-    if (check.context) return { __typename: "StatusContext", ...check, isRequired };
+    if (check.context) return { __typename: "StatusContext", targetUrl: null, ...check, isRequired };
     const { name, id = index + 1, status = "COMPLETED", conclusion = "SUCCESS", steps = 3, annotations = [] } = check;
     const run = {
       __typename: "CheckRun",
       databaseId: id,
+      detailsUrl: `${github.url}/runs/${id}`,
       name,
       status,
       conclusion: status === "COMPLETED" ? conclusion : null,
@@ -60,18 +61,56 @@ function checksOf(github) {
 function mergeStateOf(github, pull, contexts) {
   const passed = contexts.filter(({ state, conclusion }) => /SUCCESS|NEUTRAL|SKIPPED/.test(state ?? conclusion));
   if (github.hasConflict(pull)) return "DIRTY";
+  if (github.isBehind(pull)) return "BEHIND";
   if (requiredOf(github).some((name) => !passed.some((check) => (check.name ?? check.context) === name)))
     return "BLOCKED";
   return passed.length < contexts.length ? "UNSTABLE" : "CLEAN";
 }
 
+function countsOf(contexts, type) {
+  const counts = new Map();
+  for (const { __typename, state, conclusion, status } of contexts) {
+    const key = state ?? conclusion ?? status;
+    if (__typename === type) counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return [...counts].map(([state, count]) => ({ state, count }));
+}
+
+function conversationOf(github, pull) {
+  const reviews = github.reviews.filter((review) => review.pull === pull.number);
+  const words = (id, { author, state }, body) => ({
+    id,
+    state,
+    body,
+    author: { __typename: author.endsWith("[bot]") ? "Bot" : "User", login: author.replace("[bot]", "") },
+  });
+  const threads = reviews.flatMap((review) =>
+    review.comments.map(({ path, line, body, resolved = false }, index) => ({
+      path,
+      line,
+      isResolved: resolved,
+      comments: connection([words(`C_${review.id}_${index}`, { ...review, state: "SUBMITTED" }, body)]),
+    })),
+  );
+  return {
+    updatedAt: new Date(1000 * (reviews.length + github.comments.length)).toISOString(),
+    reviews: connection(reviews.map((review) => words(`R_${review.id}`, review, review.body))),
+    reviewThreads: connection(threads),
+  };
+}
+
 function pullNode(github, pull) {
   const head = github.headOf(pull);
-  const { contexts, suites } = checksOf(github);
+  const { contexts, suites } = checksOf(github, head);
   const state = pull.state === "OPEN" ? mergeStateOf(github, pull, contexts) : "UNKNOWN";
+  const counted = (page) => ({
+    ...connection(contexts)(page),
+    checkRunCountsByState: countsOf(contexts, "CheckRun"),
+    statusContextCountsByState: countsOf(contexts, "StatusContext"),
+  });
   const commit = {
     oid: head,
-    statusCheckRollup: contexts.length > 0 ? { contexts: connection(contexts) } : null,
+    statusCheckRollup: contexts.length > 0 ? { contexts: counted } : null,
     checkSuites: connection(suites),
   };
   return {
@@ -92,6 +131,8 @@ function pullNode(github, pull) {
     mergeStateStatus: state,
     reviewDecision: null,
     isMergeQueueEnabled: github.mergeQueue,
+    isInMergeQueue: pull.queued ?? false,
+    ...conversationOf(github, pull),
     mergeCommit: pull.mergeCommit && { oid: pull.mergeCommit },
     commits: connection([{ commit }]),
     ...github.overrides,
@@ -126,6 +167,11 @@ function rootOf(github) {
     markPullRequestReadyForReview: ({ input }) => ({
       pullRequest: pullNode(github, github.editPull(pullOf(input), { draft: false })),
     }),
+    enqueuePullRequest({ input }) {
+      if (input.expectedHeadOid !== github.headOf(pullOf(input))) reject("Head branch was modified.");
+      pullOf(input).queued = true;
+      return { clientMutationId: null };
+    },
     mergePullRequest: ({ input }) => ({
       pullRequest: pullNode(github, github.merge(pullOf(input), input.mergeMethod, input.expectedHeadOid)),
     }),

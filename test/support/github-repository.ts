@@ -31,11 +31,23 @@ export function openRepository(factory, host) {
     methods: ["MERGE", "SQUASH", "REBASE"],
     forbiddenMethods: [],
     mergeQueue: false,
+    /** Branches must be up to date with their base. */
+    strict: false,
+    /** gh's account, who else may write, and what is left of the hour's calls. */
+    login: "person",
+    writers: [],
+    allowance: { remaining: 5000, reset: 0 },
+    /** `{ id, pull, author, body }`. A review also has `state`, and `comments` with `path`, `line`, `body` and `resolved`. */
+    comments: [],
+    reviews: [],
+    /** The jobs of the trunk's head, and what running a workflow again does. */
+    trunkChecks: [],
+    onRerun: () => undefined,
     /** Names that branch protection requires, and names that a ruleset does. */
     requiredChecks: [],
     rulesetChecks: [],
     /**
-     * On every head. A job is `{ name, status, conclusion, id, workflow, event, app, steps, annotations }`, and passed
+     * On every head, or a function of the head. A job is `{ name, status, conclusion, id, workflow, event, app, steps, annotations, step, log }`, and passed
      * unless it says otherwise. A commit status is `{ context, state }`.
      */
     checks: [],
@@ -52,6 +64,8 @@ export function openRepository(factory, host) {
     tip: (branch) => ask("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`),
     headOf: (pull) => pull.frozenHead ?? github.tip(pull.branch),
     pull: (number) => github.pulls.find((pull) => pull.number === Number(number)),
+    checksAt: (head) => (typeof github.checks === "function" ? github.checks(head) : github.checks),
+    isBehind: (pull) => github.strict && ask("merge-base", "--is-ancestor", pull.base, github.headOf(pull)) === null,
     hasConflict: (pull) => mergedTree(pull) === null,
 
     /** How often `git push` has moved a branch since the stand-in opened. */
@@ -89,6 +103,17 @@ export function openRepository(factory, host) {
       if (state === "OPEN" && (pull.state === "MERGED" || pull.cannotReopen)) reject("state cannot be changed.");
       if (state) Object.assign(pull, { state, frozenHead: state === "OPEN" ? null : github.headOf(pull) });
       return Object.assign(pull, fields);
+    },
+
+    addReview(pull, { author = github.login, state = "COMMENTED", body = "", comments = [], commit = github.headOf(pull) }) {
+      for (const { path, line } of comments) {
+        const hunks = git("diff", `${pull.base}...${commit}`, "--", path).matchAll(/^@@ \S+ \+(\d+),?(\d*)/gm);
+        if (![...hunks].some(([, first, length]) => line >= +first && line < +first + +(length || 1)))
+          reject("Line could not be resolved");
+      }
+      const review = { id: github.reviews.length + 1, pull: pull.number, author, state, body, comments, commit };
+      github.reviews.push(review);
+      return review;
     },
 
     /** A rebase is played as a squash: new commits with the same tree. */

@@ -37,7 +37,51 @@ function route(name, method, path, fields, handle) {
   };
 }
 
+const postJson = ({ id, body, author }) => ({ id, body, user: { login: author } });
+const postsOf = (posts, number) => posts.filter(({ pull }) => pull === Number(number)).map(postJson);
+
+/** A job's id is its place in the list, unless it has one. The trunk's count from 9001. */
+function jobOf(github, id) {
+  const lists = [...github.pulls.map((pull) => [github.checksAt(github.headOf(pull)), 1]), [github.trunkChecks, 9001]];
+  return lists.flatMap(([jobs, first]) => jobs.filter((job, index) => (job.id ?? first + index) === Number(id)))[0];
+}
+
 export const ROUTES = [
+  route("listComments", "GET", "issues/(\\d+)/comments", ["per_page"], ({ comments }, _given, number) => postsOf(comments, number)),
+  route("createComment", "POST", "issues/(\\d+)/comments", ["body"], ({ comments, login }, { body }, number) => {
+    comments.push({ id: comments.length + 1, pull: Number(number), author: login, body });
+    return postJson(comments.at(-1));
+  }),
+  route("updateComment", "PATCH", "issues/comments/(\\d+)", ["body"], ({ comments }, { body }, id) =>
+    postJson(Object.assign(comments[id - 1], { body })),
+  ),
+  route("listReviews", "GET", "pulls/(\\d+)/reviews", ["per_page"], ({ reviews }, _given, number) => postsOf(reviews, number)),
+  route("createReview", "POST", "pulls/(\\d+)/reviews", ["commit_id", "event", "body", "comments"], (github, given, number) => {
+    if (given.event !== "COMMENT") throw new Rejection("Can not approve your own pull request");
+    return postJson(github.addReview(github.pull(number), { ...given, commit: given.commit_id }));
+  }),
+  route("permission", "GET", "collaborators/([^/]+)/permission", [], ({ login, writers }, _given, who) => ({
+    permission: who === login || writers.includes(who) ? "write" : "read",
+  })),
+
+  route("trunkRuns", "GET", "commits/[^/]+/check-runs", ["per_page"], ({ trunkChecks }) => ({
+    check_runs: trunkChecks.map(({ name, conclusion = "SUCCESS" }, index) => ({
+      id: 9001 + index,
+      name,
+      conclusion: conclusion.toLowerCase(),
+      app: { slug: "github-actions" },
+    })),
+  })),
+  route("trunkStatus", "GET", "commits/[^/]+/status", ["per_page"], () => ({ statuses: [] })),
+  route("job", "GET", "actions/jobs/(\\d+)", [], (github, _given, id) => ({
+    steps: [
+      { name: "Set up job", conclusion: "success" },
+      { name: jobOf(github, id)?.step ?? "Run", conclusion: "failure" },
+    ],
+  })),
+  route("jobLog", "GET", "actions/jobs/(\\d+)/logs", [], (github, _given, id) => jobOf(github, id)?.log ?? ""),
+  route("rerun", "POST", "actions/runs/(\\d+)/rerun-failed-jobs", [], (github) => (github.onRerun(), {})),
+
   route("getIssue", "GET", "issues/(\\d+)", [], (github, _given, number) => ({
     state: "open",
     html_url: `${github.url}/issues/${number}`,

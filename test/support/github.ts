@@ -26,6 +26,8 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
     if (request.token !== TOKEN) return { status: 401, body: { message: "Bad credentials" } };
     if (request.host === (host === "github.com" ? "api.github.com" : host)) {
       if (request.path === "/graphql") return answerGraphQL(github, request);
+      if (request.path === "/user") return { body: { login: github.login } };
+      if (request.path === "/rate_limit") return { body: { resources: { core: github.allowance } } };
       if (route) return route.answer(github, request, ...route.path.exec(request.path).slice(1));
     }
     throw new Error("No such route.");
@@ -47,6 +49,8 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
       token: incoming.headers.authorization?.split(" ")[1],
     };
     github.requests.push(request);
+    if (github.allowance.remaining === 0 && github.allowance.reset * 1000 > Date.now() && path !== "/rate_limit")
+      return { status: 403, body: { message: "API rate limit exceeded for user ID 1." } };
     const interceptor = interceptors.find(({ name, times }) => name === request.name && times > 0);
     if (!interceptor) return answer(request, route);
     interceptor.times -= 1;
@@ -58,7 +62,8 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
       github.unknownCalls.push(`${incoming.method} ${incoming.url}: ${error.message}`);
       return { status: 501, body: { message: error.message } };
     });
-    outgoing.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(body));
+    if (typeof body === "string") outgoing.writeHead(status, { "Content-Type": "text/plain" }).end(body);
+    else outgoing.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(body));
   });
   const socket = join(factory.root, "github.sock");
   await once(server.listen(socket), "listening");
