@@ -48,7 +48,9 @@ const connect: Connect = ({ progress, terminal, ...face }) => {
     try {
       if (verb.runsIn === "caller") return await verb.run(input, call);
       const message = { verb: name, input: given };
-      return await (base.sitter ? sendThroughInbox(message, verb, base.sitter, base) : daemon.send(message, verb));
+      if (base.sitter) return await sendThroughInbox(message, verb, base.sitter, base);
+      const send = (): Promise<Envelope> => daemon.send(message, verb);
+      return await (verb.inCaller?.(input, call, send) ?? send());
     } catch (error) {
       if (!base.signal.aborted) throw error;
       return wrongCall(

@@ -25,6 +25,7 @@ export async function workshopOf(context: ChannelContext): Promise<Workshop> {
     repository.root,
     channel.checkout,
     `${channel.checkout}.gate`,
+    ...channel.shifts.flatMap(({ checkout }) => checkout ?? []),
     ...channel.members.map(({ worktree }) => worktree),
   ];
   const redactor = new Redactor({

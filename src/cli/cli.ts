@@ -33,6 +33,7 @@ async function answer(words: string[], call: CallerCall): Promise<Answer> {
   if (asksHelp) return { envelope: await verbHelp(line.verb, verb) };
   const input = line.words.length > 0 ? (await import("./arguments.ts")).inputFrom(line.verb, verb, line.words) : {};
   const piped = verb.fromStandardInput;
+  if (piped && verb.standardInputWith && verb.standardInputWith in input) input[piped] ??= "-";
   if (piped && input[piped] === "-")
     input[piped] = await (await import("./standard-input.ts")).readStandardInput(line.verb);
   return { envelope: await call.call(line.verb, input), verb };

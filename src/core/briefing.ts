@@ -5,6 +5,7 @@
  */
 
 import { failedGate, lastShiftOf, planOf, type Channel, type ShiftStart } from "./channel.ts";
+import { followUpSection } from "./follow-ups.ts";
 import { blocks, codeSpan, fenced, section } from "./markdown.ts";
 import { memberBranch, taskPath } from "./names.ts";
 import { MOST_ROLES, roleNamed, rolesSection } from "./roles.ts";
@@ -126,6 +127,7 @@ export function taskFile(channel: Channel, member: string, notes: ShiftNotes): s
     section("## The plan", plan && fenced(plan)),
     share(channel, member),
     lastFailure(channel, notes),
+    followUpSection(channel),
     section("## What the person said since the last shift", ...words.slice(seen)),
     section("## What the person said earlier", ...words.slice(0, seen)),
     section(

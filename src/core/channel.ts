@@ -1,6 +1,7 @@
 /** A channel's state, as `fold` builds it from the journal, and the questions that everything asks of it. */
 
 import type { NightState } from "./fold-night.ts";
+import type { ShipState } from "./fold-ship.ts";
 import type { Pipeline, Stage } from "./pipeline.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Repository, Trunk } from "./trunk.ts";
@@ -24,6 +25,11 @@ export interface Opening {
   crew: { name: string; worktree: string }[];
   /** What its builders wear, in order of precedence. The text is kept, so that every restart wears the same. */
   roles?: { name: string; text: string }[];
+  /** The channel that it stacks on. With `awaitsCut`, that had not shipped at the opening. */
+  after?: string;
+  awaitsCut?: true;
+  /** Nothing that happens to the pull request starts a shift. */
+  noFollow?: true;
 }
 
 /** The agent and models that an armed channel may spend on. */
@@ -77,6 +83,7 @@ export type ShiftOutcome =
   | { kind: "done"; head: string; summary: string | null; doubt: string | null }
   | { kind: "no-change"; why: string }
   | { kind: "planned"; plan: string }
+  | { kind: "reviewed"; summary: string | null }
   /** Silence, or turn after turn without `done`. */
   | { kind: "stalled" }
   | { kind: "exited"; code: number | null }
@@ -161,6 +168,10 @@ export interface MergeOrder {
   number: number;
   head: string;
   onLocalGate: boolean;
+  /** A try of the person's grant, and no press. */
+  granted?: true;
+  /** The commit is new, so CI is given time to run. */
+  awaitsChecks?: boolean;
 }
 
 /** An effect that failed and will be tried again. */
@@ -169,12 +180,16 @@ export interface Setback {
   message: string;
   tries: number;
   at: number;
+  /** When the cause is known to pass. */
+  notBefore?: number;
 }
 
 /** What an assembled commit changes against the trunk, less Wayari's record. */
 export interface Change {
   /** The trunk commit that it is measured from. */
   base: string;
+  /** `base` is the commit of a blocker that had not merged. */
+  stacked?: true;
   /** The first of them, when there are very many. */
   files: { path: string; added: number; removed: number }[];
   total: { files: number; added: number; removed: number };
@@ -184,7 +199,7 @@ export type TrunkOccasion = "first-shift" | "merge";
 
 export type Step = "prepare" | "work" | "assemble" | "gate" | "publish" | "ready";
 
-export interface Channel extends Opening, NightState {
+export interface Channel extends Opening, NightState, ShipState {
   openedAt: number;
   changedAt: number;
   step: Step;

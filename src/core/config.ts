@@ -45,7 +45,7 @@ const configSchema = z.partial(
       [z.boolean(), z.partial(z.strictObject({ allow: allowed }))],
       'must be false, or { "allow": [hosts and paths] }',
     ),
-    behaviour: z.unknown(),
+    behaviour: z.partial(z.strictObject({ help: strings, json: strings, mcp: strings })),
     screens: z.unknown(),
   }),
 );

@@ -27,7 +27,7 @@ export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, obse
     }
     return;
   }
-  if (!channel.staffing || channel.hold) return end({ kind: "stopped" });
+  if (!(channel.staffing ?? channel.askedReviewer) || channel.hold) return end({ kind: "stopped" });
   if (shift.launchedAt === null) return agenda.run({ kind: "launch", shift: number });
 
   agenda.lookAgainIn(timers.tick);

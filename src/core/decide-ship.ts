@@ -33,7 +33,9 @@ export function decidePublish(agenda: Agenda, channel: Channel, observed: Observ
     if (observed.pause) return cut("the vendor is paused");
     return agenda.run({ kind: "begin-review", head });
   }
-  const isUnproved = reviewsAt(channel, head).some(({ findings }) => findings.some(({ proof }) => proof && !proof.result));
+  const isUnproved = reviewsAt(channel, head).some(({ findings }) =>
+    findings.some(({ proof }) => proof && !proof.result),
+  );
   agenda.run({ kind: isUnproved ? "prove-findings" : "publish", head });
 }
 

@@ -9,8 +9,12 @@ import { Agenda } from "./agenda.ts";
 import { isTaken, lastShiftOf, liveShifts, type Channel } from "./channel.ts";
 import { decideNight } from "./decide-night.ts";
 import { decideShift } from "./decide-shift.ts";
+import { decideMerge, decidePublish, decideReport } from "./decide-ship.ts";
 import { isBackground, type Decision, type Effect, type Observed } from "./effects.ts";
+import { decideFollowUp } from "./follow-ups.ts";
+import { decideExpiry, decideGrant } from "./grants.ts";
 import { holdAtGate, holdOnWork, repeatedFault } from "./holds.ts";
+import { awaitsBlocker, decideStack } from "./stacks.ts";
 import type { Timers } from "./timers.ts";
 import { decideTrunkGate } from "./trunk-gate.ts";
 
@@ -22,17 +26,21 @@ export function decide(channel: Channel, observed: Observed, timers: Timers, now
   decideNight(agenda, channel, observed, timers, now);
   for (const shift of channel.shifts) if (!shift.closed) decideShift(agenda, channel, shift, observed, timers);
   if (!channel.ending) {
-    decideProgress(agenda, channel, observed);
+    decideExpiry(agenda, channel);
+    decideProgress(agenda, channel, observed, timers, now);
     decideBackground(agenda, channel, timers);
   }
+  decideReport(agenda, channel, timers);
   decideTrunkGate(agenda, channel, observed, timers);
   const effects = agenda.effects.filter((effect) => mayRetry(agenda, channel, effect, timers));
   return { event: agenda.event, effects, wakeAt: agenda.wakeAt };
 }
 
-function decideProgress(agenda: Agenda, channel: Channel, observed: Observed): void {
-  if (channel.mergeOrder) return agenda.run({ kind: "merge", order: channel.mergeOrder });
+function decideProgress(agenda: Agenda, channel: Channel, observed: Observed, timers: Timers, now: number): void {
+  if (channel.mergeOrder) return decideMerge(agenda, channel, channel.mergeOrder, now);
   if (channel.hold || channel.stopped) return;
+  decideStack(agenda, channel, observed);
+  if (awaitsBlocker(channel)) return;
   if (channel.step === "prepare") return agenda.run({ kind: "prepare" });
   if (channel.scrubDue) {
     if (channel.shifts.every(({ closed }) => closed)) agenda.run({ kind: "scrub" });
@@ -40,7 +48,11 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed): v
   }
   const approved = approvedMerge(channel);
   if (approved) return agenda.record(approved);
-  if (channel.step === "ready" || channel.pause || (channel.step === "work" && !channel.staffing)) return;
+  if (channel.step === "ready") {
+    decideFollowUp(agenda, channel, now);
+    return decideGrant(agenda, channel, observed, timers, now);
+  }
+  if (channel.pause || (channel.step === "work" && !channel.staffing)) return;
 
   if (!channel.admitted) {
     if (observed.blockedBy === null) agenda.record({ type: "admitted" });
@@ -60,9 +72,7 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed): v
       return agenda.run({ kind: "gate", number: channel.gateNumber, head: channel.head });
     }
     case "publish":
-      // A shift's cost is known once it is closed, and the receipts carry it.
-      if (channel.shifts.every(({ closed }) => closed)) agenda.run({ kind: "publish", head: channel.head });
-      return;
+      return decidePublish(agenda, channel, observed, timers, now);
   }
 }
 
@@ -94,6 +104,7 @@ function decideBackground(agenda: Agenda, channel: Channel, timers: Timers): voi
 function mayRetry(agenda: Agenda, channel: Channel, effect: Effect, timers: Timers): boolean {
   const { setback } = channel;
   if (setback?.effect !== effect.kind || isBackground(effect)) return true;
+  if (setback.notBefore) return agenda.reached(setback.notBefore);
   if (setback.tries >= MOST_TRIES && !channel.hold && !channel.ending) {
     agenda.record({ type: "held", hold: repeatedFault(channel, setback) });
     return false;

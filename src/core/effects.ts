@@ -1,6 +1,6 @@
 /** What `decide` may ask for. Each is safe to repeat, because it looks before it acts. */
 
-import type { MergeOrder, TrunkOccasion } from "./channel.ts";
+import type { Channel, MergeOrder, TrunkOccasion } from "./channel.ts";
 import type { ChannelEvent } from "./events.ts";
 import type { Pause } from "./quota.ts";
 
@@ -11,11 +11,12 @@ export type Effect =
   | { kind: "begin-planning" }
   | { kind: "assemble" }
   | { kind: "gate"; number: number; head: string }
-  | { kind: "publish"; head: string }
+  | { kind: "publish" | "begin-review" | "prove-findings"; head: string }
   | { kind: "merge"; order: MergeOrder }
   | { kind: "launch" | "read-screen" | "type-words" | "remind" | "checkpoint" | "close-shift"; shift: number }
   | { kind: "gate-trunk"; occasion: TrunkOccasion }
   | { kind: "push" }
+  | { kind: "report" }
   | { kind: "poll" };
 
 /** Effects in one lane of a channel run one at a time; lanes run side by side. */
@@ -30,7 +31,14 @@ export function effectKey(effect: Effect): string {
 
 /** Failures of these hold nothing: they are tried again at their own pace. */
 export function isBackground({ kind }: Effect): boolean {
-  return kind === "gate-trunk" || kind === "push" || kind === "poll" || kind === "checkpoint" || kind === "read-screen";
+  return (
+    kind === "gate-trunk" ||
+    kind === "report" ||
+    kind === "push" ||
+    kind === "poll" ||
+    kind === "checkpoint" ||
+    kind === "read-screen"
+  );
 }
 
 export interface Pane {
@@ -56,6 +64,10 @@ export interface Observed {
   blockedBy: string | null;
   /** The pause on the vendor that the channel is staffed from. */
   pause?: Pause | null;
+  /** The channel that this one stacks on, until that is known to have merged. */
+  blocker?: Pick<Channel, "readyHead" | "ending"> | null;
+  /** For a channel with a grant: whose turn it is on this machine, and when any was last tried. */
+  grantTurn?: { channel: string | null; lastTriedAt: number } | null;
 }
 
 export interface Decision {

@@ -16,6 +16,7 @@ import type {
   Usage,
 } from "./channel.ts";
 import type { NightEvent } from "./fold-night.ts";
+import type { ShipEvent } from "./fold-ship.ts";
 import type { Refusal } from "./refusal.ts";
 
 export type ShiftEvent = { shift: number } & (
@@ -39,6 +40,7 @@ export type ChannelEvent =
   /** With no `allowance`, the clock and the cap stay as they were. */
   | { type: "armed"; staffing: Staffing; allowance?: Allowance | null }
   | NightEvent
+  | ShipEvent
   | { type: "killed" }
   | { type: "queued"; waitingFor: string }
   | { type: "admitted" }
@@ -47,12 +49,12 @@ export type ChannelEvent =
   | { type: "requested"; request: Omit<Request, "answer"> }
   | { type: "answered"; request: string; approved: boolean; by?: string }
   | { type: "said"; text: string }
-  | { type: "setback"; effect: string; message: string }
+  | { type: "setback"; effect: string; message: string; notBefore?: number }
   | { type: "shift-started"; start: ShiftStart }
   | ShiftEvent
   | { type: "checkpointed"; member: string; commit: string; leftOut: string[] }
   | { type: "scrubbed"; kept: string[]; heads: Record<string, string>; head: string }
-  | { type: "ship-asked"; full: boolean; heads: Record<string, string> }
+  | { type: "ship-asked"; full: boolean; heads: Record<string, string>; reviewer?: Staffing }
   | { type: "handed-in"; member: string; from: string; commit: string }
   | { type: "assembled"; head: string; change: Change }
   | { type: "sent-back"; failure: Failure; member: string | null; incoming: string; head: string }

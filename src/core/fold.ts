@@ -8,6 +8,7 @@ import { liveShifts, memberNamed, shiftNumbered, type Channel } from "./channel.
 import type { ChannelEvent, Stamped } from "./events.ts";
 import { applyAllowance, applyNight, nightState } from "./fold-night.ts";
 import { applyToShift, begun } from "./fold-shift.ts";
+import { applyToShip, shipState } from "./fold-ship.ts";
 import {
   alreadyPassed,
   applyAnswer,
@@ -44,6 +45,7 @@ export function opened({ opening, staffing, allowance = null, at }: Opened): Cha
   return {
     ...opening,
     ...nightState(allowance),
+    ...shipState(opening),
     openedAt: at,
     changedAt: at,
     step: "prepare",
@@ -110,6 +112,7 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
   const { at } = event;
   channel.changedAt = at;
   if (CLEARS_SETBACK.has(event.type)) channel.setback = null;
+  applyToShip(channel, event);
   if ("shift" in event) return applyToShift(channel, shiftNumbered(channel, event.shift), event);
 
   switch (event.type) {
@@ -169,7 +172,9 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
       return;
     case "setback": {
       const tries = channel.setback?.effect === event.effect ? channel.setback.tries + 1 : 1;
-      channel.setback = { effect: event.effect, message: event.message, tries, at };
+      const { effect, message, notBefore } = event;
+      // A wait with a known end is no fault, so it never adds up to a hold.
+      channel.setback = notBefore ? { effect, message, tries: 2, at, notBefore } : { effect, message, tries, at };
       return;
     }
     case "shift-started":

@@ -118,7 +118,10 @@ export function followUpSection(channel: Channel): string {
   const findings = sent?.findings ?? standingFindings(channel, readyHead);
   const parts = [
     ...checks.map(({ name, step, log }) =>
-      blocks(`### The hosted check ${codeSpan(name)} failed${step ? ` at the step ${codeSpan(step)}` : ""}`, fenced(log)),
+      blocks(
+        `### The hosted check ${codeSpan(name)} failed${step ? ` at the step ${codeSpan(step)}` : ""}`,
+        fenced(log),
+      ),
     ),
     ...findings.map(findingBlock),
     ...(sent?.comments ?? []).map((comment) =>

@@ -67,7 +67,8 @@ export function grantObstacles(channel: Channel): Obstacle[] {
   return Object.entries(unmet).flatMap(([condition, message]) => (message ? [{ condition, message }] : []));
 }
 
-const isDue = (channel: Channel, now: number): boolean => isGranted(channel, now) && grantObstacles(channel).length === 0;
+const isDue = (channel: Channel, now: number): boolean =>
+  isGranted(channel, now) && grantObstacles(channel).length === 0;
 
 /** The channel that a grant tries next: the one that has waited longest, so that one which keeps failing starves no other. */
 export function nextUnderGrant(all: readonly Channel[], now: number): string | null {

@@ -39,7 +39,12 @@ export const BEHIND = "behind";
 export const QUEUED = "queued";
 
 /** The refusals that a wait for CI can end. */
-export const CI_UNFINISHED = new Set(["mergeability-unknown", "checks-pending", "checks-required", "checks-not-started"]);
+export const CI_UNFINISHED = new Set([
+  "mergeability-unknown",
+  "checks-pending",
+  "checks-required",
+  "checks-not-started",
+]);
 
 export function headMoved(id: string, pinned: string, actual: string, next: string): Refusal {
   return {

@@ -1,6 +1,7 @@
 /** The moments that are worth a person's attention: a channel is ready, held, or asking. */
 
 import { liveShifts, type Channel } from "./channel.ts";
+import { restsReady } from "./follow-ups.ts";
 import { standingOf } from "./view.ts";
 
 export interface Notice {
@@ -21,7 +22,8 @@ function momentOf(channel: Channel): { event: Notice["event"]; key: string } | n
   const { ending, hold, step, readyHead } = channel;
   if (ending) return null;
   if (hold) return { event: "held", key: `${hold.reason} ${hold.message}` };
-  if (step === "ready") return { event: "ready", key: `${readyHead}` };
+  // Ready for an instant, on its way back to a builder, is no news.
+  if (step === "ready" && restsReady(channel, channel.changedAt)) return { event: "ready", key: `${readyHead}` };
   const asking = liveShifts(channel).find(({ question }) => question);
   return asking ? { event: "asking", key: `${asking.number} ${asking.question}` } : null;
 }

@@ -41,7 +41,8 @@ export const isInDiff = (files: readonly FilePatch[], path: string, line: number
   files.some((file) => file.path === path && file.hunks.some(([first, last]) => first <= line && line <= last));
 
 const TEST_FILE = /(?:^|\/)(?:tests?|specs?|__tests__)\/|(?:^|[/._-])(?:tests?|specs?)(?:[._-][^/]*)?\.\w+$/;
-const TEST_CASE = /^\s*(?:(?:it|test)(?:\.\w+)*\s*[(`]|(?:async )?def test|func Test|#\[(?:\w+::)?test\b|@Test\b|it ["'])/;
+const TEST_CASE =
+  /^\s*(?:(?:it|test)(?:\.\w+)*\s*[(`]|(?:async )?def test|func Test|#\[(?:\w+::)?test\b|@Test\b|it ["'])/;
 const SKIP =
   /\b(?:it|test|describe|suite|context|t|ctx|this)(?:\.\w+)*\.(?:skip\w*|only|todo|runIf|fails|failing|Skip\w*)\b|\b[xf](?:it|describe|test)\(|\b(?:skip|only|todo): *(?!false)\S|\b(?:pytest|unittest)\.(?:mark\.)?(?:skip|xfail|expectedFailure)|#\[ignore\b|@(?:Disabled|Ignore)\b/;
 

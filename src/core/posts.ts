@@ -28,7 +28,9 @@ export function reviewPost({ head, shift, findings }: Review, isInDiff: (finding
     key: `${head} ${shift}`,
     head,
     summary: blocks(opener, ...weighty.filter((finding) => !isInDiff(finding)).map(textOf)),
-    inline: weighty.filter(isInDiff).map((finding) => ({ path: finding.path, line: finding.line, text: textOf(finding) })),
+    inline: weighty
+      .filter(isInDiff)
+      .map((finding) => ({ path: finding.path, line: finding.line, text: textOf(finding) })),
     whole: blocks(opener, ...weighty.map(textOf)),
   };
 }

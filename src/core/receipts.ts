@@ -1,8 +1,13 @@
 /** The account of a channel that its pull request and its review both give. Every figure comes from the journal. */
 
 import prettyMs from "pretty-ms";
-import { isTaken, type Change, type Channel, type GateRun, type Shift } from "./channel.ts";
+import { behaviourSentence, findingLine, shipConcerns } from "./attention.ts";
+import { isTaken, planOf, type Change, type Channel, type GateRun, type Shift } from "./channel.ts";
+import { followUpCause } from "./follow-ups.ts";
+import { SURFACE_TITLES, uncleanSurfaces, type Inspection } from "./inspection.ts";
 import { blocks, codeSpan, fenced, inert, section, table } from "./markdown.ts";
+import { reviewSentence, standingFindings } from "./review.ts";
+import { withoutMeasurements } from "./sanitizer.ts";
 import { costOf, costPhrase, type Plan } from "./spend.ts";
 import { count, grouped, headline, listed, short } from "./text.ts";
 import { isGreen } from "./verdict.ts";
@@ -66,6 +71,25 @@ export function gateRemarks({ gates }: Channel, head: string): string[] {
   return [...(run?.cautions ?? []), ...remarks];
 }
 
+/** The weightier findings stand first in the body, under what needs attention. */
+function reviewSection(channel: Channel, head: string): string {
+  const last = channel.shifts.findLast(({ seat, startCommit }) => seat === "reviewer" && startCommit === head)?.outcome;
+  const summary = last?.kind === "reviewed" && withoutMeasurements(last.summary ?? "");
+  const notes = standingFindings(channel, head).filter(({ severity }) => severity === "note");
+  return section(
+    "## Review",
+    quoted([reviewSentence(channel, head), ...(summary ? [summary] : []), ...notes.map(findingLine)]),
+  );
+}
+
+function behaviourSection(inspection: Inspection | undefined): string {
+  if (!inspection) return "";
+  const details = uncleanSurfaces(inspection).map(({ name, details: lines }) =>
+    [SURFACE_TITLES[name], ...lines].join("\n"),
+  );
+  return section("## Behaviour", `Against the base: ${behaviourSentence(inspection)}.`, quoted(details));
+}
+
 function gatesSection({ gates }: Channel): string {
   const rows = gates.map((run, index) => [
     String(index + 1),
@@ -82,7 +106,7 @@ function gatesSection({ gates }: Channel): string {
 }
 
 function crewSection(channel: Channel, plan: Plan | null): string {
-  if (isTaken(channel))
+  if (isTaken(channel) && channel.shifts.length === 0)
     return section("## Who did what", "A person wrote this change. No agent took a shift, so nothing was spent.");
   const rows = channel.shifts.map((shift) => [
     String(shift.number),
@@ -95,6 +119,7 @@ function crewSection(channel: Channel, plan: Plan | null): string {
   ]);
   return section(
     "## Who did what",
+    isTaken(channel) && "A person wrote this change.",
     rows.length > 0 &&
       table(
         ["Shift", "Member", "Model", "Why", "Ended", "Cost in tokens", ...(plan ? ["Cost"] : [])],
@@ -110,11 +135,16 @@ export function receipts(channel: Channel, head: string, plan: Plan | null = nul
     quoted(builderNotes(channel, kind).map(({ member, text }) => `${member}: ${text}`));
   const approved = channel.requests.filter(({ answer }) => answer === "approved");
   return blocks(
+    section("## Needs attention", quoted(shipConcerns(channel, head))),
     section("## Goal", fenced(clipped(channel.goal))),
     section("## Asked for along the way", quoted(channel.words.map(({ text }) => text))),
     section("## The builders' doubts, in their words", notes("doubt")),
     section("## What the builders did, in their words", notes("summary")),
+    section("## The plan", quoted([withoutMeasurements(planOf(channel) ?? "")].filter(Boolean))),
+    reviewSection(channel, head),
+    section("## Followed up on", quoted(channel.followUps.map(followUpCause))),
     changeSection(channel.changes[head]),
+    behaviourSection(channel.inspections[head]),
     gatesSection(channel),
     section("## What the last gate noted", quoted(gateRemarks(channel, head))),
     section("## Approved by a person", quoted(approved.map(({ act }) => act))),

@@ -15,6 +15,16 @@ export class Refused extends Error {
   }
 }
 
+/** A failure that will pass at a known time, such as a rate limit. */
+export class Postponed extends Error {
+  constructor(
+    message: string,
+    readonly until: number,
+  ) {
+    super(message);
+  }
+}
+
 /** The call was sound, and the world is not ready for it. */
 export function refuse(reason: string, message: string, ...next: string[]): never {
   throw new Refused({ reason, message, next });

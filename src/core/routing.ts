@@ -4,8 +4,10 @@ import type { Channel, Staffing } from "./channel.ts";
 export function routeBuilder(
   staffing: Staffing,
   attempts: Pick<Channel["attempts"], "reds" | "stalls">,
+  isFollowUp = false,
 ): { model: string; routing: string } {
   if (staffing.pinned) return { model: staffing.pinned, routing: "pinned with --model" };
+  if (isFollowUp) return { model: staffing.lead, routing: "the lead's model, for a follow-up" };
   const spent = attempts.reds + attempts.stalls;
   if (staffing.builder && spent === 0)
     return { model: staffing.builder, routing: "set with lead --builder, for a first attempt" };

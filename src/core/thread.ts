@@ -2,7 +2,8 @@
 
 import type { Opening } from "./channel.ts";
 import type { ChannelEvent, Stamped } from "./events.ts";
-import type { FindingEvent } from "./findings.ts";
+import { placeOf, type FindingEvent } from "./findings.ts";
+import { followUpCause } from "./follow-ups.ts";
 import { headline, listed, short } from "./text.ts";
 import { trunkSentence, type TrunkGated } from "./trunk-gate.ts";
 import { failedNames, isGreen } from "./verdict.ts";
@@ -80,6 +81,20 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
       ];
     case "pr-seen":
       return event.pr.draft ? ["pull-request", `draft pull request ${event.pr.url}`] : null;
+    case "finding-filed":
+      return event.finding.severity === "note"
+        ? null
+        : ["finding", `the reviewer filed a ${event.finding.severity} finding on ${placeOf(event.finding)}`];
+    case "review-cut":
+      return ["shift", `not reviewed: ${headline(event.why, MOST)}`];
+    case "checks-rerun":
+      return ["pull-request", `CI was red at ${short(event.head)}, and runs once more`];
+    case "followed-up":
+      return ["pull-request", `back to a builder, for ${followUpCause(event.followUp)}`];
+    case "granted":
+      return ["merge", "a person granted its merge"];
+    case "grant-ended":
+      return ["merge", `the grant ${event.why === "revoked" ? "was revoked" : "expired"}`];
     case "readied":
       return ["pull-request", `pull request ready at ${short(event.head)}`];
     case "merged":

@@ -2,9 +2,12 @@
 
 import type { Allowance } from "./allowance.ts";
 import { failedGate, isTaken, liveShifts, openRequests, type Channel } from "./channel.ts";
+import { followUpCause } from "./follow-ups.ts";
 import { channelBranch, memberBranch } from "./names.ts";
 import { pauseSentence, type Pause } from "./quota.ts";
 import type { Refusal } from "./refusal.ts";
+import { sittingReviewer } from "./review.ts";
+import { awaitsBlocker } from "./stacks.ts";
 import { listed, shellLine, shellWord, short } from "./text.ts";
 import { failedNames } from "./verdict.ts";
 
@@ -120,6 +123,12 @@ export function standingOf(channel: Channel): Standing {
 
   switch (channel.step) {
     case "prepare":
+      if (awaitsBlocker(channel))
+        return {
+          state: "waiting",
+          activity: `waits for ${channel.after} to ship`,
+          next: [`wayari status ${channel.after}`],
+        };
       return { state: "waiting", activity: "waits for its checkout to be set up", next: watch };
     case "work":
       return channel.staffing ? crewStanding(channel) : unarmedStanding(channel);
@@ -128,6 +137,12 @@ export function standingOf(channel: Channel): Standing {
     case "gate":
       return { state: "gating", activity: `the gate is checking ${short(channel.head)}`, next: watch };
     case "publish":
+      if (channel.reviewTurn === "open" || sittingReviewer(channel))
+        return {
+          state: "reviewing",
+          activity: `passed its gate; a reviewer reads ${short(channel.head)}`,
+          next: watch,
+        };
       return { state: "gating", activity: "passed its gate; opening the pull request", next: watch };
   }
 }
@@ -169,7 +184,9 @@ function unarmedStanding(channel: Channel): Standing {
 }
 
 export function failureSentence(channel: Channel): string | null {
-  const { failure } = channel;
+  const { failure, following, followUps } = channel;
+  const followUp = following && !failure && followUps.at(-1);
+  if (followUp) return followUpCause(followUp);
   if (failure?.kind === "conflict") return `a conflict with ${failure.with} in ${listed(failure.paths)}`;
   const gate = failedGate(channel);
   return gate ? `a red gate on ${listed(failedNames(gate))}` : null;

@@ -45,6 +45,6 @@ export function hasWork(channel: Channel): boolean {
   const { step, staffing, hold, stopped, ending, mergeOrder, shifts } = channel;
   const open = shifts.filter(({ closed }) => !closed);
   if (open.length > 0) return open.some(({ question }) => question === null);
-  if (mergeOrder) return true;
+  if (mergeOrder || (channel.grant?.state === "given" && !ending && !hold && !stopped)) return true;
   return !hold && !stopped && !ending && step !== "ready" && (step !== "work" || staffing !== null);
 }

@@ -1,5 +1,7 @@
 import { shiftNumbered } from "../core/channel.ts";
 import type { Effect } from "../core/effects.ts";
+import { proveFindings } from "../review/proofs.ts";
+import { beginReview } from "../review/seat.ts";
 import { beginShift } from "../shift/begin.ts";
 import { checkpoint } from "../shift/checkpoint.ts";
 import { closeShift } from "../shift/close.ts";
@@ -14,6 +16,7 @@ import { pollPullRequest } from "../ship/poll.ts";
 import { prepareChannel } from "../ship/prepare.ts";
 import { publish } from "../ship/publish.ts";
 import { pushNewWork } from "../ship/push.ts";
+import { report } from "../ship/report.ts";
 import { scrub } from "../ship/scrub.ts";
 import { gateTrunk } from "../ship/trunk-gate.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -48,6 +51,12 @@ export async function carryOut(effect: Effect, context: ChannelContext): Promise
       return gateChannel(context, effect.number, effect.head);
     case "publish":
       return publish(context, effect.head);
+    case "begin-review":
+      return beginReview(context, effect.head);
+    case "prove-findings":
+      return proveFindings(context, effect.head);
+    case "report":
+      return report(context);
     case "merge":
       return merge(context, effect.order);
     case "gate-trunk":

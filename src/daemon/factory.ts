@@ -7,11 +7,14 @@ import { isSettled, type Channel } from "../core/channel.ts";
 import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts";
 import type { ChannelEvent } from "../core/events.ts";
 import { advance, opened } from "../core/fold.ts";
+import { isGranted, nextUnderGrant } from "../core/grants.ts";
 import { Refused } from "../core/refusal.ts";
+import { unmergedBlocker } from "../core/stacks.ts";
 import { hasWork } from "../core/watch.ts";
 import { observePanes } from "../shift/observe.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import {
+  findChannel,
   JOURNAL_DAMAGED,
   journalPath,
   listChannels,
@@ -49,6 +52,8 @@ export class LiveFactory implements Factory {
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly sleepWatch: SleepWatch;
   readonly night: NightWatch;
+  /** A new daemon waits its turn too, so that restarts cannot hurry a grant. */
+  private lastGrantTry = Date.now();
   private lastSettings = { stamp: Number.NaN, settings: defaultSettings() };
   private lastListing: Promise<unknown> = Promise.resolve();
   private nextListing: Promise<Map<string, TmuxPane>> | null = null;
@@ -104,10 +109,12 @@ export class LiveFactory implements Factory {
     const channel = advance(before, stamped);
     appendToJournal(journalPath(this.home, id), stamped);
     live.channel = channel;
+    if (event.type === "merge-ordered" && event.order.granted) this.lastGrantTry = stamped.at;
     this.changes.emit(id, channel);
     this.wake(live);
     this.night.afterEvent(event, before, channel, live.env);
-    for (const other of this.live.values()) if (other.channel.waitingFor || event.type === "paused") this.wake(other);
+    for (const other of this.live.values())
+      if (other.channel.waitingFor || other.channel.after === id || event.type === "paused") this.wake(other);
     if (isSettled(channel)) {
       markSettled(this.home, id);
       void live.reconciler.quiet().then(() => this.live.get(id) === live && this.live.delete(id));
@@ -183,6 +190,11 @@ export class LiveFactory implements Factory {
     }
   }
 
+  private unmergedBlocker(channel: Channel): Channel | null {
+    const id = unmergedBlocker(channel);
+    return id === null ? null : (this.live.get(id)?.channel ?? findChannel(this.home, id));
+  }
+
   private envFile(id: string): string {
     return this.home.channel(id, "environment.json");
   }
@@ -239,6 +251,10 @@ export class LiveFactory implements Factory {
         readInboxes: () => inboxes.read(this.settings()),
         surroundings: () => ({
           awakeSince: this.sleepWatch.awakeSince(),
+          blocker: this.unmergedBlocker(live.channel),
+          grantTurn: isGranted(live.channel, Date.now())
+            ? { channel: nextUnderGrant(this.channels(), Date.now()), lastTriedAt: this.lastGrantTry }
+            : null,
           blockedBy: blockerOf(live.channel, this.channels(), this.settings().shifts),
           pause: live.channel.staffing && currentPause(this.home, live.channel.staffing.agent),
         }),

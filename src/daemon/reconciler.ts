@@ -8,7 +8,7 @@ import type { Channel } from "../core/channel.ts";
 import { decide } from "../core/decide.ts";
 import { effectKey, isBackground, laneOf, type Effect, type Observed } from "../core/effects.ts";
 import type { ChannelEvent } from "../core/events.ts";
-import { messageOf, Refused } from "../core/refusal.ts";
+import { messageOf, Postponed, Refused } from "../core/refusal.ts";
 import type { Timers } from "../core/timers.ts";
 import { logFault } from "./log.ts";
 
@@ -18,7 +18,7 @@ export interface World {
   timers(): Timers;
   observePanes(): Promise<Observed["panes"]>;
   readInboxes(): Promise<void>;
-  surroundings(): Pick<Observed, "awakeSince" | "blockedBy">;
+  surroundings(): Pick<Observed, "awakeSince" | "blocker" | "grantTurn" | "blockedBy">;
   record(event: ChannelEvent): void;
   carryOut(effect: Effect, signal: AbortSignal): Promise<void>;
 }
@@ -127,7 +127,10 @@ export class Reconciler {
           type: "held",
           hold: { ...error.refusal, next: [...new Set([...error.refusal.next, `wayari resume ${id}`])] },
         });
-      } else world.record({ type: "setback", effect: effect.kind, message: messageOf(error) });
+      } else {
+        const wait = error instanceof Postponed && { notBefore: error.until };
+        world.record({ type: "setback", effect: effect.kind, message: messageOf(error), ...wait });
+      }
     } finally {
       this.finishedAt[effectKey(effect)] = Date.now();
       this.lanes.delete(laneOf(effect));

@@ -28,7 +28,10 @@ const unlessGone = (error: unknown): null => {
 export function gitHubCi(gh: Gh, repositoryPath: () => Promise<string>, trunkBranch: string): HostedCi {
   async function failedStep(job: number): Promise<string | null> {
     const answer = await gh
-      .rest<{ steps?: { name: string; conclusion: string | null }[] }>("GET", `${await repositoryPath()}/actions/jobs/${job}`)
+      .rest<{ steps?: { name: string; conclusion: string | null }[] }>(
+        "GET",
+        `${await repositoryPath()}/actions/jobs/${job}`,
+      )
       .catch(unlessGone);
     return answer?.steps?.find(({ conclusion }) => conclusion === "failure")?.name ?? null;
   }

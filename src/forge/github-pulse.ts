@@ -40,7 +40,10 @@ async function takeRound(gh: Gh, numbers: number[]): Promise<Map<number, Pulse>>
     for (const [alias, pull] of Object.entries(pulls)) {
       const { mergeable, updatedAt = "", ...rest } = pull ?? {};
       // Every move of the trunk makes each one's mergeability unknown for a moment, which is no news.
-      pulses.set(Number(alias.slice(1)), { state: JSON.stringify([rest, mergeable === "CONFLICTING"]), talk: updatedAt });
+      pulses.set(Number(alias.slice(1)), {
+        state: JSON.stringify([rest, mergeable === "CONFLICTING"]),
+        talk: updatedAt,
+      });
     }
   }
   return pulses;

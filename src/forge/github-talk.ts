@@ -80,7 +80,8 @@ export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk 
     },
 
     async readReviews({ number }, trustedBots) {
-      const { reviews, reviewThreads } = (await gh.query<{ pullRequest: Conversation }>(REVIEWS, { number })).pullRequest;
+      const { reviews, reviewThreads } = (await gh.query<{ pullRequest: Conversation }>(REVIEWS, { number }))
+        .pullRequest;
       const said = [
         ...reviews.nodes
           .filter(({ state }) => state === "CHANGES_REQUESTED" || state === "COMMENTED")
@@ -96,8 +97,11 @@ export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk 
         const login = author?.login ?? "ghost";
         const isBot = author?.__typename === "Bot";
         if (author && !isBot && !writers.has(login)) writers.set(login, await mayWrite(login));
-        const trusted = isBot ? trustedBots.some((bot) => botName(bot) === botName(login)) : writers.get(login) === true;
-        const text = body.length > LONGEST_COMMENT ? `${body.slice(0, LONGEST_COMMENT).replace(/\S{0,200}$/, "")}…` : body;
+        const trusted = isBot
+          ? trustedBots.some((bot) => botName(bot) === botName(login))
+          : writers.get(login) === true;
+        const text =
+          body.length > LONGEST_COMMENT ? `${body.slice(0, LONGEST_COMMENT).replace(/\S{0,200}$/, "")}…` : body;
         comments.push({ id, author: login, trusted, path, line, text });
       }
       return comments;

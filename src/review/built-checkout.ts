@@ -23,7 +23,8 @@ export function inBuiltCheckout<Result>(
   return checkouts.throwAway(`${channel.checkout}.gate`, commit, async ({ dir }) => {
     const base = checkouts.checkEnvOf(dir);
     const env = { ...base, NO_COLOR: "1", PATH: `${dir}/node_modules/.bin:${base.PATH}` };
-    const run: Runner["run"] = (line, limit = settings.timers.check) => runShell(line, { cwd: dir, env, limit, signal });
+    const run: Runner["run"] = (line, limit = settings.timers.check) =>
+      runShell(line, { cwd: dir, env, limit, signal });
     const checks = planChecks(declarationsIn(dir), trunk, [], await packageManagerOf(dir));
     const command = checks.find(({ name }) => name === "build")?.command;
     const built = command ? await run(command) : null;

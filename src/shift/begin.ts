@@ -58,7 +58,7 @@ export async function beginShift(context: ChannelContext, name: string): Promise
       member: name,
       seat: "builder",
       agent: agent.name,
-      ...routeBuilder(staffing, channel.attempts),
+      ...routeBuilder(staffing, channel.attempts, channel.following),
       startCommit: isRestart ? previous.startCommit : head,
       hooks: agent.hooks !== null,
       wordsCarried: channel.words.length,

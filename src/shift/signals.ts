@@ -15,7 +15,10 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
     !shift.working || shift.idle || shift.question ? [{ type: "shift-working", shift: number }] : [];
   const idle: ChannelEvent[] = shift.idle ? [] : [{ type: "shift-idle", shift: number }];
   const held = (reason: string, message: string, fix: string[]): ChannelEvent[] => [
-    { type: "held", hold: { reason, message, next: [...fix, `wayari resume ${channel.id}`] } },
+    // A review never holds the ship.
+    shift.seat === "reviewer"
+      ? { type: "review-cut", why: `the reviewer could not go on: ${message}` }
+      : { type: "held", hold: { reason, message, next: [...fix, `wayari resume ${channel.id}`] } },
   ];
   switch (signal.kind) {
     case "working":

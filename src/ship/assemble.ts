@@ -12,6 +12,7 @@ import { inert } from "../core/markdown.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { titleOf } from "../core/receipts.ts";
 import { refuse } from "../core/refusal.ts";
+import { unmergedBlocker } from "../core/stacks.ts";
 import { indented, listed, shellWord, unique } from "../core/text.ts";
 import { isHosted } from "../core/trunk.ts";
 import { forgeOf } from "../forge/registry.ts";
@@ -23,6 +24,7 @@ import { excluding, type Git } from "../system/git.ts";
 import { holdOnMovedTrunk } from "./moved-trunk.ts";
 import { commitRecord } from "./record-commit.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
+import { incomingFor } from "./update.ts";
 
 type Subject = Awaited<ReturnType<typeof subjectStyle>>;
 
@@ -43,6 +45,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
   if (await holdOnMovedTrunk(context)) return;
   releaseClaims(home, channel.id);
 
+  const stackedOn = unmergedBlocker(channel) && channel.blocker ? [channel.blocker.head] : [];
   let head = start;
   const sendBack = async (member: string | null, withWhat: string, commit: string, paths: string[]): Promise<void> => {
     await moveCheckout(checkout, head);
@@ -55,7 +58,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
     });
   };
   for (const member of channel.members) {
-    const work = await workOf(context, workshop, member, unique([head, pushedByPerson ?? head]), subject);
+    const work = await workOf(context, workshop, member, unique([head, pushedByPerson ?? head, ...stackedOn]), subject);
     const merge = work
       ? await mergeCommits(git, head, work, subject(`Merge the work of ${member.name}`))
       : { commit: head };
@@ -74,8 +77,16 @@ export async function assemble(context: ChannelContext): Promise<void> {
       );
     head = merge.commit;
   }
+  for (const { name, commit } of await incomingFor(context, head, subject)) {
+    const merge = await mergeCommits(git, head, commit, subject(`Merge ${name}`));
+    if ("conflicts" in merge) return sendBack(channel.members[0]?.name ?? null, name, commit, merge.conflicts);
+    head = merge.commit;
+  }
   head = await commitRecord(git, channel, workshop, head, subject(`Update the record of ${channel.id}`));
-  const [change] = await Promise.all([changeOf(git, workshop.trunk.commit, head), moveCheckout(checkout, head)]);
+  const [change] = await Promise.all([
+    changeOf(git, stackedOn[0] ?? workshop.trunk.commit, head),
+    moveCheckout(checkout, head),
+  ]);
   if (change.total.files === 0) {
     refuse(
       "nothing-to-ship",
@@ -84,7 +95,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
       `wayari archive ${channel.id}`,
     );
   }
-  record({ type: "assembled", head, change });
+  record({ type: "assembled", head, change: stackedOn.length > 0 ? { ...change, stacked: true } : change });
 }
 
 /** The branches whose work a member's conflicts with. */

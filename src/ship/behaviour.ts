@@ -120,7 +120,11 @@ async function runSurfaces(
     });
   } catch (error) {
     const failure = new Error(messageOf(error));
-    return { help: help?.length === 0 ? {} : failure, json: json.length > 0 ? failure : {}, mcp: mcp.length > 0 ? failure : {} };
+    return {
+      help: help?.length === 0 ? {} : failure,
+      json: json.length > 0 ? failure : {},
+      mcp: mcp.length > 0 ? failure : {},
+    };
   }
 }
 

@@ -32,7 +32,11 @@ export async function listTools(line: string, { dir, env }: Runner, signal: Abor
   const ask = (method: string, params: object): boolean => send({ id: ++asked, method, params });
   const tools: Tool[] = [];
   try {
-    ask("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "wayari", version: "1" } });
+    ask("initialize", {
+      protocolVersion: "2025-06-18",
+      capabilities: {},
+      clientInfo: { name: "wayari", version: "1" },
+    });
     for await (const text of createInterface({ input: addAbortSignal(signal, server.stdout) })) {
       const { id, method, error, result } = (text.startsWith("{") ? JSON.parse(text) : {}) as Answer;
       if (id !== asked || method) continue;

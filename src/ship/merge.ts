@@ -135,7 +135,11 @@ const mayUpdate = ({ grant, staffing }: Channel, { granted }: MergeOrder): boole
   !granted || (staffing !== null && (grant?.updates ?? 0) < MOST_UPDATES);
 
 function refuseAsQueued({ id, trunk }: Channel, { url }: PullRequest): never {
-  refuse(QUEUED, `${url} is in the merge queue of ${trunk.branch}, and merges when its turn comes.`, `wayari status ${id}`);
+  refuse(
+    QUEUED,
+    `${url} is in the merge queue of ${trunk.branch}, and merges when its turn comes.`,
+    `wayari status ${id}`,
+  );
 }
 
 async function viewUntil(

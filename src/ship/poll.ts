@@ -99,7 +99,9 @@ async function redChecks(context: ChannelContext, { ci }: Forge, view: PullReque
   const { channel, settings, record } = context;
   const failed = view.checks.filter(({ state }) => state === "failed");
   // A workflow cannot be run again until all of it has ended.
-  const isRunning = view.checks.some(({ state, job }) => state === "pending" && job && failed.some((red) => red.job?.run === job.run));
+  const isRunning = view.checks.some(
+    ({ state, job }) => state === "pending" && job && failed.some((red) => red.job?.run === job.run),
+  );
   if (!ci || failed.length === 0 || isRunning) return [];
   const rerun = channel.rerun?.head === view.head ? channel.rerun : null;
   const jobs = failed.flatMap(({ job }) => job ?? []);

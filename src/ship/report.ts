@@ -31,10 +31,16 @@ async function post(context: ChannelContext): Promise<void> {
     if (review.posting !== "due" || review.findings.every(({ severity }) => severity === "note")) continue;
     const files = filePatches(await diffOf(git, changes[review.head]?.base ?? channel.base, review.head));
     const findings = await redactor.maskAll(review.findings);
-    await talk.postReview(pr, reviewPost({ ...review, findings }, ({ path, line }) => isInDiff(files, path, line)));
+    await talk.postReview(
+      pr,
+      reviewPost({ ...review, findings }, ({ path, line }) => isInDiff(files, path, line)),
+    );
     record({ type: "review-posted", review: index });
   }
   const { events } = readJournal<Stamped<ChannelEvent>>(journalPath(home, channel.id));
   // Masked before it is laid out, so that cutting a long text cannot split a secret.
-  await talk.keepComment(pr, whatHappened(channel, await redactor.maskAll(events.filter(({ type }) => type !== "opened"))));
+  await talk.keepComment(
+    pr,
+    whatHappened(channel, await redactor.maskAll(events.filter(({ type }) => type !== "opened"))),
+  );
 }

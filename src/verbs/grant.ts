@@ -75,13 +75,16 @@ export const grant = defineVerb({
     if (action === "revoke") {
       if (Boolean(all) === words.length > 0 || hours !== undefined)
         wrongCall("usage", "Name the channels to revoke, or give --all.", "wayari grant revoke --all");
-      const ids = all ? listChannels(home, "unsettled").channels.map(({ id }) => id) : named((word) => factory.channel(word));
+      const ids = all
+        ? listChannels(home, "unsettled").channels.map(({ id }) => id)
+        : named((word) => factory.channel(word));
       const revoked = ids.filter((id) => isGranted(factory.channel(id), now));
       for (const id of revoked) factory.record(id, { type: "grant-ended", why: "revoked" });
       const message = revoked.length > 0 ? `Revoked the grant on ${listed(revoked)}.` : "No grant was in force.";
       return ok("revoked", message, { channels: revoked }, ["wayari grant"]);
     }
-    if (!action || all || words.length === 0) wrongCall("usage", "A grant covers only the channels that you name.", USAGE);
+    if (!action || all || words.length === 0)
+      wrongCall("usage", "A grant covers only the channels that you name.", USAGE);
     if (hours === undefined) wrongCall("usage", `A grant needs --hours, up to ${MOST_GRANT_HOURS}.`, USAGE);
     const ids = named((word) => liveChannel(call, word));
     const until = now + hours * 3_600_000;

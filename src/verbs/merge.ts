@@ -56,10 +56,11 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
   const { id } = found;
   if (found.ending?.kind === "merged") return channelAnswer(found, "merged", `${id} is already merged.`);
   factory.useEnvironment(id, call.env, "tokensOnly");
-  const refused = (refusal: Refusal): ChannelAnswer => actionRequired(refusal, { channel: viewOf(factory.channel(id)) });
+  const refused = (refusal: Refusal): ChannelAnswer =>
+    actionRequired(refusal, { channel: viewOf(factory.channel(id)) });
   const pinned = given.head?.toLowerCase() ?? shownCommit(call.home, id) ?? found.readyHead ?? "";
 
-  for (let updates = 0; ; ) {
+  for (let updates = 0; ;) {
     // A grant's try is not this press, so its answer is not this one's.
     const settled = await follow(call, id, ({ mergeOrder }) => !mergeOrder?.granted);
     if (settled.ending?.kind === "merged") return mergedAnswer(found, settled, settled.ending.commit);
@@ -127,7 +128,8 @@ export const merge = defineVerb({
   },
   positionals: ["channel"],
   run({ channel, head, on_local_gate: onLocalGate = false, all_green: all, repo }, call): Promise<Envelope> {
-    if (all && (channel || head)) wrongCall("usage", "--all-green takes no channel and no --head.", "wayari merge --help");
+    if (all && (channel || head))
+      wrongCall("usage", "--all-green takes no channel and no --head.", "wayari merge --help");
     if (all) return pressAll(call, repo, onLocalGate);
     if (!channel) wrongCall("usage", "wayari merge needs <channel>, or --all-green.", "wayari merge --help");
     return press(call, channel, { head, onLocalGate });

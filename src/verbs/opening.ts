@@ -22,12 +22,15 @@ import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
 import { requireGit } from "../system/programs.ts";
 import { Redactor } from "../system/redaction.ts";
+import { stackedOn } from "./stacking.ts";
 import type { Call } from "./verb.ts";
 
 export interface OpeningRequest extends TrunkChoice {
   goal: string;
   repo?: string | undefined;
   builders: number;
+  after?: string | undefined;
+  no_follow?: boolean | undefined;
   pipeline?: Opening["pipeline"] | undefined;
   roles?: Opening["roles"];
 }
@@ -89,11 +92,12 @@ export async function planOpening(
     checkout: checkoutPath(repository, id),
     pipeline: request.pipeline ?? "small",
     roles: request.roles ?? [],
+    ...(request.no_follow && { noFollow: true }),
     pinnedChecks: ownCheckNames(declared),
     serial: declared.config.serial ?? false,
     crew: crew.map((name) => ({ name, worktree: checkoutPath(repository, `${id}.${name}`) })),
   };
-  return { opening, notes };
+  return { opening: request.after === undefined ? opening : stackedOn(home, request.after, opening), notes };
 }
 
 /** To git a branch is a file, so one named `channel` leaves no room for `channel/<id>`. */

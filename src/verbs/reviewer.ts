@@ -27,7 +27,8 @@ function pathInside(checkout: string, given: string): string {
 /** A file that the change deletes has its lines at the base. */
 async function requireLine({ channel, git }: ChannelContext, head: string, path: string, line: number): Promise<void> {
   const text = (await git.fileAt(head, path)) ?? (await git.fileAt(channel.changes[head]?.base ?? head, path));
-  if (text === null) wrongCall("no-such-path", `There is no file ${path}. Give its path from the checkout's root.`, AGAIN);
+  if (text === null)
+    wrongCall("no-such-path", `There is no file ${path}. Give its path from the checkout's root.`, AGAIN);
   const lines = text.replace(/\n$/, "").split("\n").length;
   if (line > lines) wrongCall("no-such-line", `${path} has only ${count(lines, "line")}.`, AGAIN);
 }
@@ -40,7 +41,9 @@ export const finding = defineVerb({
       "Where the fault is, as <path>:<line>.",
     ),
     text: described(
-      z.string().check(z.regex(/\S/, "must not be blank"), z.maxLength(LONGEST_FINDING, "must be at most 4,000 characters")),
+      z
+        .string()
+        .check(z.regex(/\S/, "must not be blank"), z.maxLength(LONGEST_FINDING, "must be at most 4,000 characters")),
       "The case and the harm.",
     ),
     severity: described(z.enum(SEVERITIES), "blocking, should-fix or note."),

@@ -10,7 +10,11 @@ export function stackedOn(home: Home, word: string, opening: Opening): Opening {
   if (repository.commonDir !== opening.repository.commonDir)
     refuse("other-repository", `${id} is a channel of ${repository.root}, so nothing here can stack on it.`, status);
   if (trunk.branch !== opening.trunk.branch || trunk.forge.kind !== opening.trunk.forge.kind)
-    refuse("other-trunk", `${id} is for ${trunk.branch} on the ${trunk.forge.kind} forge, and a follower must be too.`, status);
+    refuse(
+      "other-trunk",
+      `${id} is for ${trunk.branch} on the ${trunk.forge.kind} forge, and a follower must be too.`,
+      status,
+    );
   if (ending?.kind === "archived") refuse("archived", `${id} is archived, so it will never merge.`, status);
   // Its work is on the trunk already.
   if (ending) return opening;

@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
 import { liveShifts, type Channel, type Staffing } from "../core/channel.ts";
+import { restsReady } from "../core/follow-ups.ts";
+import { awaitsBlocker } from "../core/stacks.ts";
 import { shellWord } from "../core/text.ts";
 import { standingOf } from "../core/view.ts";
 import { allowanceFields, armingLines, chooseAllowance, type AllowanceInput } from "./allowance.ts";
@@ -13,6 +15,7 @@ import { defineVerb, described, flag, optionalText, prose, repoField, type Daemo
 const opening = {
   goal: prose("What the change is for."),
   repo: repoField,
+  after: optionalText("Stack it on this channel: cut from its branch, and merge after it."),
   base: optionalText("The branch to cut from and merge into, in place of the default branch."),
   forge: described(z.optional(z.literal("local")), "local: keep everything on this machine, whatever the remote is."),
 };
@@ -20,6 +23,7 @@ const crewed = {
   ...opening,
   ...crewFields,
   ...allowanceFields,
+  no_follow: flag("Start no shift for red CI, a conflict, a blocking finding or a review."),
   model: optionalText("Pin the builder's model, in place of routing."),
 };
 
@@ -45,6 +49,7 @@ export function isUnderWay(channel: Channel): boolean {
   return (
     hasTakenUp ||
     channel.waitingFor !== null ||
+    awaitsBlocker(channel) ||
     channel.pause !== null ||
     (channel.step !== "prepare" && channel.step !== "work") ||
     isHeldUp(channel)
@@ -102,7 +107,7 @@ export const doJob = defineVerb({
     const channel = await follow(
       call,
       started.data.channel.id,
-      ({ step, hold, ending, stopped }) => step === "ready" || Boolean(hold || ending || stopped),
+      (now) => restsReady(now, Date.now()) || Boolean(now.hold || now.ending || now.stopped),
     );
     return channel.step === "ready" ? readReview(call.home, channel) : heldUpAnswer(channel);
   },

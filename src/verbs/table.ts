@@ -28,6 +28,7 @@ const BUILDER = ["builder"] as const;
 const DONE: Partial<Record<Seat, () => Promise<{ done: Verb }>>> = {
   builder: () => import("./done.ts"),
   planner: () => import("./done-planner.ts"),
+  reviewer: () => import("./reviewer.ts"),
 };
 
 // oxfmt-ignore
@@ -49,6 +50,8 @@ export const VERBS: Record<string, VerbEntry> = {
   ship: entry("Ship", PERSON, "Gate a channel's commits and open its pull request.", async () => (await import("./ship.ts")).ship),
   review: entry("Ship", PERSON, "Read a channel's receipts before you merge.", async () => (await import("./review.ts")).review),
   merge: entry("Ship", PERSON, "Merge a ready channel, at the commit that you read.", async () => (await import("./merge.ts")).merge),
+  graph: entry("Ship", PERSON, "List a repository's channels in merge order.", async () => (await import("./graph.ts")).graph),
+  grant: entry("Ship", TERMINAL, "Let Wayari merge named channels while you are away, or see how that went.", async () => (await import("./grant.ts")).grant),
 
   kill: entry("Steer", PERSON, "Stop a channel's agents now, and keep its work.", async () => (await import("./steer.ts")).kill),
   arm: entry("Steer", PERSON, "Let a channel's agents run: until done, a clock or a cap.", async () => (await import("./steer.ts")).arm),
@@ -60,7 +63,7 @@ export const VERBS: Record<string, VerbEntry> = {
 
   atlas: entry("Know", EVERYONE, "Show what is known about a file or folder.", async () => (await import("./atlas.ts")).atlas),
   findings: entry("Know", PERSON, "List open findings, then gate verdicts.", async () => (await import("./findings.ts")).findings),
-  finding: entry("Know", PERSON, "Pin a finding to a path, or resolve one.", async () => (await import("./findings.ts")).finding),
+  finding: entry("Know", ["person", "reviewer"], "Pin a finding to a path, or resolve one.", async (seat) => (await (seat ? import("./reviewer.ts") : import("./findings.ts"))).finding),
   thread: entry("Know", PERSON, "Show what happened in a repository, in order.", async () => (await import("./thread.ts")).thread),
   note: entry("Know", PERSON, "Add a note to the thread.", async () => (await import("./note.ts")).note),
   wayspace: entry("Know", PERSON, "Show what work here has proved, or whether that helps.", async () => (await import("./wayspace.ts")).wayspace),
@@ -90,8 +93,8 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "completions", "dock", "feedback", "grant",
-  "graph", "licence", "look", "loop", "map", "propose",
+  "completions", "dock", "feedback",
+  "licence", "look", "loop", "map", "propose",
   "taste", "uninstall", "yari",
 ];
 

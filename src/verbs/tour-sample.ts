@@ -32,6 +32,10 @@ export function sampleFiles(node: string): Record<string, string> {
 /** Its first try has the comparison backwards. It gets it right only when its task file shows the failure. */
 export const SCRIPTED_AGENT = `set -e
 echo "This is a scripted agent. No model is called."
+if [ "$WAYARI_SEAT" = reviewer ]; then
+  wayari finding sign-in.js:2 "The comparison stops at the first difference, so its timing tells a little of the password." --severity note
+  exec wayari done
+fi
 wayari claim sign-in.js sign-in.test.js
 if grep -q "What failed last time" "$WAYARI_TASK"; then
   cat > sign-in.js <<'FILE'

@@ -76,6 +76,8 @@ interface Definition<Shape extends z.core.$ZodShape, Data extends object> {
   takesSentence?: true;
   /** On a command line, this field is read from standard input when it is given as `-`. */
   fromStandardInput?: keyof Shape & string;
+  /** It is also read when this other field is given and it is not. */
+  standardInputWith?: keyof Shape & string;
   /** What a terminal shows in place of the message. */
   render?(envelope: Envelope<Data>, screen: { columns: number }): string;
 }
@@ -93,6 +95,8 @@ interface InDaemon<Shape extends z.core.$ZodShape, Data extends object> extends 
   whenStopped?: "restarts" | "works";
   /** A seat's verb that waits for a person, so that its shift's inbox must not wait for it. */
   waits?: true;
+  /** Runs in a person's process first. It may answer there, for a form of the verb that only reads. */
+  inCaller?(input: Input<Shape>, call: CallerCall, send: () => Promise<Envelope>): Promise<Envelope>;
   run(input: Input<Shape>, call: DaemonCall): Promise<Envelope<Data>> | Envelope<Data>;
 }
 

@@ -30,11 +30,15 @@ export const CHECKS = {
 };
 
 /** Shell functions and variables for an agent script. */
-const AGENT_PRELUDE = `
+const agentPrelude = (reviewer) => `
 shift_number=\${WAYARI_SHIFT##*/}
 save() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "$2" > "$1"; git add -- "$1"; git commit -qm "Write $1"; }
 mark() { printf '%s\\n' "\${2:-}" > "$SIGNALS/.$1"; mv "$SIGNALS/.$1" "$SIGNALS/$1"; }
 await() { while [ ! -e "$SIGNALS/$1" ]; do sleep 0.05; done; }
+if [ "$WAYARI_SEAT" = reviewer ]; then
+	${reviewer}
+	exit
+fi
 echo "$WAYARI_CHANNEL $shift_number" >> "$SIGNALS/launches"
 `;
 
@@ -77,6 +81,7 @@ export function writeFiles(dir, files) {
 /**
  * - `config`: wayari.json beyond the default checks, or null for no file. `files`: the rest of the first commit.
  * - `agent`: the body of a `sh` script that plays the builder, and is set as the lead.
+ * - `reviewer`: the same for the reviewer's seat, whose launches are not counted.
  * - `remote`: also make a bare repository and push to it as origin.
  * - `without`: programs to leave off the PATH. `agents`: real agent CLIs to put on it.
  */
@@ -84,6 +89,7 @@ export async function openFactory({
   config = {},
   files = {},
   agent = null,
+  reviewer = "wayari done",
   settings = {},
   env = {},
   remote = false,
@@ -264,7 +270,7 @@ export async function openFactory({
     },
   });
   if (agent !== null) {
-    writeFiles(root, { "agent.sh": AGENT_PRELUDE + agent });
+    writeFiles(root, { "agent.sh": agentPrelude(reviewer) + agent });
     await factory.ok(["lead", "script", "--agent", "scripted"]);
   }
   return factory;

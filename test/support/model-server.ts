@@ -110,6 +110,11 @@ export async function openModelServer(...scripts) {
     // Titles and probes come with no tools.
     if (!body.tools?.length) return models.failure ?? (body.output_config?.format ? '{"title":"A shift"}' : "ok");
     const id = request.headers["x-claude-code-session-id"];
+    // A reviewer has no script unless a test gives one, and is not among the `sessions`.
+    if (JSON.stringify(body.messages).includes("You are reviewer.")) {
+      models.reviews[id] ??= [...models.reviewer];
+      return models.failure ?? models.reviews[id].shift() ?? "That is all.";
+    }
     if (!sessions.some((session) => session.id === id))
       sessions.push({ id, steps: [...(scripts[sessions.length] ?? [])], requests: [] });
     const { steps, requests } = sessions.find((session) => session.id === id);
@@ -144,6 +149,8 @@ export async function openModelServer(...scripts) {
     /** In order of arrival, each with its `requests`: the model, all that it was told, and its tools' results. */
     sessions,
     failure: null,
+    reviewer: [bash("wayari done")],
+    reviews: {},
     /** Sent with every answer. */
     headers: {},
     /** Points Claude Code here, and nowhere else. */

@@ -53,6 +53,8 @@ export async function openResponsesServer(...scripts) {
     if (body.text?.format) return '{"title":"A shift"}';
     const text = body.input.flatMap((item) => (item.role === "user" ? textOf(item.content) : [])).join("\n");
     if (text.endsWith("Reply ok")) return models.failure ?? "ok";
+    // A reviewer finds nothing, and is not among the `sessions`.
+    if (text.includes("You are reviewer.")) return models.failure ?? exec("wayari done");
     const id = body.prompt_cache_key;
     if (!sessions.some((session) => session.id === id))
       sessions.push({ id, steps: [...(scripts[sessions.length] ?? [])], requests: [] });
