@@ -44,7 +44,9 @@ export function builderNotes(channel: Channel, kind: "summary" | "doubt"): { mem
   const inherited = (channel.inherited?.[kind === "doubt" ? "doubts" : "summaries"] ?? [])
     .filter((text) => !own.some((note) => note.text === text))
     .map((text) => ({ member: "on another machine", text }));
-  return [...inherited, ...own];
+  return [...inherited, ...own]
+    .map(({ member, text }) => ({ member, text: withoutMeasurements(text) }))
+    .filter(({ text }) => text);
 }
 
 const quoted = (items: readonly string[]): string | false => items.length > 0 && fenced(clipped(items.join("\n\n")));

@@ -110,7 +110,7 @@ test("the tour runs to a merge and leaves the person's home alone", async () => 
   mkdirSync(temporary);
   const { stdout, stderr, exitCode } = await factory.run(["tour"], { env: { TMPDIR: temporary } });
   expect(exitCode, stderr).toBe(0);
-  expect(stdout + stderr).toMatch(/scripted agent[^]*red at[^]*green at[^]*Merged/);
+  expect(stdout + stderr).toMatch(/scripted agent[^]*green at.*1 of 2 gates red[^]*Reviewed by[^]*Merged/);
   expect(stdout).toContain("wayari init");
   expect(readdirSync(temporary)).toEqual([]);
   expect(readdirSync(factory.data)).toEqual(["settings.json"]);

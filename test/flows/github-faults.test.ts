@@ -57,8 +57,9 @@ test("merge refuses what hosted checks and a late push forbid, and gates a moved
   github.rulesetChecks = ["audit"];
   expect((await merge()).message).toContain("have not run: audit");
   Object.assign(github, { rulesetChecks: [], mergeQueue: true });
-  expect((await merge()).message).toContain("merge queue");
-  github.mergeQueue = false;
+  expect(await merge()).toMatchObject({ status: "ok", reason: "queued", data: { channel: { state: "ready" } } });
+  expect(github.pull(2)).toMatchObject({ state: "OPEN", queued: true });
+  github.mergeQueue = github.pull(2).queued = false;
   github.fail("WayariPullRequest");
   expect((await merge()).message).toContain("502");
 

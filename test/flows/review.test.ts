@@ -37,7 +37,9 @@ test("a pull request is a draft until its review ends, and a proved blocking fin
   });
   await using github = await openGitHub(factory);
   github.comments.push({ id: 1, pull: 1, author: "stranger", body: "<!-- wayari:what-happened -->\n\nMine" });
-  github.intercept("createReview", (carryOut) => carryOut().then(() => ({ status: 504, body: { message: "Timeout" } })));
+  github.intercept("createReview", (carryOut) =>
+    carryOut().then(() => ({ status: 504, body: { message: "Timeout" } })),
+  );
   factory.setTimers({ poll: "500ms" });
   const { id } = await factory.start();
 
@@ -87,7 +89,9 @@ test("a reviewer that dies or never ends holds nothing, and take spends only whe
   expect((await factory.wayari(["ship", id, "--review"])).message).toContain("exited without handing in");
   factory.setTimers({ review: "1s" });
   expect((await factory.wayari(["ship", id, "--review"])).message).toContain("ran out of time");
-  factory.commit({ "wayari.json": { ...JSON.parse(factory.git(["show", "main:wayari.json"])), reviewer: { agent: "x" } } });
+  factory.commit({
+    "wayari.json": { ...JSON.parse(factory.git(["show", "main:wayari.json"])), reviewer: { agent: "x" } },
+  });
   expect((await factory.wayari(["ship", id, "--review"])).message).toMatch(/is ready[^]*could not start/);
   expect((await factory.wayari(["review", id])).markdown).toMatch(/Needs attention\n\n```text\nNot reviewed/);
   await factory.ok(["merge", id]);
@@ -99,6 +103,7 @@ test("red CI is run once more and then goes to a builder with its log, as do the
     config: { trustedBots: "linter[bot]" },
     settings: { timers: { poll: "300ms" } },
     agent: `mark task-$shift_number "$(cat "$WAYARI_TASK")"; save answer.txt "try $shift_number"; wayari done`,
+    reviewer: "wayari done",
   });
   const log = `${"2027-01-01T00:00:00.1Z all is well on this line\n".repeat(110_000)}2027-01-01T00:00:01.1Z \u001B[31mError: no rows\u001B[0m\ncleaning up\n`;
   const red = { name: "unit", conclusion: "FAILURE", step: "npm test", log };
@@ -151,6 +156,7 @@ test("each conflict with the trunk starts one shift, and the fourth holds", asyn
   await using factory = await openFactory({
     settings: { timers: { poll: "200ms" } },
     agent: `mark task-$shift_number "$(cat "$WAYARI_TASK")"; save answer.txt "ours $shift_number"; wayari done`,
+    reviewer: "wayari done",
   });
   const { id } = await factory.start();
   for (const round of [1, 2, 3, 4]) {
@@ -159,5 +165,9 @@ test("each conflict with the trunk starts one shift, and the fourth holds", asyn
   }
   expect((await factory.until(id, "held")).hold).toMatchObject({ reason: "conflict" });
   expect(await factory.marked("task-5")).toMatch(/conflicts with main[^]*answer\.txt/);
-  expect(starts(factory, id).map(({ seat }) => seat[0]).join("")).toBe("brbrbrbr");
+  expect(
+    starts(factory, id)
+      .map(({ seat }) => seat[0])
+      .join(""),
+  ).toBe("brbrbrbr");
 });

@@ -36,11 +36,23 @@ save() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "$2" > "$1"; git add -- "$1"
 mark() { printf '%s\\n' "\${2:-}" > "$SIGNALS/.$1"; mv "$SIGNALS/.$1" "$SIGNALS/$1"; }
 await() { while [ ! -e "$SIGNALS/$1" ]; do sleep 0.05; done; }
 if [ "$WAYARI_SEAT" = reviewer ]; then
-	${reviewer}
+	${reviewer ?? 'echo >> "$SIGNALS/reviews-$WAYARI_CHANNEL"; wayari done'}
 	exit
+fi
+if [ -e "$SIGNALS/reviews-$WAYARI_CHANNEL" ]; then
+	shift_number=$((shift_number - $(grep -c '' "$SIGNALS/reviews-$WAYARI_CHANNEL")))
 fi
 echo "$WAYARI_CHANNEL $shift_number" >> "$SIGNALS/launches"
 `;
+
+/** A filter for one journal's events, in order. */
+function outsideReviews() {
+  const reviews = new Set();
+  return ({ start, shift = start?.number }) => {
+    if (start?.seat === "reviewer") reviews.add(shift);
+    return !reviews.has(shift);
+  };
+}
 
 const PATIENCE_MS = 120_000;
 
@@ -81,7 +93,8 @@ export function writeFiles(dir, files) {
 /**
  * - `config`: wayari.json beyond the default checks, or null for no file. `files`: the rest of the first commit.
  * - `agent`: the body of a `sh` script that plays the builder, and is set as the lead.
- * - `reviewer`: the same for the reviewer's seat, whose launches are not counted.
+ * - `reviewer`: the same for the reviewer's seat, whose launches are not counted. With none, a reviewer finds nothing,
+ *   and its shifts are left out of `$shift_number` and `events`.
  * - `remote`: also make a bare repository and push to it as origin.
  * - `without`: programs to leave off the PATH. `agents`: real agent CLIs to put on it.
  */
@@ -89,7 +102,7 @@ export async function openFactory({
   config = {},
   files = {},
   agent = null,
-  reviewer = "wayari done",
+  reviewer = null,
   settings = {},
   env = {},
   remote = false,
@@ -185,6 +198,7 @@ export async function openFactory({
         .split("\n")
         .slice(0, -1)
         .map((line) => JSON.parse(line))
+        .filter(reviewer === null ? outsideReviews() : () => true)
         .filter((event) => !type || event.type === type),
 
     daemonLog: () => (existsSync(join(data, "daemon.log")) ? readFileSync(join(data, "daemon.log"), "utf8") : ""),

@@ -28,7 +28,8 @@ function checksOf(github, head) {
     const key = [app, workflow, event].join();
     if (!suites.has(key)) {
       const [databaseId, runs] = [suites.size + 1, []];
-      const workflowRun = app === "github-actions" ? { databaseId, event, workflow: { databaseId, name: workflow } } : null;
+      const workflowRun =
+        app === "github-actions" ? { databaseId, event, workflow: { databaseId, name: workflow } } : null;
       const suite = { databaseId, app: { slug: app }, workflowRun, runs, checkRuns: connection(runs) };
       suites.set(key, { ...suite, status: "COMPLETED", conclusion: "SUCCESS", ...progress });
     }

@@ -105,7 +105,10 @@ export function openRepository(factory, host) {
       return Object.assign(pull, fields);
     },
 
-    addReview(pull, { author = github.login, state = "COMMENTED", body = "", comments = [], commit = github.headOf(pull) }) {
+    addReview(
+      pull,
+      { author = github.login, state = "COMMENTED", body = "", comments = [], commit = github.headOf(pull) },
+    ) {
       for (const { path, line } of comments) {
         const hunks = git("diff", `${pull.base}...${commit}`, "--", path).matchAll(/^@@ \S+ \+(\d+),?(\d*)/gm);
         if (![...hunks].some(([, first, length]) => line >= +first && line < +first + +(length || 1)))

@@ -47,7 +47,9 @@ function jobOf(github, id) {
 }
 
 export const ROUTES = [
-  route("listComments", "GET", "issues/(\\d+)/comments", ["per_page"], ({ comments }, _given, number) => postsOf(comments, number)),
+  route("listComments", "GET", "issues/(\\d+)/comments", ["per_page"], ({ comments }, _given, number) =>
+    postsOf(comments, number),
+  ),
   route("createComment", "POST", "issues/(\\d+)/comments", ["body"], ({ comments, login }, { body }, number) => {
     comments.push({ id: comments.length + 1, pull: Number(number), author: login, body });
     return postJson(comments.at(-1));
@@ -55,11 +57,19 @@ export const ROUTES = [
   route("updateComment", "PATCH", "issues/comments/(\\d+)", ["body"], ({ comments }, { body }, id) =>
     postJson(Object.assign(comments[id - 1], { body })),
   ),
-  route("listReviews", "GET", "pulls/(\\d+)/reviews", ["per_page"], ({ reviews }, _given, number) => postsOf(reviews, number)),
-  route("createReview", "POST", "pulls/(\\d+)/reviews", ["commit_id", "event", "body", "comments"], (github, given, number) => {
-    if (given.event !== "COMMENT") throw new Rejection("Can not approve your own pull request");
-    return postJson(github.addReview(github.pull(number), { ...given, commit: given.commit_id }));
-  }),
+  route("listReviews", "GET", "pulls/(\\d+)/reviews", ["per_page"], ({ reviews }, _given, number) =>
+    postsOf(reviews, number),
+  ),
+  route(
+    "createReview",
+    "POST",
+    "pulls/(\\d+)/reviews",
+    ["commit_id", "event", "body", "comments"],
+    (github, given, number) => {
+      if (given.event !== "COMMENT") throw new Rejection("Can not approve your own pull request");
+      return postJson(github.addReview(github.pull(number), { ...given, commit: given.commit_id }));
+    },
+  ),
   route("permission", "GET", "collaborators/([^/]+)/permission", [], ({ login, writers }, _given, who) => ({
     permission: who === login || writers.includes(who) ? "write" : "read",
   })),
