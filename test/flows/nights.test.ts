@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { eventually, isRunning, openFactory, writeFiles } from "../support/factory.ts";
@@ -133,9 +133,12 @@ test("sleep is reported and spends no attempt, and a worktree removed by hand co
   await factory.until(id, ({ sleptMs }) => sleptMs >= 1500);
   expect((await factory.run(["status"])).stdout).toMatch(/lost \d+s while the machine slept/);
 
-  rmSync(members[0].worktree, { recursive: true, maxRetries: 5 });
+  await factory.killDaemon();
+  renameSync(members[0].worktree, join(factory.root, "bin"));
+  writeFiles(members[0].worktree, { "late.txt": "written after the removal\n" });
+  await factory.ok(["serve", "--detach"]);
   await factory.until(id, "ready");
-  expect(await factory.marked("found")).toBe(" M answer.txt\n D old.txt\n?? new.txt");
+  expect(await factory.marked("found")).toBe(" M answer.txt\n D old.txt\n?? late.txt\n?? new.txt");
   expect(factory.git(["show", `${branch}:kept.txt`, `${branch}:new.txt`])).toBe("one\nnew");
   expect(factory.events(id, "shift-ended").map(({ outcome }) => outcome.kind)).toEqual(["lost", "done"]);
 });
