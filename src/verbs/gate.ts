@@ -5,7 +5,7 @@ import { locateRepository, trunkCheckout } from "../checkout/repository.ts";
 import { columns } from "../core/columns.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { workEnvironment } from "../core/environment.ts";
-import { PIPELINES } from "../core/pipeline.ts";
+import { PIPELINES, takesNoShortcuts } from "../core/pipeline.ts";
 import type { Shard } from "../core/reach/shards.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { indented, listed, shellWord, unique } from "../core/text.ts";
@@ -22,6 +22,7 @@ import { readSettings } from "../store/settings.ts";
 import { approvedFingerprints } from "../core/channel.ts";
 import { trunkVerdicts } from "../store/trunk-verdicts.ts";
 import { waitForLock } from "../system/lock.ts";
+import { gatePlan } from "./gate-plan.ts";
 import { defineVerb, described, flag, optionalText } from "./verb.ts";
 
 const STAGES = unique(Object.values(PIPELINES).flat());
@@ -66,6 +67,8 @@ export const gate = defineVerb({
     const channel = listChannels(home, "unsettled").channels.find(({ checkout, members }) =>
       [checkout, ...members.map(({ worktree }) => worktree)].includes(git.dir),
     );
+    if (stage === "plan")
+      return ok("green", "The plan names only files that are real or declared new.", await gatePlan(git, channel));
     // A checkout with no default branch in it, as CI makes, is compared with its own last commit.
     const trunk = channel?.trunk ?? (await findTrunk(git.at(repository.root), {}, null).catch(() => null));
     const trunkCommit =
@@ -88,7 +91,7 @@ export const gate = defineVerb({
         trunkCommit,
         pinnedChecks: (!onTrunk && channel?.pinnedChecks) || [],
         approved: channel ? approvedFingerprints(channel) : [],
-        full,
+        full: full || takesNoShortcuts(stage),
         timers: readSettings(home).timers,
       },
       {

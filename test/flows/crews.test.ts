@@ -78,6 +78,9 @@ test("a planner that edits is turned back, and each stage's gate can be run by h
   await factory.until(id, "ready");
   expect(await factory.marked("refused")).toMatch(/not a verb that a planner may use[^]*you changed scribble/);
   expect(factory.git(["worktree", "list"])).not.toMatch("planner");
+  expect((await factory.ok(["gate", checkout, "--stage", "plan"])).checks).toMatchObject([
+    { name: "plan", verdict: "pass" },
+  ]);
   const { checks } = await factory.ok(["gate", checkout, "--stage", "harden"]);
   expect(checks.map(({ verdict }) => verdict)).toEqual(["pass", "pass", "pass"]);
 });
