@@ -149,7 +149,9 @@ function reasonForAll(evidence: Evidence, reach: Reach): string | null {
   if (staleForAll) return `${staleForAll} is not as it was on the trunk`;
 
   for (const [path, { status }] of changes) {
-    if (isToolSetting(path) || config.has(path) || shared.has(path)) return `${path} is an input of the runner`;
+    // A compiler that checks types reads every source file, and the graph knows which test files need each.
+    const isForTypes = suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.paths.has(path);
+    if (isToolSetting(path) || config.has(path) || (shared.has(path) && !isForTypes)) return `${path} is an input of the runner`;
     if (isDoc(path)) continue;
     if (status !== "modified" && configIsOpen) return `the runner's config may look for ${path}`;
     if (suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.outline(path) === null)
@@ -204,6 +206,9 @@ export function selectTests(evidence: Evidence): Selection {
   for (const path of changes.keys()) choose(snapshotOwner(path) ?? "", "its snapshot changed");
   const spread = spreadEdits(code, editsOf(evidence), proof !== null);
   for (const [test, cause] of reach.loaders(spread.whole)) choose(test, `it reaches ${cause}`);
+  // The runner itself uses what a set-up file exports.
+  const exportedToRunner = new Map([...spread.exporting].filter(([path]) => suite.setup.includes(path)));
+  for (const [test, cause] of reach.above(exportedToRunner)) choose(test, `its set-up reaches ${cause}`);
   for (const [path, functions] of spread.functions) {
     for (const { name, cause } of functions) {
       const why = `it ran ${name} in ${path}${cause === path ? "" : `, which uses ${cause}`}`;

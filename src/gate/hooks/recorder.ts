@@ -139,6 +139,8 @@ function access(absolute: string, how: Access): void {
   }
   const trace = current ?? runner;
   const byProject = stack.some(({ file }) => isProjectFile(file));
+  // git does not hold an env file, so only the record can show that one has appeared.
+  if (!current && /\/\.env[^/]*$/.test(absolute)) for (const path of paths) runner.shared.add(path);
   if (!current && !byProject && !isInstalled && (how !== "read" || DISCOVERY.test(nearest))) return;
   if (how === "walk") trace.unseen ??= `walks ${paths[0]}`;
   if (isLoader && how !== "read") return;

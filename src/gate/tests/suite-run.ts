@@ -98,7 +98,7 @@ export class SuiteRun {
         found.whole ??
         (loadsMore
           ? "NODE_OPTIONS loads code"
-          : own(found.tests).length < tests.length
+          : tests.some((test) => test.startsWith("../"))
             ? "it has tests outside the project"
             : null),
       tests,

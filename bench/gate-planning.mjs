@@ -1,0 +1,73 @@
+// Times what the gate does before a test runs, in generated repositories of growing size, with and without a proof.
+//   npm run bench:planning -- [test files...]
+// No runner is started: the proof is the one that these files would leave.
+import { mkdirSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "rolldown";
+import { Sandbox } from "./gate/repositories.mjs";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const built = join(root, "node_modules/.cache/gate-planning");
+mkdirSync(built, { recursive: true });
+await build({
+  cwd: root,
+  input: { plan: "src/gate/tests/plan.ts", ground: "src/gate/ground.ts", graph: "src/gate/graph/graph.ts", git: "src/system/git.ts", commits: "src/system/git-commits.ts", write: "src/system/write.ts" },
+  platform: "node",
+  external: [/^oxc-/, "fs-native-extensions"],
+  resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
+  transform: { target: "node20" },
+  output: { dir: built, format: "cjs", entryFileNames: "[name].cjs", chunkFileNames: "[name]-[hash].cjs" },
+});
+const load = createRequire(`${built}/`);
+const { Planner, stepKey, FactsCache, filesOf, readCache, Git, workingTree, writeJson } = Object.assign(
+  {},
+  ...["plan", "ground", "graph", "git", "commits", "write"].map((name) => load(`./${name}.cjs`)),
+);
+
+/** Modules in folders of 20. Each imports the first of its folder, and has one test file. */
+const moduleAt = (index) => `src/${Math.floor(index / 20)}/m${index}.js`;
+const testAt = (index) => moduleAt(index).replace(".js", ".test.js");
+const firstOf = (index) => index - (index % 20);
+const textOf = (index, value) =>
+  index % 20 === 0 ? `export function f${index}x() { return ${value}; }` : `import { f${firstOf(index)}x } from "./m${firstOf(index)}.js";\nexport function f${index}x() { return f${firstOf(index)}x(); }`;
+
+for (const size of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [5000, 50_000]) {
+  const sandbox = new Sandbox();
+  const indexes = Array.from({ length: size }, (_, index) => index);
+  sandbox.git("init", "--quiet");
+  for (const index of indexes)
+    sandbox.write({ [moduleAt(index)]: textOf(index, 1), [testAt(index)]: [`import { f${index}x } from "./m${index}.js";`, `f${index}x()`] });
+  sandbox.commit();
+  const base = sandbox.git("rev-parse", "HEAD");
+  const suite = { tests: indexes.map(testAt), setup: [], config: [], aliases: [], shared: false, checksTypes: false, foreign: null, whole: null };
+  const run = { step: { dir: ".", written: [], env: {} }, root: sandbox.repo, version: "", describe: async () => suite };
+  const loaders = (index) => [{ idle: [], tests: index % 20 === 0 ? indexes.slice(index, index + 20) : [index] }];
+  const loads = Object.fromEntries(indexes.flatMap((index) => [[moduleAt(index), loaders(index)], [testAt(index), [{ idle: [], tests: [index] }]]]));
+  const record = { tests: suite.tests.map((file) => ({ file, ms: 1 })), loads, reads: {}, shared: [], unseen: null };
+  const proofFile = join(sandbox.root, "proof.json");
+  writeJson(proofFile, { suites: { [stepKey(run.step)]: { suite, tree: base, version: "", durations: {}, record, states: {} } } });
+  sandbox.write({ [moduleAt(0)]: textOf(0, 2) });
+
+  for (const mode of ["cold, no proof", "warm, no proof", "warm, with a proof"]) {
+    const [began, used] = [performance.now(), process.cpuUsage()];
+    const git = new Git(sandbox.repo, sandbox.env);
+    const tree = await workingTree(git);
+    const ground = {
+      gate: { git },
+      base,
+      tree,
+      files: await filesOf(git, tree),
+      facts: new FactsCache(join(sandbox.root, "graph.json")),
+      proof: mode.includes("with") ? readCache(proofFile) : null,
+      variables: new Set(),
+    };
+    const { selection } = await new Planner(ground, [run], tree).plan(run);
+    const { user, system } = process.cpuUsage(used);
+    const times = `${Math.round(performance.now() - began)} ms wall, ${Math.round((user + system) / 1000)} ms CPU outside git`;
+    console.log(`${size} test files, ${mode}: ${times}; chose ${selection.reasons.size}`);
+  }
+  sandbox.remove();
+}
+rmSync(built, { recursive: true });

@@ -1,0 +1,19 @@
+// A slice of `npm run bench:mutations`: each kind of hidden dependency, and each runner.
+import { expect, test } from "vitest";
+import { FAULTS } from "../../bench/gate/faults.mjs";
+import { tryFault } from "../../bench/gate/repositories.mjs";
+
+test.each([
+  ["vitest", "reads a comment in its source"],
+  ["vitest", "has a config that reads a doc"],
+  ["jest", "lists a folder"],
+  ["jest", "goes through an alias"],
+  ["node", "starts Node with no environment"],
+  ["node", "meets a file that shadows a folder"],
+  ["node", "imports the build's output"],
+  ["node", "uses what a function did at load"],
+  ["mocha", "has a posttest"],
+  ["mocha", "shares a module's state"],
+])("under %s, the gate is red on a test that %s", async (runner, name) => {
+  expect(await tryFault(FAULTS[name], runner)).toEqual({ full: true, withProof: true, withoutProof: true });
+});

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { cautionsFor } from "../../src/core/cautions.ts";
+import { shareOf } from "../../src/core/reach/shards.ts";
+import { stepsOf } from "../../src/core/steps/steps.ts";
+import { canNarrow } from "../../src/core/steps/tools.ts";
+
+const member = (name, needs = []) => ({ dir: `packages/${name}`, name, scripts: { test: "vitest run" }, needs });
+const members = [member("app", ["lib"]), member("lib")];
+
+function unfolded(scripts, tasks = { test: { dependsOn: ["^build"] } }) {
+  const root = { dir: ".", scripts, needs: [] };
+  const packages = new Map([root, ...members].map((one) => [one.dir, one]));
+  const steps = stepsOf("npm run test", { packages, members, runsScriptsItsOwnWay: false, tasks: { turbo: tasks, nx: tasks } });
+  return canNarrow(steps) ? steps.map(({ dir, words }) => `${dir}: ${words.join(" ")}`) : "whole";
+}
+
+const inBoth = ["packages/lib: vitest run", "packages/app: vitest run"];
+
+test.each([
+  [{ test: "vitest --coverage" }, [".: vitest --coverage"]],
+  [{ test: "cross-env TZ=UTC npx jest --ci" }, [".: jest --ci"]],
+  [{ pretest: "tsc", test: "npm run unit -- --exit", unit: "mocha" }, [".: tsc", ".: mocha --exit"]],
+  [{ test: "cd server && node --test t/*.js && eslint ." }, ["server: node --test t/*.js", "server: eslint ."]],
+  [{ test: "pnpm -r test" }, inBoth],
+  [{ test: "pnpm --filter './packages/*' run test" }, inBoth],
+  [{ test: "npm test --workspaces" }, inBoth.toReversed()],
+  [{ test: "turbo run test" }, [".: turbo run build", ...inBoth]],
+  [{ test: "nx run-many -t test" }, [".: nx run-many -t build", ...inBoth]],
+])("%j is understood", (scripts, steps) => expect(unfolded(scripts)).toEqual(steps));
+
+test.each([
+  "vitest run | tee log",
+  "vitest run || true",
+  "vitest run; echo done",
+  "vitest run $FILES",
+  "vitest run --coverage.thresholds.lines=90",
+  "vitest run --reporter=junit",
+  "node migrate.js && vitest run",
+  "jest && node check-coverage.js",
+  "jest --onlyChanged",
+  "c8 mocha",
+  "node --test --experimental-test-coverage",
+  "export A=1 && jest",
+  "pnpm -r test --bail",
+  "pnpm --filter ...app test",
+  "turbo run test --filter=app",
+  "pytest",
+])("`%s` runs whole", (line) => expect(unfolded({ test: line })).toBe("whole"));
+
+test("a task that waits on more than a build runs whole", () => {
+  expect(unfolded({ test: "turbo run test" }, { test: { dependsOn: ["db:seed"] } })).toBe("whole");
+});
+
+test("shards hold every file once, and about the same time each", () => {
+  const durations = new Map(Object.entries({ a: 9000, b: 5000, c: 4000, d: 100 }));
+  const shares = [1, 2].map((index) => shareOf(["d", "c", "new", "b", "a"], durations, { index, count: 2 }));
+  expect(shares).toEqual([["a", "c"], ["b", "new", "d"]]);
+});
+
+test("a test that moves is not reported as deleted, and one of two namesakes is", () => {
+  const [moved, twin] = ["moved", "twin"].map((name) => ({ name, mode: "runs" }));
+  const files = [
+    { path: "a", before: [moved, twin, twin], after: [twin] },
+    { path: "b", before: null, after: [moved] },
+  ];
+  expect(cautionsFor(files)).toEqual(['It deletes or renames 1 test in a: "twin".']);
+});
