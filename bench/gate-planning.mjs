@@ -13,7 +13,14 @@ const built = join(root, "node_modules/.cache/gate-planning");
 mkdirSync(built, { recursive: true });
 await build({
   cwd: root,
-  input: { plan: "src/gate/tests/plan.ts", ground: "src/gate/ground.ts", graph: "src/gate/graph/graph.ts", git: "src/system/git.ts", commits: "src/system/git-commits.ts", write: "src/system/write.ts" },
+  input: {
+    plan: "src/gate/tests/plan.ts",
+    ground: "src/gate/ground.ts",
+    graph: "src/gate/graph/graph.ts",
+    git: "src/system/git.ts",
+    commits: "src/system/git-commits.ts",
+    write: "src/system/write.ts",
+  },
   platform: "node",
   external: [/^oxc-/, "fs-native-extensions"],
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
@@ -31,23 +38,49 @@ const moduleAt = (index) => `src/${Math.floor(index / 20)}/m${index}.js`;
 const testAt = (index) => moduleAt(index).replace(".js", ".test.js");
 const firstOf = (index) => index - (index % 20);
 const textOf = (index, value) =>
-  index % 20 === 0 ? `export function f${index}x() { return ${value}; }` : `import { f${firstOf(index)}x } from "./m${firstOf(index)}.js";\nexport function f${index}x() { return f${firstOf(index)}x(); }`;
+  index % 20 === 0
+    ? `export function f${index}x() { return ${value}; }`
+    : `import { f${firstOf(index)}x } from "./m${firstOf(index)}.js";\nexport function f${index}x() { return f${firstOf(index)}x(); }`;
 
 for (const size of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [5000, 50_000]) {
   const sandbox = new Sandbox();
   const indexes = Array.from({ length: size }, (_, index) => index);
   sandbox.git("init", "--quiet");
   for (const index of indexes)
-    sandbox.write({ [moduleAt(index)]: textOf(index, 1), [testAt(index)]: [`import { f${index}x } from "./m${index}.js";`, `f${index}x()`] });
+    sandbox.write({
+      [moduleAt(index)]: textOf(index, 1),
+      [testAt(index)]: [`import { f${index}x } from "./m${index}.js";`, `f${index}x()`],
+    });
   sandbox.commit();
   const base = sandbox.git("rev-parse", "HEAD");
-  const suite = { tests: indexes.map(testAt), setup: [], config: [], aliases: [], shared: false, checksTypes: false, foreign: null, whole: null };
-  const run = { step: { dir: ".", written: [], env: {} }, root: sandbox.repo, version: "", describe: async () => suite };
+  const suite = {
+    tests: indexes.map(testAt),
+    setup: [],
+    config: [],
+    aliases: [],
+    shared: false,
+    checksTypes: false,
+    foreign: null,
+    whole: null,
+  };
+  const run = {
+    step: { dir: ".", written: [], env: {} },
+    root: sandbox.repo,
+    version: "",
+    describe: async () => suite,
+  };
   const loaders = (index) => [{ idle: [], tests: index % 20 === 0 ? indexes.slice(index, index + 20) : [index] }];
-  const loads = Object.fromEntries(indexes.flatMap((index) => [[moduleAt(index), loaders(index)], [testAt(index), [{ idle: [], tests: [index] }]]]));
+  const loads = Object.fromEntries(
+    indexes.flatMap((index) => [
+      [moduleAt(index), loaders(index)],
+      [testAt(index), [{ idle: [], tests: [index] }]],
+    ]),
+  );
   const record = { tests: suite.tests.map((file) => ({ file, ms: 1 })), loads, reads: {}, shared: [], unseen: null };
   const proofFile = join(sandbox.root, "proof.json");
-  writeJson(proofFile, { suites: { [stepKey(run.step)]: { suite, tree: base, version: "", durations: {}, record, states: {} } } });
+  writeJson(proofFile, {
+    suites: { [stepKey(run.step)]: { suite, tree: base, version: "", durations: {}, record, states: {} } },
+  });
   sandbox.write({ [moduleAt(0)]: textOf(0, 2) });
 
   for (const mode of ["cold, no proof", "warm, no proof", "warm, with a proof"]) {

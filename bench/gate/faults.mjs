@@ -236,10 +236,28 @@ export const FAULTS = {
       jest: { "jest.config.json": `{ "setupFilesAfterEnv": ["./setup.js"] }` },
     },
   },
-  "has a root hook": { ...hidden("", "globalThis.n === 1", { "hooks.js": `import { f } from "./src/m.js"; import "./src/aside.js"; export const mochaHooks = { beforeAll() { globalThis.n = f(); } };` }), options: { mocha: "--require ./hooks.js" }, runners: ["mocha"] },
-"has a mock by convention": { ...hidden(`import { vi } from "vitest"; import { f } from "../src/n.js"; vi.mock("../src/n.js");`, "f() === 1", { "src/n.js": two, "src/__mocks__/n.js": `export { f } from "../m.js";` }), runners: ["vitest"] },
-"meets a new env file": { files: { ".gitignore": "node_modules\n.env\n" }, test: ["", "!import.meta.env.VITE_OFF"], edit: { ".env": "VITE_OFF=1", "README.md": "Hello again" }, runners: ["vitest"], proved: true },
-"has a global setup": {
+  "has a root hook": {
+    ...hidden("", "globalThis.n === 1", {
+      "hooks.js": `import { f } from "./src/m.js"; import "./src/aside.js"; export const mochaHooks = { beforeAll() { globalThis.n = f(); } };`,
+    }),
+    options: { mocha: "--require ./hooks.js" },
+    runners: ["mocha"],
+  },
+  "has a mock by convention": {
+    ...hidden(`import { vi } from "vitest"; import { f } from "../src/n.js"; vi.mock("../src/n.js");`, "f() === 1", {
+      "src/n.js": two,
+      "src/__mocks__/n.js": `export { f } from "../m.js";`,
+    }),
+    runners: ["vitest"],
+  },
+  "meets a new env file": {
+    files: { ".gitignore": "node_modules\n.env\n" },
+    test: ["", "!import.meta.env.VITE_OFF"],
+    edit: { ".env": "VITE_OFF=1", "README.md": "Hello again" },
+    runners: ["vitest"],
+    proved: true,
+  },
+  "has a global setup": {
     ...hidden("", `process.env.N === "1"`, {
       "global.js": `import { f } from "./src/m.js"; export default () => { process.env.N = String(f()); };`,
     }),

@@ -7,14 +7,23 @@ function weighed(before, after) {
   const edit = compareOutlines(outlineOf("a.ts", before), outlineOf("a.ts", after));
   if (edit.kind !== "parts") return edit.kind;
   const { names, bodies, exports, loads } = edit;
-  const parts = [names.map((name) => `name ${name}`), bodies.map(({ name }) => `body ${name}`), exports.map((name) => `export ${name}`), loads.map((name) => `load ${name}`)];
+  const parts = [
+    names.map((name) => `name ${name}`),
+    bodies.map(({ name }) => `body ${name}`),
+    exports.map((name) => `export ${name}`),
+    loads.map((name) => `load ${name}`),
+  ];
   return [...new Set(parts.flat())].join(", ") || "types";
 }
 
 test.each([
   ["function f() {}", "/** Docs. */\nfunction f() {\n}", "comments"],
   ["function f(a) { return a; }", "type T = 1; function f<U>(a?: T): U { return a! as U; }", "types"],
-  ["export function f(a) {}", "import type { T } from './t'; export function f(a: 1): void; export function f(a) {}", "types"],
+  [
+    "export function f(a) {}",
+    "import type { T } from './t'; export function f(a: 1): void; export function f(a) {}",
+    "types",
+  ],
   ["function f() { return 1; }", "function f() { return 2; }", "body f"],
   ["class A { get x() { return 1; } #y() {} }", "class A { get x() { return 2; } #y() { 1; } }", "body get x, body y"],
   ["const f = (a) => a.b;", "const f = (a) => a?.b;", "body f"],
@@ -24,7 +33,11 @@ test.each([
   ["class A { declare x: 1; }", "class A { x: 1; }", "name A"],
   ["class A { constructor(x) {} }", "class A { constructor(private x) {} }", "name A"],
   ["export { a } from './a';", "export { a } from './a'; export { b } from './b';", "export b, load ./b"],
-  ["import { T } from './t'; const f = () => T;", "import { T } from './t'; const f = () => 1 as T;", "body f, load ./t"],
+  [
+    "import { T } from './t'; const f = () => T;",
+    "import { T } from './t'; const f = () => 1 as T;",
+    "body f, load ./t",
+  ],
   ["const n = f(1);", "const n = f(2);", "whole"],
   ["const n = 1;", "const n = window;", "whole"],
   ["import './a'; import './b';", "import './b'; import './a';", "whole"],
@@ -36,13 +49,26 @@ test.each([
   ["function f() {}", "function f() { let a; let a; }", "whole"],
 ])("%s to %s is an edit to: %s", (before, after, kind) => expect(weighed(before, after)).toBe(kind));
 
-test.each(["import(name)", "require(a + b)", "const load = require", "import.meta.glob('./*')", "eval(code)", "not code ("])(
-  "`%s` may load anything",
-  (text) => expect(javascriptFacts("a.js", text).blind).toBe(true),
-);
+test.each([
+  "import(name)",
+  "require(a + b)",
+  "const load = require",
+  "import.meta.glob('./*')",
+  "eval(code)",
+  "not code (",
+])("`%s` may load anything", (text) => expect(javascriptFacts("a.js", text).blind).toBe(true));
 
 test("plain requests are all found", () => {
-  const facts = javascriptFacts("a.ts", "import type { T } from 't'; export * from 's'; require('r').go(); vi.mock('m'); import(`d`);");
+  const facts = javascriptFacts(
+    "a.ts",
+    "import type { T } from 't'; export * from 's'; require('r').go(); vi.mock('m'); import(`d`);",
+  );
   expect(facts.blind).toBeUndefined();
-  expect(facts.requests.map(({ specifier, kind }) => `${specifier} ${kind}`)).toEqual(["t types", "s static", "r dynamic", "m dynamic", "d dynamic"]);
+  expect(facts.requests.map(({ specifier, kind }) => `${specifier} ${kind}`)).toEqual([
+    "t types",
+    "s static",
+    "r dynamic",
+    "m dynamic",
+    "d dynamic",
+  ]);
 });

@@ -27,34 +27,50 @@ const LIBRARY = {
   "t/x/t/f.test.js": [`import { g } from "../../../src/index.js";`, "g() === 2"],
 };
 
-test.each(["vitest", "jest", "node"])("%s runs what uses an edit, and with a proof only what ran it", async (runner) => {
-  const sandbox = generate(runner, { files: LIBRARY });
-  const edit = { "src/m.js": source("2 - 1"), ".wayari/channels/a.json": {} };
-  const unproved = await gateWith(sandbox, edit);
-  expect(ran(unproved)).toEqual(["t/f.test.js", "t/g.test.js"]);
-  expect(unproved.tests).toMatchObject({ files: { ran: 2, total: 4 }, note: "2 of 4 test files ran, reached from 1 changed path" });
-  await sandbox.prove();
-  expect(ran(await gateWith(sandbox, edit))).toEqual(["t/f.test.js"]);
-  const docs = await gateWith(sandbox, { "README.md": "More" });
-  expect(verdicts(docs)).toEqual(["unchanged", "unchanged", "unchanged"]);
-  expect(docs.tests.note).toContain("last answer was pass");
-});
+test.each(["vitest", "jest", "node"])(
+  "%s runs what uses an edit, and with a proof only what ran it",
+  async (runner) => {
+    const sandbox = generate(runner, { files: LIBRARY });
+    const edit = { "src/m.js": source("2 - 1"), ".wayari/channels/a.json": {} };
+    const unproved = await gateWith(sandbox, edit);
+    expect(ran(unproved)).toEqual(["t/f.test.js", "t/g.test.js"]);
+    expect(unproved.tests).toMatchObject({
+      files: { ran: 2, total: 4 },
+      note: "2 of 4 test files ran, reached from 1 changed path",
+    });
+    await sandbox.prove();
+    expect(ran(await gateWith(sandbox, edit))).toEqual(["t/f.test.js"]);
+    const docs = await gateWith(sandbox, { "README.md": "More" });
+    expect(verdicts(docs)).toEqual(["unchanged", "unchanged", "unchanged"]);
+    expect(docs.tests.note).toContain("last answer was pass");
+  },
+);
 
 test("doubt runs everything: no change, --full, a file that nothing explains, a red trunk", async () => {
   const sandbox = generate("node", { files: LIBRARY });
   const everything = { ran: 4, total: 4 };
   expect((await gateWith(sandbox, {})).tests.files).toEqual(everything);
-  expect((await gateWith(sandbox, { "README.md": "More" }, "--full")).tests).toMatchObject({ verdict: "pass", files: everything });
+  expect((await gateWith(sandbox, { "README.md": "More" }, "--full")).tests).toMatchObject({
+    verdict: "pass",
+    files: everything,
+  });
   await sandbox.prove();
-  expect((await gateWith(sandbox, { "rates.csv": "1" })).tests.note).toContain("4 of 4 test files ran: nothing explains rates.csv");
+  expect((await gateWith(sandbox, { "rates.csv": "1" })).tests.note).toContain(
+    "4 of 4 test files ran: nothing explains rates.csv",
+  );
   const shards = [];
-  for (const shard of ["1/2", "2/2"]) shards.push(...ran(await gateWith(sandbox, { "rates.csv": "1" }, "--shard", shard)));
+  for (const shard of ["1/2", "2/2"])
+    shards.push(...ran(await gateWith(sandbox, { "rates.csv": "1" }, "--shard", shard)));
   expect([shards.length, new Set(shards).size]).toEqual([4, 4]);
   expect(await sandbox.gate(["--shard", "3/2"])).toMatchObject({ status: "error", reason: "bad-shard" });
 
   sandbox.commit({ "src/m.js": source("0") });
   expect((await sandbox.gate(["--trunk"])).reason).toBe("gate-red");
-  expect((await gateWith(sandbox, { "README.md": "More" })).tests).toMatchObject({ verdict: "fail", files: everything, alreadyRed: true });
+  expect((await gateWith(sandbox, { "README.md": "More" })).tests).toMatchObject({
+    verdict: "fail",
+    files: everything,
+    alreadyRed: true,
+  });
   expect((await gateWith(sandbox, { "src/m.js": source() })).status).toBe("ok");
 });
 
@@ -92,7 +108,9 @@ test("a flaky file passes only when it also fails at the base", async () => {
 
 test("a green names the tests that were deleted, skipped or narrowed, and what the new ones do at the base", async () => {
   const head = `import assert from "node:assert"; import { test } from "node:test"; import { f } from "../src/m.js";\n`;
-  const sandbox = generate("node", { files: { ...LIBRARY, "t/old.test.js": `${head}test("a", () => {}); test("b", () => {}); test("c", () => {});` } });
+  const sandbox = generate("node", {
+    files: { ...LIBRARY, "t/old.test.js": `${head}test("a", () => {}); test("b", () => {}); test("c", () => {});` },
+  });
   const { data } = await gateWith(sandbox, {
     "src/m.js": source("arguments.length + 1"),
     "t/old.test.js": `${head}test.skip("a", () => {}); test.only("b", () => {});`,
@@ -122,5 +140,8 @@ test("a typecheck that starts from the trunk's still finds an error in a file th
   await sandbox.prove();
   expect((await sandbox.run("sh", ["-c", "ls ~/.wayari/repositories/*/proofs/*"])).stdout).toContain(".tsbuildinfo");
   for (const _ of ["once", "again"])
-    expect((await gateWith(sandbox, { "types/a.ts": `export const a = "1";` })).typecheck).toMatchObject({ verdict: "fail", output: expect.stringContaining("b.ts") });
+    expect((await gateWith(sandbox, { "types/a.ts": `export const a = "1";` })).typecheck).toMatchObject({
+      verdict: "fail",
+      output: expect.stringContaining("b.ts"),
+    });
 });

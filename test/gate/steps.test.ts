@@ -10,7 +10,12 @@ const members = [member("app", ["lib"]), member("lib")];
 function unfolded(scripts, tasks = { test: { dependsOn: ["^build"] } }) {
   const root = { dir: ".", scripts, needs: [] };
   const packages = new Map([root, ...members].map((one) => [one.dir, one]));
-  const steps = stepsOf("npm run test", { packages, members, runsScriptsItsOwnWay: false, tasks: { turbo: tasks, nx: tasks } });
+  const steps = stepsOf("npm run test", {
+    packages,
+    members,
+    runsScriptsItsOwnWay: false,
+    tasks: { turbo: tasks, nx: tasks },
+  });
   return canNarrow(steps) ? steps.map(({ dir, words }) => `${dir}: ${words.join(" ")}`) : "whole";
 }
 
@@ -54,7 +59,10 @@ test("a task that waits on more than a build runs whole", () => {
 test("shards hold every file once, and about the same time each", () => {
   const durations = new Map(Object.entries({ a: 9000, b: 5000, c: 4000, d: 100 }));
   const shares = [1, 2].map((index) => shareOf(["d", "c", "new", "b", "a"], durations, { index, count: 2 }));
-  expect(shares).toEqual([["a", "c"], ["b", "new", "d"]]);
+  expect(shares).toEqual([
+    ["a", "c"],
+    ["b", "new", "d"],
+  ]);
 });
 
 test("a test that moves is not reported as deleted, and one of two namesakes is", () => {

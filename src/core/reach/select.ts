@@ -151,7 +151,8 @@ function reasonForAll(evidence: Evidence, reach: Reach): string | null {
   for (const [path, { status }] of changes) {
     // A compiler that checks types reads every source file, and the graph knows which test files need each.
     const isForTypes = suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.paths.has(path);
-    if (isToolSetting(path) || config.has(path) || (shared.has(path) && !isForTypes)) return `${path} is an input of the runner`;
+    if (isToolSetting(path) || config.has(path) || (shared.has(path) && !isForTypes))
+      return `${path} is an input of the runner`;
     if (isDoc(path)) continue;
     if (status !== "modified" && configIsOpen) return `the runner's config may look for ${path}`;
     if (suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.outline(path) === null)
