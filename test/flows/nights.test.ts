@@ -71,9 +71,10 @@ test("a clock or cap that could not be kept is refused before anything is made",
   const paid = await factory.start();
   expect(await factory.marked(`key-${paid.id}`)).toBe("key=marker-key-of-the-person");
   await factory.until(paid.id, "ready");
+  // The builder and the reviewer.
   expect(await factory.wayari(["cost"])).toMatchObject({
     message: expect.stringContaining("1 channel: unknown."),
-    data: { total: { amount: null, unknownShifts: 1 } },
+    data: { total: { amount: null, unknownShifts: 2 } },
   });
 
   await factory.ok(["plan", "max20"]);
