@@ -11,9 +11,10 @@ const FINISHED = "(?:done|finished|completed|fixed|solved|implemented|passed|suc
 const HEDGE = "(?:(?:me|us|about|around|roughly|only|just|under|over|nearly|approximately|less than|a total of) |~)*";
 
 const CLAIMS = [
-  String.raw`(?:^|\b(?:I|we|(?:this|the|my|our)(?: whole)? ${WORK}) |^(?:it|this|that) )(?:\w+ )?(?:took|spent|cost|used|needed|burned|required|made|worked for) ${HEDGE}${MEASURE}`,
+  String.raw`(?:^|\b(?:I|we|(?:this|the|my|our)(?: whole)? ${WORK}) |^(?:it|this|that) )(?:\w+ )?(?:took|spent|cost|used|needed|burned|required|worked for) ${HEDGE}${MEASURE}`,
   String.raw`\b${FINISHED}(?: \w+)? (?:in|after|within|for) ${HEDGE}${MEASURE}`,
   String.raw`\b${FINISHED}(?: \w+)? (?:on|at) (?:the|my|our) \w+ (?:try|attempt)\b`,
+  String.raw`\b(?:I|we) (?:made|tried) ${HEDGE}${NUMBER} (?:attempts|tries|times)\b`,
   String.raw`\b(?:my|our) \w+ (?:try|attempt)\b|\battempt \d+ of \d+|^after ${MEASURE},? (?:I|we)\b`,
   String.raw`^(?:total |estimated )?(?:cost|spend|time(?: spent| taken)?|duration|elapsed|attempts|tokens(?: used)?)(?::| was| is) ${HEDGE}[$€£]?\d`,
 ].map((pattern) => new RegExp(pattern, "i"));

@@ -64,14 +64,17 @@ async function awaitChecks(context: ChannelContext, order: MergeOrder): Promise<
   }
 }
 
-/** What only the last moment can tell of a grant. */
-async function requireGrant(context: ChannelContext, forge: Forge, pr: PullRequest, head: string): Promise<void> {
+/** What may have changed while the merge was gated, and that no forge would refuse. */
+async function lastLook(context: ChannelContext, forge: Forge, pr: PullRequest, order: MergeOrder): Promise<void> {
   const { channel, git } = context;
-  const { id } = channel;
+  const { id, step } = channel;
   const tip = await git.findCommit(`refs/heads/${channelBranch(id)}`);
-  if (tip && tip !== head) throw new Refused(headMoved(id, head, tip, `wayari ship ${id}`));
+  if (tip && tip !== order.head && step === "ready")
+    throw new Refused(headMoved(id, order.head, tip, `wayari ship ${id}`));
+  if (!order.granted) return;
   if (unansweredComments({ ...channel, comments: await noteComments(context, forge, pr) }).length > 0)
     refuse("comments", "A review has come in, so nothing merged.", `wayari review ${id}`);
+  if (!isGranted(channel, Date.now())) throw new Refused(grantEnded(channel));
 }
 
 async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promise<void> {
@@ -110,8 +113,7 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
       justGated = together;
       continue;
     }
-    if (order.granted) await requireGrant(context, forge, pr, order.head);
-    if (order.granted && !isGranted(channel, Date.now())) throw new Refused(grantEnded(channel));
+    await lastLook(context, forge, pr, order);
     signal.throwIfAborted();
     const queue = view.queue === "required";
     // A call that failed may still have gone through, so the forge's own account decides.

@@ -2,16 +2,16 @@
 
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { worktreeOf } from "../core/channel.ts";
+import { worktreeOf, type Channel } from "../core/channel.ts";
 import { ok } from "../core/envelope.ts";
-import { placeOf, SEVERITIES } from "../core/findings.ts";
+import { placeOf, SEVERITIES, type PinnedFinding } from "../core/findings.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { isAuthor, type Finding } from "../core/review.ts";
+import { isAuthor, standingFindings, type Finding } from "../core/review.ts";
 import { count } from "../core/text.ts";
-import { pinFinding } from "../knowledge/findings.ts";
+import { findingsOf, pinFinding, resolveFinding } from "../knowledge/findings.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { handIn, liveShiftOf } from "./done.ts";
-import { defineVerb, described, optionalText, prose } from "./verb.ts";
+import { defineVerb, described, optionalText, prose, type Call } from "./verb.ts";
 
 const MOST_FINDINGS = 50;
 const LONGEST_FINDING = 4000;
@@ -86,6 +86,16 @@ export const finding = defineVerb({
   },
 });
 
+/** What an earlier review of this channel pinned, and this one did not file again. */
+function unpinMended({ home }: Call, channel: Channel, head: string): void {
+  const { id, repository } = channel;
+  const nameOf = (one: PinnedFinding | Finding): string => `${placeOf(one)} ${one.text}`;
+  const standing = new Set(standingFindings(channel, head).map(nameOf));
+  for (const pinned of findingsOf(home, repository))
+    if (pinned.by === "a reviewer" && pinned.channel === id && !standing.has(nameOf(pinned)))
+      resolveFinding(home, repository, pinned);
+}
+
 export const done = defineVerb({
   runsIn: "daemon",
   input: { summary: z.optional(prose("What you made of the change, in a sentence or two.")) },
@@ -94,6 +104,8 @@ export const done = defineVerb({
     if (isAuthor(channel, shift.member))
       refuse("reviewer-is-author", `${shift.member} wrote part of this change, so cannot sign it off.`);
     await (await import("../shift/reading.ts")).requireUntouched(call.factory.context(channel.id, call.signal), shift);
-    return handIn(call, { kind: "reviewed", summary }, shift.startCommit);
+    const answer = handIn(call, { kind: "reviewed", summary }, shift.startCommit);
+    unpinMended(call, call.factory.channel(channel.id), shift.startCommit);
+    return answer;
   },
 });

@@ -62,10 +62,12 @@ test("a pull request is a draft until its review ends, and a proved blocking fin
   expect(read.message).toMatch(/^.*\n.*\n\nNeeds your attention\n {2}blocking answer.txt:1: It hedges/);
   expect(read.message.split("\n").length).toBeLessThan(30);
   expect(github.pulls[0].body).toMatch(/Needs attention[^]*It hedges[^]*Wrote the answer\.\n/);
+  expect((await factory.ok(["findings"])).findings).toHaveLength(2);
   factory.signal("second-go");
 
   await factory.until(id, "ready");
   expect((await factory.ok(["review", id])).findings).toEqual([]);
+  expect((await factory.ok(["findings"])).findings).toEqual([]);
   expect(starts(factory, id)[2].routing).toContain("follow-up");
   await eventually(() => github.comments.at(-1).body.match(/pull request ready/g)?.length === 2);
   expect(github.comments).toMatchObject([{ body: expect.stringMatching(/Mine$/) }, { author: "person" }]);
