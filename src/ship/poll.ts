@@ -12,6 +12,7 @@ import type { Forge, Pulse } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { readChannel } from "../store/channels.ts";
 import { mergeTrees } from "../system/git-commits.ts";
 
 /** How many polls a job that was run again may go on showing its first result. */
@@ -62,9 +63,14 @@ async function lookInto(context: ChannelContext, forge: Forge, pr: PullRequest):
   const view = await forge.view(pr, channelBranch(id));
   if (signal.aborted) return false;
   if (noteIfMerged(context, view) || step !== "ready" || hold || !readyHead) return true;
-  const holdFor = (reason: string, message: string, ...next: string[]): true => {
-    record({ type: "held", hold: { reason, message, next } });
-    return true;
+  // A person may have shipped it again while the forge was answering.
+  const isAsItWas = (): boolean => {
+    const now = readChannel(context.home, id);
+    return now.step === "ready" && now.notices === channel.notices && !now.mergeOrder;
+  };
+  const holdFor = (reason: string, message: string, ...next: string[]): boolean => {
+    if (isAsItWas()) record({ type: "held", hold: { reason, message, next } });
+    return false;
   };
   const [ship, archive] = [`wayari ship ${id}`, `wayari archive ${id}`];
   if (view.state === "closed") return holdFor("pr-closed", `${pr.url} was closed without merging.`, archive, ship);
@@ -78,7 +84,9 @@ async function lookInto(context: ChannelContext, forge: Forge, pr: PullRequest):
 
   const [conflict, checks] = [await conflictOf(context, forge, view), await redChecks(context, forge, view)];
   const trouble = conflict || checks?.length ? { conflict, checks: checks ?? [] } : null;
-  if (!isDeepStrictEqual(trouble, channel.trouble)) record({ type: "trouble-seen", head: readyHead, trouble });
+  if (isDeepStrictEqual(trouble, channel.trouble)) return checks !== null;
+  if (!isAsItWas()) return false;
+  record({ type: "trouble-seen", head: readyHead, trouble });
   return checks !== null;
 }
 
