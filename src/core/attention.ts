@@ -19,6 +19,13 @@ export function findingText({ text, cites, proof }: Finding): string {
 export const findingLine = (finding: Finding): string =>
   `${finding.severity} ${placeOf(finding)}: ${findingText(finding)}`;
 
+/** A sentence for each way that a commit deletes, skips or narrows tests. */
+export function testLosses({ gates, inspections }: Channel, head: string): string[] {
+  const paths = inspections[head]?.weakened ?? [];
+  const found = gates.flatMap((run) => (run.head === head && run.testLosses) || []);
+  return [...new Set(found), ...(paths.length > 0 ? [`It deletes or skips tests in ${listed(paths)}.`] : [])];
+}
+
 /** From records alone, so that it can stand in the pull request too. */
 export function shipConcerns(channel: Channel, head: string): string[] {
   const inspection = channel.inspections[head];
@@ -30,7 +37,7 @@ export function shipConcerns(channel: Channel, head: string): string[] {
     ...(wasWanted && !wasReviewed(channel, head) ? [reviewSentence(channel, head)] : []),
     ...findings.filter(({ severity }) => severity === "should-fix").map(findingLine),
     ...(inspection?.missing.length ? [`The goal names ${listed(inspection.missing)}, which the diff lacks.`] : []),
-    ...(inspection?.weakened.length ? [`It deletes or skips tests in ${listed(inspection.weakened)}.`] : []),
+    ...testLosses(channel, head),
     ...(inspection ? uncleanSurfaces(inspection) : []).map(({ name, state, details }) =>
       state === "failed"
         ? `The ${SURFACE_TITLES[name]} could not be compared: ${headline(details.join(" "), 200)}`

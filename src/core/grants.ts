@@ -1,6 +1,7 @@
 /** A person's leave to merge one channel while they are away, and all that must hold before it is used. */
 
 import type { Agenda } from "./agenda.ts";
+import { testLosses } from "./attention.ts";
 import type { Channel } from "./channel.ts";
 import type { Observed } from "./effects.ts";
 import { placeOf } from "./findings.ts";
@@ -59,7 +60,7 @@ export function grantObstacles(channel: Channel): Obstacle[] {
       ? unclean.length > 0 &&
         `The behaviour diff is not clean: ${listed(unclean.map(({ name, state }) => `${SURFACE_TITLES[name]} ${state}`))}.`
       : "No behaviour diff was taken at this commit.",
-    tests: !!inspection?.weakened.length && `It deletes or skips tests in ${listed(inspection.weakened)}.`,
+    tests: testLosses(channel, head).join(" "),
     stack: blocker
       ? `It stacks on ${blocker}, which has not merged.`
       : needsRestack(channel) && "Its blocker has merged, and it has not shipped since.",

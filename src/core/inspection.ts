@@ -15,7 +15,7 @@ export interface Inspection {
   surfaces: Surface[];
   /** What the goal named and the diff lacks. */
   missing: string[];
-  /** The files in which it deletes or skips tests. */
+  /** The files in which it deletes or skips tests, beyond those that the gate reads. */
   weakened: string[];
   /** Names the channel's own change, wherever in its files that sits. */
   patch: string;

@@ -3,8 +3,6 @@
 export interface FilePatch {
   /** After the change, or before it for a file that was deleted. */
   path: string;
-  oldPath: string | null;
-  deleted: boolean;
   added: string[];
   removed: string[];
   /** The first and last line of each hunk, in the new file. */
@@ -25,8 +23,6 @@ export function filePatches(diff: string): FilePatch[] {
       const marked = (mark: string): string[] => lines.flatMap((line) => (line[0] === mark ? line.slice(1) : []));
       return {
         path: path ?? named(/^"?a\/(.+?)"? "?b\//) ?? "",
-        oldPath,
-        deleted: /^deleted file mode /m.test(header),
         added: marked("+"),
         removed: marked("-"),
         hunks: [...body.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].map(([, first, length = "1"]) => [
@@ -40,21 +36,15 @@ export function filePatches(diff: string): FilePatch[] {
 export const isInDiff = (files: readonly FilePatch[], path: string, line: number): boolean =>
   files.some((file) => file.path === path && file.hunks.some(([first, last]) => first <= line && line <= last));
 
-const TEST_FILE = /(?:^|\/)(?:tests?|specs?|__tests__)\/|(?:^|[/._-])(?:tests?|specs?)(?:[._-][^/]*)?\.\w+$/;
-const TEST_CASE =
-  /^\s*(?:(?:it|test)(?:\.\w+)*\s*[(`]|(?:async )?def test|func Test|#\[(?:\w+::)?test\b|@Test\b|it ["'])/;
-const SKIP =
-  /\b(?:it|test|describe|suite|context|t|ctx|this)(?:\.\w+)*\.(?:skip\w*|only|todo|runIf|fails|failing|Skip\w*)\b|\b[xf](?:it|describe|test)\(|\b(?:skip|only|todo): *(?!false)\S|\b(?:pytest|unittest)\.(?:mark\.)?(?:skip|xfail|expectedFailure)|#\[ignore\b|@(?:Disabled|Ignore)\b/;
+const UNPARSED = /\.(?:rs|java|kt|rb)$/;
+const TEST_CASE = /^\s*(?:#\[(?:\w+::)?test\b|@Test\b|it ["']|def test_)/;
+const SKIP = /^\s*(?:#\[ignore\b|@(?:Disabled|Ignore)\b|(?:xit|xdescribe|skip) ["'])/;
 
-/** The files in which a change deletes tests, skips them, or runs only some. */
+/** The files in which a change deletes or skips tests, in the languages whose tests the gate does not read. */
 export function weakenedTests(files: readonly FilePatch[]): string[] {
   const gain = ({ added, removed }: FilePatch, pattern: RegExp): number =>
     added.filter((line) => pattern.test(line)).length - removed.filter((line) => pattern.test(line)).length;
-  return files.flatMap((file) => {
-    const { path, oldPath, deleted } = file;
-    const isTest = TEST_FILE.test(path);
-    if (deleted ? isTest : oldPath && TEST_FILE.test(oldPath) && !isTest) return oldPath ?? path;
-    // Rust keeps its tests beside the code.
-    return (isTest || path.endsWith(".rs")) && (gain(file, TEST_CASE) < 0 || gain(file, SKIP) > 0) ? path : [];
-  });
+  return files
+    .filter((file) => UNPARSED.test(file.path) && (gain(file, TEST_CASE) < 0 || gain(file, SKIP) > 0))
+    .map(({ path }) => path);
 }

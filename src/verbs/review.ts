@@ -46,7 +46,7 @@ function terminalRead(channel: Channel, view: ChannelView, head: string, plan: P
   const crew = unique(shifts.map((shift) => `${shift.member} on ${modelsOf(shift)}`));
   const record = [
     gate && `Gate: ${gateSentence(gate)}${reds > 0 ? ` (${reds} of ${count(gates.length, "gate")} red)` : ""}`,
-    ...gateRemarks(channel, head),
+    ...gateRemarks(channel, head).filter((remark) => !attention.includes(remark)),
     reviewSentence(channel, head),
     inspection && `Behaviour: ${behaviourSentence(inspection)}`,
     followUps.length > 0 && `Followed up on ${followUps.map(followUpCause).join("; then on ")}`,

@@ -52,7 +52,8 @@ const unmet = {
   behaviour: ready({ inspection: { surfaces: [{ name: "checks", state: "changed" }] } }),
   "behaviour that failed": ready({ inspection: { surfaces: [{ name: "help", state: "failed" }] } }),
   "behaviour not taken": ready({ inspection: null }),
-  tests: ready({ inspection: { weakened: ["a.test.ts"] } }),
+  tests: after(ready(), { type: "gated", run: { ...ready().gates[0], stage: "merge", testLosses: ["It skips one."] } }),
+  "tests that the gate does not read": ready({ inspection: { weakened: ["lib.rs"] } }),
   stack: ready({ opening: { after: "goal-0" } }),
 };
 
@@ -178,16 +179,12 @@ const patch = (path, body, header = "") =>
   `diff --git a/${path} b/${path}\n${header}--- a/${path}\n+++ b/${path}\n@@ -3,2 +3,2 @@\n${body}\n`;
 
 test.each([
-  [patch("a.test.ts", "-test('a', f)\n+test('b', f)"), false],
-  [patch("a.ts", "+test.skip('a')"), false],
-  [patch("a.test.ts", "-test('a', f)\n+// gone"), true],
-  [patch("a.test.ts", "-it('a', f)\n+it.skip('a', f)"), true],
-  [patch("a.spec.js", "+describe.only('a', f)"), true],
-  [patch("test_a.py", "+@pytest.mark.skip"), true],
-  [patch("a_test.go", "+\tt.Skip()"), true],
+  [patch("src/lib.rs", "-#[test]\n+#[tokio::test]"), false],
+  [patch("notes.md", "+#[ignore]"), false],
   [patch("src/lib.rs", "+#[ignore]"), true],
-  [patch("tests/a.sh", "-check", "deleted file mode 100644\n"), true],
-  ["diff --git a/a.test.ts b/a.old\nrename from a.test.ts\nrename to a.old\n", true],
+  [patch("src/lib.rs", "-    #[test]"), true],
+  [patch("CartTest.java", "+  @Disabled"), true],
+  [patch("cart_spec.rb", "-  it 'adds' do"), true],
 ])("%j weakens tests: %s", (diff, weakens) => expect(weakenedTests(filePatches(diff))).toHaveLength(Number(weakens)));
 
 test("a line is in the diff only inside a hunk", () => {
