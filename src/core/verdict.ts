@@ -41,6 +41,8 @@ export interface GateResult {
   ms: number;
   /** What a green does not say: tests that the change deleted, skipped or narrowed, and whether new ones fail at the base. */
   cautions?: string[];
+  /** Those of the cautions that tell of tests deleted, skipped or narrowed. */
+  testLosses?: string[];
 }
 
 export function failedChecks({ checks }: Pick<GateResult, "checks">): CheckResult[] {

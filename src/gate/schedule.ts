@@ -218,6 +218,7 @@ export async function runSchedule(ground: Ground, plan: readonly Check[]): Promi
     testFiles.filter(addsTests).map(({ path }) => path),
   );
   const checks = await schedule.run();
-  const cautions = [...cautionsFor(testFiles), ...schedule.cautions];
-  return { checks, ...(cautions.length > 0 && { cautions }) };
+  const testLosses = cautionsFor(testFiles);
+  const cautions = [...testLosses, ...schedule.cautions];
+  return { checks, ...(cautions.length > 0 && { cautions, testLosses }) };
 }

@@ -9,7 +9,13 @@ import { withoutMeasurements } from "../../src/core/sanitizer.ts";
 import { after, decisionOn, gated, openedChannel, shiftAtWork, shiftEnded, TIMERS } from "../support/channels.ts";
 
 const HOUR = 3_600_000;
-const CLEAN = { base: "base", surfaces: [{ name: "help", state: "undeclared" }], missing: [], weakened: [], patch: "p" };
+const CLEAN = {
+  base: "base",
+  surfaces: [{ name: "help", state: "undeclared" }],
+  missing: [],
+  weakened: [],
+  patch: "p",
+};
 const BLOCKING = { path: "a.ts", line: 1, severity: "blocking", text: "Wrong." };
 
 const built = (channel, head) => {
@@ -24,7 +30,10 @@ function underReview(channel, member = "reviewer") {
 }
 
 function ready({ opening, from, head = "a", by, findings = [], outcome = { kind: "reviewed" }, inspection = {} } = {}) {
-  const reading = underReview(built(from ?? after(openedChannel(opening), { type: "prepared", head: "cut" }), head), by);
+  const reading = underReview(
+    built(from ?? after(openedChannel(opening), { type: "prepared", head: "cut" }), head),
+    by,
+  );
   const filed = after(reading, ...findings.map((finding) => ({ type: "finding-filed", finding })));
   const inspected = inspection ? [{ type: "inspected", head, inspection: { ...CLEAN, ...inspection } }] : [];
   return after(shiftEnded(filed, outcome), ...inspected, { type: "readied", head });
@@ -104,7 +113,7 @@ test.each([
 
 test("a reviewer that always blocks gets three follow-ups, and red CI then holds where a finding does not", () => {
   let channel = ready({ findings: [BLOCKING] });
-  for (let event; (event = decisionOn(channel).event) && channel.shifts.length < 20; )
+  for (let event; (event = decisionOn(channel).event) && channel.shifts.length < 20;)
     channel = ready({ from: after(channel, event), head: `h${channel.shifts.length}`, findings: [BLOCKING] });
   expect(channel).toMatchObject({ step: "ready", hold: null, shifts: { length: 8 } });
   expect(standingFindings(channel, channel.head)).toEqual([BLOCKING]);
@@ -193,7 +202,8 @@ test("a line is in the diff only inside a hunk", () => {
 });
 
 const fails = (output) => ({ passed: false, output });
-const jest = (received) => fails(`  expect(received).toBe(expected)\n  Expected: 2\n  Received: ${received}\nTime: ${received}s`);
+const jest = (received) =>
+  fails(`  expect(received).toBe(expected)\n  Expected: 2\n  Received: ${received}\nTime: ${received}s`);
 
 test.each([
   ["red", [fails("AssertionError: 1 == 2\n(3ms)"), fails("AssertionError: 1 == 2\n(9ms)")]],

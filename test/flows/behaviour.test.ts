@@ -58,7 +58,9 @@ test("the behaviour diff tells a changed surface from a changed value, and holds
     checks: { details: expect.arrayContaining(["+ scripts/lint.sh: test -s answer.txt"]) },
     skills: { details: ["new: added"] },
   });
-  expect((await factory.wayari(["review", id])).message).toMatch(/names parseRows, which[^]*deletes the test file old\.test\.js/);
+  expect((await factory.wayari(["review", id])).message).toMatch(
+    /names parseRows, which[^]*deletes the test file old\.test\.js/,
+  );
 
   const broken = await surfacesAfter({ "source.mjs": "process.exit(3);\n" });
   expect([broken.help, broken.json, broken.mcp].map(({ state }) => state)).toEqual(["failed", "failed", "failed"]);

@@ -42,7 +42,9 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   await factory.until(unnamed.id, "ready");
   expect((await factory.ok(["graph"])).channels.map(({ id }) => id)).toEqual([unnamed.id, first.id, second.id]);
   expect((await factory.wayari(["merge", second.id])).reason).toBe("blocker-unmerged");
-  await eventually(async () => (await lineOf(factory, first.id)).unmet.some(({ condition }) => condition === "checks-pending"));
+  await eventually(async () =>
+    (await lineOf(factory, first.id)).unmet.some(({ condition }) => condition === "checks-pending"),
+  );
   expect((await lineOf(factory, second.id)).unmet).toMatchObject([{ condition: "stack" }]);
 
   await factory.killDaemon();
@@ -56,7 +58,9 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   expect(github.git("rev-list", "--count", "main")).toBe("3");
   expect(factory.launches()).toHaveLength(3);
   expect(factory.events(second.id, "gated").at(-1).run.stage).toBe("merge");
-  expect((await factory.wayari(["grant"])).message).toMatch(/^Merged\n.*first.*under the grant\n.*second.*under the grant$/);
+  expect((await factory.wayari(["grant"])).message).toMatch(
+    /^Merged\n.*first.*under the grant\n.*second.*under the grant$/,
+  );
   expect((await factory.channel(unnamed.id)).state).toBe("ready");
 });
 
@@ -64,7 +68,9 @@ test("a grant never enters a queue, sees a late review, and ends with a revoke i
   await using factory = await openFactory({
     remote: true,
     settings: { timers: { grant: "200ms" } },
-    config: { checks: { ...CHECKS, build: 'while test -e "$SIGNALS/slow" && ! test -e "$SIGNALS/end"; do sleep 0.05; done' } },
+    config: {
+      checks: { ...CHECKS, build: 'while test -e "$SIGNALS/slow" && ! test -e "$SIGNALS/end"; do sleep 0.05; done' },
+    },
     agent: "save answer.txt right; wayari done",
   });
   await using github = await openGitHub(factory, { mergeQueue: true });
@@ -94,7 +100,10 @@ test("a grant never enters a queue, sees a late review, and ends with a revoke i
 });
 
 test("merge brings a branch up to date and waits for CI, unless that alters the change, and names a missing approval", async () => {
-  await using factory = await openFactory({ remote: true, files: { ".github/workflows/ci.yml": "on: pull_request\n" } });
+  await using factory = await openFactory({
+    remote: true,
+    files: { ".github/workflows/ci.yml": "on: pull_request\n" },
+  });
   await using github = await openGitHub(factory, { strict: true, checks: [{ name: "unit" }] });
   const { id, head } = await shipped(factory, "fix", { "answer.txt": "right\n", "both.txt": "both\n" });
   await factory.ok(["review", id]);
@@ -155,7 +164,10 @@ test("--all-green merges in graph order on the local forge, and goes on past one
   expect(await factory.wayari(["merge", "--all-green"])).toMatchObject({
     reason: "some-refused",
     data: {
-      results: [...[small, large, follower].map(({ id }) => ({ id, reason: "merged" })), { id: rival.id, reason: "conflict" }],
+      results: [
+        ...[small, large, follower].map(({ id }) => ({ id, reason: "merged" })),
+        { id: rival.id, reason: "conflict" },
+      ],
     },
   });
   expect(factory.git(["show", "main:b.txt", "main:c.txt"])).toBe("b\nc\nc");
