@@ -2,6 +2,7 @@
 
 import { wordsLabel } from "../../src/shift/signals.ts";
 import { afterCall, beforeCall, DEAREST_CALL } from "./promises.ts";
+import { handInReview } from "./shipping.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -87,6 +88,7 @@ function handIn(world, job, agent) {
   agent.isInTurn = false;
   world.post(job, agent, () => {
     if (shift.outcome) return;
+    if (shift.seat === "reviewer") return handInReview(world, job, shift);
     if (tree) job.handedIn.push({ pieces: job.commits.get(outcome.head), heard });
     world.record(job, { type: "shift-ended", shift: shift.number, outcome });
   });

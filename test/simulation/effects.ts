@@ -5,9 +5,14 @@
  * A piece of work is a number. A tree is a member's worktree, and a commit is a name for a set of pieces.
  */
 
+import { mayFollowUp } from "../../src/core/follow-ups.ts";
+import { isGranted } from "../../src/core/grants.ts";
+import { awaitsReview } from "../../src/core/review.ts";
+import { unmergedBlocker } from "../../src/core/stacks.ts";
 import { isGreen } from "../../src/core/verdict.ts";
 import { commit, launchAgent, type } from "./agent.ts";
 import { broken, requireLeaveToMerge } from "./promises.ts";
+import { inspection, requireOrderKept, troubleSeen } from "./shipping.ts";
 
 const SECOND = 1000;
 
@@ -59,6 +64,14 @@ export const EFFECTS = {
     if (!context.run.isUnwanted) started(context, { member: "planner", seat: "planner", checkout: "reading" });
   },
 
+  *"begin-review"(context) {
+    const { world, effect, run, record } = context;
+    yield 5 * SECOND;
+    if (run.isUnwanted) return;
+    if (world.fault("effect failed", 0.03)) return record({ type: "review-cut", why: "git failed" });
+    started(context, { member: "reviewer", seat: "reviewer", checkout: "reading", startCommit: effect.head });
+  },
+
   *launch({ world, job, channel, effect: { shift }, record }) {
     if (world.fault("effect failed", 0.02)) return "tmux failed";
     if (!job.agents[shift]?.hasPane) launchAgent(world, job, channel.shifts[shift - 1]);
@@ -101,6 +114,7 @@ export const EFFECTS = {
   *assemble({ world, job, channel, record }) {
     const parts = [channel.head, ...channel.members.map(({ doneHead }) => doneHead)];
     const [first] = channel.members;
+    const stacked = unmergedBlocker(channel) !== null;
     yield 3 * SECOND;
     if (world.fault("forge fault", 0.05)) return "the forge is down";
     if (channel.members.length > 1 && world.chance(0.1)) {
@@ -108,7 +122,7 @@ export const EFFECTS = {
       return record({ type: "sent-back", failure, member: first.name, incoming: "cut", head: channel.head });
     }
     const head = commit(job, new Set(parts.flatMap((part) => [...(job.commits.get(part) ?? [])])));
-    record({ type: "assembled", head, change: {} });
+    record({ type: "assembled", head, change: { stacked } });
   },
 
   *gate({ world, job, channel, effect: { head, number }, run, record }) {
@@ -117,7 +131,10 @@ export const EFFECTS = {
     if (!run.isUnwanted) record({ type: "gated", run: gateRun(world, job, head, number, stage) });
   },
 
-  *publish({ world, job, effect: { head }, run, record }) {
+  *publish({ world, job, channel, effect: { head }, run, record }) {
+    const isForReview = awaitsReview(channel);
+    if (isForReview && channel.readyHead) return record({ type: "review-opened", head });
+    if (!isForReview) record(inspection(world, job, head));
     yield SECOND;
     if (world.fault("forge fault", 0.1)) return "the forge is down";
     if (run.isUnwanted) return;
@@ -125,7 +142,8 @@ export const EFFECTS = {
     job.pr = { head, mergedAs: job.pr?.mergedAs ?? null };
     yield SECOND;
     if (world.fault("forge fault", 0.05)) return "the forge's answer was lost";
-    record({ type: "pr-seen", pr: { number: 1, url: "pr", draft: false } });
+    record({ type: "pr-seen", pr: { number: 1, url: "pr", draft: isForReview } });
+    if (isForReview) return record({ type: "review-opened", head });
     yield SECOND;
     record({ type: "readied", head });
   },
@@ -133,6 +151,8 @@ export const EFFECTS = {
   *merge({ world, job, channel, effect: { order }, run, record }) {
     const refused = (reason) =>
       record({ type: "merge-refused", refusal: { reason, message: reason, next: ["merge"] } });
+    // A grant is left to the core's rule, so that the promise below tests that.
+    if (!order.granted && unmergedBlocker(channel)) return refused("blocker-unmerged");
     while (!job.pr.mergedAs) {
       yield SECOND;
       if (run.isUnwanted) return;
@@ -140,7 +160,9 @@ export const EFFECTS = {
       if (job.pr.head !== order.head) return refused("head-moved");
       const result = world.trunk === 0 ? order.head : `${order.head} on trunk ${world.trunk}`;
       if (channel.gates.some((gate) => gate.head === result && isGreen(gate))) {
-        requireLeaveToMerge(job, order.head, result);
+        if (order.granted && !isGranted(channel, world.now())) return refused("grant-ended");
+        requireLeaveToMerge(job, order, result);
+        requireOrderKept(world, job, order);
         world.trunk += 1;
         job.pr.mergedAs = result;
         break;
@@ -150,7 +172,8 @@ export const EFFECTS = {
       record({ type: "gated", run: gate });
       if (isGreen(gate)) continue;
       const back = { failure: { kind: "red", gate: order.number }, member: channel.members[0].name, incoming: "cut" };
-      if (channel.step === "ready") record({ type: "sent-back", ...back, head: channel.head });
+      if (channel.step === "ready" && (!order.granted || mayFollowUp(channel, world.now())))
+        record({ type: "sent-back", ...back, head: channel.head });
       return refused("gate-red");
     }
     yield SECOND;
@@ -174,7 +197,10 @@ export const EFFECTS = {
 
   *poll({ world, job, run, record }) {
     yield SECOND;
-    if (world.fault("forge fault", 0.1) || run.isUnwanted || !job.pr.mergedAs) return;
+    if (world.fault("forge fault", 0.1) || run.isUnwanted) return;
+    const trouble = !job.pr.mergedAs && troubleSeen(world, job);
+    if (trouble) record(trouble);
+    if (!job.pr.mergedAs) return;
     record({ type: "merged", head: job.pr.head, commit: job.pr.mergedAs });
   },
 };

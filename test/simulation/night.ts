@@ -5,6 +5,7 @@ import { unitOf } from "../../src/core/spend.ts";
 import { hasWork } from "../../src/core/watch.ts";
 import { openedChannel, STAFFING } from "../support/channels.ts";
 import { inTheMorning, restOf } from "./promises.ts";
+import { GRANT_VERBS } from "./shipping.ts";
 import { HOUR, MINUTE, RULES, World } from "./world.ts";
 
 const ROUGH = 8 * HOUR;
@@ -39,6 +40,7 @@ function openJob(world, number, serial) {
       crew,
       serial,
       trunk,
+      ...(number > 0 && world.chance(0.25) && { after: `goal-${world.between(0, number - 1)}`, awaitsCut: true }),
       pipeline: world.chance(0.2) ? "full" : "small",
     }),
     events: 0,
@@ -51,6 +53,11 @@ function openJob(world, number, serial) {
     pushed: new Set(),
     pressed: new Set(),
     pr: null,
+    read: new Map(),
+    unclean: new Set(),
+    grantedUntil: 0,
+    followUps: 0,
+    blockingOdds: world.pick([0, 0, 0.3, 1]),
     shiftsWhenAsked: 0,
     mostCalls: world.pick([3, 8, 20]),
     redOdds: world.pick([0, 0.3, 0.9]),
@@ -62,6 +69,7 @@ function openJob(world, number, serial) {
 
 /** What a person may do to a channel, as the verbs record it. */
 const VERBS = {
+  ...GRANT_VERBS,
   say: (world, job) => world.record(job, { type: "said", text: "a change" }),
   kill: (world, job) => world.record(job, { type: "killed" }),
   archive: (world, job) => world.chance(0.3) && world.record(job, { type: "archived" }),
@@ -166,6 +174,7 @@ export function runNight(seed, rules = RULES, tally = {}) {
 
   try {
     world.startDaemon();
+    if (world.chance(0.5)) for (const job of world.jobs) VERBS.grant(world, job);
     world.runUntil(ROUGH, () => false);
     for (let end = ROUGH; end < LONGEST; end += SETTLING) {
       const wasResting = world.daemon !== null && world.jobs.every(restOf);
@@ -198,6 +207,28 @@ export const PLANTED = [
       const isThird = event.type === "gated" && channel.attempts.reds === 2;
       const checks = isThird && event.run.checks.map((check) => ({ ...check, verdict: "pass" }));
       RULES.apply(channel, checks ? { ...event, run: { ...event.run, checks } } : event);
+    },
+  },
+  {
+    promise: 2,
+    fault: "a blocking finding is not kept",
+    apply: (channel, event) => event.type !== "finding-filed" && RULES.apply(channel, event),
+  },
+  {
+    promise: 2,
+    fault: "a grant outlasts a request for a change",
+    apply(channel, event) {
+      const before = channel.grant?.state;
+      RULES.apply(channel, event);
+      if (event.type === "said" && before) channel.grant.state = before;
+    },
+  },
+  {
+    promise: 4,
+    fault: "follow-ups are not counted",
+    apply(channel, event) {
+      RULES.apply(channel, event);
+      channel.followUpsSpent = 0;
     },
   },
   {

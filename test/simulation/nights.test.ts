@@ -10,7 +10,8 @@ test(`${NIGHTS} rough nights keep promises 2, 3, 4 and 6`, async ({ annotate }) 
   for (let seed = 1; seed <= NIGHTS; seed += 1) runNight(seed, RULES, tally);
   const met = ["crash", "hook lost", "hook repeated", "sleep", "clock set back", "forge fault", "vendor: limited"];
   const reached = ["warden: clock", "warden: cap", "warden: limited", "ended ready", "ended merged"];
-  expect(Object.keys(tally)).toEqual(expect.arrayContaining([...met, ...reached]));
+  const shipped = ["review: blocking", "CI red", "follow-up", "follower merged", "merged under a grant"];
+  expect(Object.keys(tally)).toEqual(expect.arrayContaining([...met, ...reached, ...shipped]));
   await annotate(
     Object.entries(tally)
       .map(([name, times]) => `${name}: ${times}`)

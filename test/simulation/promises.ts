@@ -1,5 +1,6 @@
 /** The promises, checked against what truly happened in the world and never against what the rules believe. */
 
+import { awaitsBlocker, needsRestack } from "../../src/core/stacks.ts";
 import { standingOf } from "../../src/core/view.ts";
 
 /** The most that one model call costs, in dollars or in percent of the week. */
@@ -21,8 +22,8 @@ export function broken(promise, how) {
 
 const lacking = (wanted, ...sets) => [...wanted].filter((piece) => !sets.some((set) => set?.has(piece)));
 
-export function requireLeaveToMerge(job, head, result) {
-  if (!job.pressed.has(head)) broken(2, "the trunk moved with no press on that commit");
+export function requireLeaveToMerge(job, { head, granted }, result) {
+  if (!granted && !job.pressed.has(head)) broken(2, "the trunk moved with no press on that commit");
   if (job.verdicts.get(result) !== "pass") broken(2, "the trunk moved to a tree that passed no gate");
 }
 
@@ -81,6 +82,7 @@ export function restOf({ channel, agents }) {
   if (open.length > 0)
     return open.every(({ number, question }) => question && agents[number]?.isAlive) ? "asking" : null;
   if (state === "held") return `held: ${channel.hold.reason}`;
+  if (state === "waiting" && awaitsBlocker(channel)) return "stacked";
   if (state === "idle") return channel.stopped ? "killed" : null;
   return ["ready", "merged", "archived"].includes(state) ? state : null;
 }
@@ -92,6 +94,9 @@ export function inTheMorning(world) {
     // A channel may wait for a seat that one with a question holds.
     const rest = restOf(job) ?? (isAsking && channel.waitingFor ? "queued" : null);
     if (!rest) broken(6, `${channel.id} is still ${standingOf(channel).state}: ${standingOf(channel).activity}`);
+    const blocker = world.jobs.find((other) => other.channel.id === channel.after)?.channel;
+    if (rest === "stacked" && (blocker.readyHead || blocker.ending)) broken(6, "a follower never started");
+    if (rest === "ready" && needsRestack(channel)) broken(6, "a follower never moved onto the trunk");
     if (pr?.mergedAs && !channel.ending) broken(6, "a merged pull request is not shown as merged");
     world.tally[`ended ${rest}`] = (world.tally[`ended ${rest}`] ?? 0) + 1;
     for (const tree of channel.ending ? [] : Object.values(trees)) {

@@ -14,6 +14,7 @@ import { eventsOf } from "../../src/shift/signals.ts";
 import { TIMERS } from "../support/channels.ts";
 import { EFFECTS } from "./effects.ts";
 import { afterEvent, broken } from "./promises.ts";
+import { afterShippingEvent, shippingSurroundings } from "./shipping.ts";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -22,7 +23,14 @@ export const HOUR = 60 * MINUTE;
 export const RULES = { decide, apply, verdictOn };
 
 /** The beats are slower than the defaults, to keep a night short. */
-const NIGHT_TIMERS = { ...TIMERS, tick: 10 * MINUTE, push: 30 * MINUTE, poll: 2 * HOUR, launch: MINUTE };
+const NIGHT_TIMERS = {
+  ...TIMERS,
+  tick: 10 * MINUTE,
+  push: 30 * MINUTE,
+  poll: 2 * HOUR,
+  launch: MINUTE,
+  grant: 10 * MINUTE,
+};
 const MOST_EVENTS_AT_ONCE = 50;
 
 function dice(seed) {
@@ -95,7 +103,7 @@ export class World {
     const loops = new Map(
       this.jobs.map((job) => [job, { lanes: new Map(), finishedAt: {}, timer: null, isDue: false }]),
     );
-    this.daemon = { loops, awakeSince: this.now() };
+    this.daemon = { loops, awakeSince: this.now(), lastGrantTry: this.now() };
     for (const job of this.jobs) this.wake(job);
   }
 
@@ -109,9 +117,16 @@ export class World {
     this.rules.apply(job.channel, { ...event, at: this.now() });
     job.events += 1;
     afterEvent(this, job, event);
+    afterShippingEvent(this, job, event);
     this.onEvent(job, event);
     for (const other of this.jobs)
-      if (other === job || other.channel.waitingFor || event.type === "paused") this.wake(other);
+      if (
+        other === job ||
+        other.channel.waitingFor ||
+        other.channel.after === job.channel.id ||
+        event.type === "paused"
+      )
+        this.wake(other);
     if (["armed", "shift-launched", "shift-closed"].includes(event.type)) this.after(1, () => this.wardenLooks());
   }
 
@@ -179,6 +194,7 @@ export class World {
     }
     return {
       panes: this.fault("tmux unreachable", 0.002) ? null : panes,
+      ...shippingSurroundings(this, job),
       finishedAt: loop.finishedAt,
       awakeSince: this.daemon.awakeSince,
       blockedBy: blockerOf(

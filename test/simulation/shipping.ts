@@ -1,0 +1,81 @@
+/** The simulated world between a green gate and a merge: reviewers, what a forge sends back, stacks and grants. */
+
+import { isGranted, nextUnderGrant } from "../../src/core/grants.ts";
+import { unmergedBlocker } from "../../src/core/stacks.ts";
+import { broken } from "./promises.ts";
+
+const HOUR = 3_600_000;
+
+const blockerOf = (world, { channel }) => world.jobs.find((other) => other.channel.id === channel.after);
+
+/** What the daemon adds to a channel's observations. */
+export function shippingSurroundings(world, job) {
+  const all = world.jobs.map(({ channel }) => channel);
+  return {
+    blocker: unmergedBlocker(job.channel) && blockerOf(world, job).channel,
+    grantTurn: isGranted(job.channel, world.now()) && {
+      channel: nextUnderGrant(all, world.now()),
+      lastTriedAt: world.daemon.lastGrantTry,
+    },
+  };
+}
+
+/** A reviewer's last calls to the shim. `job.read` keeps the truth: whether each commit that was read to the end was sound. */
+export function handInReview(world, job, shift) {
+  const isSound = !world.chance(job.blockingOdds);
+  const finding = { path: "a", line: 1, severity: "blocking", text: "wrong" };
+  if (!isSound) world.record(job, { type: "finding-filed", finding });
+  world.note(isSound ? "review: sound" : "review: blocking");
+  job.read.set(shift.startCommit, isSound);
+  world.record(job, { type: "shift-ended", shift: shift.number, outcome: { kind: "reviewed", summary: null } });
+}
+
+export function inspection(world, job, head) {
+  if (world.chance(0.15)) job.unclean.add(head);
+  const surfaces = [{ name: "help", state: job.unclean.has(head) ? "changed" : "same", details: [] }];
+  return { type: "inspected", head, inspection: { base: "", surfaces, missing: [], weakened: [], patch: head } };
+}
+
+/** What a poll may find on a ready pull request. */
+export function troubleSeen(world, job) {
+  if (job.channel.step !== "ready" || !world.fault("CI red", job.blockingOdds)) return null;
+  const checks = [{ name: "unit", step: null, log: "", alsoOnTrunk: false }];
+  return { type: "trouble-seen", head: job.channel.readyHead, trouble: { checks, conflict: null } };
+}
+
+export const GRANT_VERBS = {
+  grant(world, job) {
+    job.grantedUntil = world.now() + world.between(1, 8) * HOUR;
+    world.record(job, { type: "granted", until: job.grantedUntil });
+  },
+  revoke(world, job) {
+    if (isGranted(job.channel, world.now())) world.record(job, { type: "grant-ended", why: "revoked" });
+    job.grantedUntil = 0;
+  },
+};
+
+export function afterShippingEvent(world, job, event) {
+  if (event.type === "said") job.grantedUntil = 0;
+  if (event.type === "followed-up") {
+    world.note("follow-up");
+    job.followUps += 1;
+    if (job.followUps > 3) broken(4, "a fourth follow-up began with no person asking");
+  }
+  if (event.type === "resumed") job.followUps = 0;
+  if (event.type === "merge-ordered" && event.order.granted) world.daemon.lastGrantTry = world.now();
+  if (event.type === "shift-started" && job.channel.after && !blockerOf(world, job).channel.readyHead)
+    broken(4, "a follower spends before its blocker has shipped");
+}
+
+/** At the instant that the trunk moves. */
+export function requireOrderKept(world, job, { head, granted }) {
+  if (job.channel.after) {
+    if (!blockerOf(world, job).pr?.mergedAs) broken(2, "a follower merged before its blocker");
+    world.note("follower merged");
+  }
+  if (!granted) return;
+  if (world.now() >= job.grantedUntil) broken(2, "a grant merged when it was not in force");
+  if (job.read.get(head) !== true) broken(2, "a grant merged a commit that no reviewer found sound");
+  if (job.unclean.has(head)) broken(2, "a grant merged a change of behaviour");
+  world.note("merged under a grant");
+}
