@@ -1,5 +1,5 @@
 // Bundles src/ into dist/. Verbs stay in chunks of their own, so that a read loads little.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
@@ -29,4 +29,13 @@ for (const name of ["recorder", "vitest", "jest", "mocha", "node"]) {
     output: { file: `dist/hooks/${name}.js`, format: "cjs", strict: true },
   });
 }
+await build({
+  cwd: root,
+  input: "src/dock/page/page.tsx",
+  platform: "browser",
+  transform: { jsx: { runtime: "automatic", importSource: "preact" } },
+  output: { file: "dist/dock/page.js", minify: true },
+});
+for (const name of ["index.html", "page.css", "icon.svg"])
+  copyFileSync(`${root}src/dock/page/${name}`, `${root}dist/dock/${name}`);
 writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');

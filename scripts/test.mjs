@@ -5,7 +5,7 @@ import { installAndBuild, installPackages, installPrograms, root } from "./set-u
 
 await installAndBuild();
 // A test whose program cannot be had is skipped by name, and fails under CI.
-installPrograms(["git", "tmux", "gh", "openssl", "ps", "make", "python3"]);
+installPrograms(["git", "tmux", "gh", "openssl", "chromium", "ps", "make", "python3"]);
 if (process.platform === "linux") installPrograms(["bwrap", "socat"]);
 installPackages(join(root, "test/agent-clis"));
 

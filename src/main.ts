@@ -1,6 +1,7 @@
 /** Binds the faces to the verbs and to the daemon. */
 
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { runCommandLine } from "./cli/cli.ts";
 import { envelopeOfError, type Envelope } from "./core/envelope.ts";
 import { CHECK_VARIABLE, type Env } from "./core/environment.ts";
@@ -10,6 +11,7 @@ import { SETTLE_ARGUMENT, WARDEN_ARGUMENT } from "./daemon/protocol.ts";
 import { GATE_JOB_ARGUMENT } from "./gate/job-files.ts";
 import { EDIT_HOOK_ARGUMENT } from "./shift/folder.ts";
 import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
+import { DOCK_ARGUMENT } from "./store/dock-files.ts";
 import { Home } from "./store/home.ts";
 import { unlessMissing } from "./system/files.ts";
 import type { Call, CallerCall, Connect } from "./verbs/verb.ts";
@@ -91,6 +93,10 @@ async function main(): Promise<number> {
   const [role, subject = ""] = argv;
   const home = (): Home => new Home(Home.rootFor(env));
   if (role === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(subject, env);
+  else if (role === DOCK_ARGUMENT)
+    await (
+      await import("./dock/server.ts")
+    ).serveDock(connect, Number(subject), join(self[1] ?? "", "../../dist/dock"));
   else if (role === WARDEN_ARGUMENT)
     await (await import("./daemon/warden.ts")).runWarden(home(), self, Number(subject));
   else if (role === SETTLE_ARGUMENT)

@@ -14,6 +14,7 @@ export interface ThreadQuery {
   since: number;
   /** The newest this many. */
   limit: number;
+  channel?: string | undefined;
   keep: (entry: ThreadEntry) => boolean;
   /** For a filter that needs all of a channel's events, as the one on paths does. */
   wholeChannels: boolean;
@@ -26,17 +27,20 @@ const CLOCK_SLACK_MS = 2000;
 export function readThread(
   home: Home,
   repository: Repository,
-  { since, limit, keep, wholeChannels }: ThreadQuery,
+  { since, limit, channel, keep, wholeChannels }: ThreadQuery,
 ): ThreadEntry[] {
   const folder = home.path("channels");
-  const journals = channelIds(home)
+  const journals = (channel ? [channel] : channelIds(home))
     .map((id) => ({
       id,
       writtenAt: (statSync(`${folder}/${id}/journal.jsonl`, { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS,
     }))
     .filter(({ writtenAt }) => writtenAt >= since)
     .toSorted((a, b) => b.writtenAt - a.writtenAt);
-  let entries = repositoryThread(home, repository).eventsSince(since).map(repositoryEntry).filter(keep);
+  let entries = repositoryThread(home, repository)
+    .eventsSince(since)
+    .map(repositoryEntry)
+    .filter((entry) => (!channel || entry.channel === channel) && keep(entry));
   let from = since;
   const newest = (): ThreadEntry[] => entries.toSorted((a, b) => a.at - b.at).slice(-limit);
   for (const { id, writtenAt } of journals) {

@@ -102,7 +102,6 @@ export const status = defineVerb({
     const trunkAlarms = trunks.filter(({ verdict }) => verdict !== "green").map(({ message }) => message);
     const data = {
       trunks,
-      failedPushes: channels.flatMap(({ id, pushError }) => (pushError ? [{ channel: id, message: pushError }] : [])),
       channels: views,
       requests,
       daemon: pid === null ? null : { pid },
@@ -140,7 +139,6 @@ export const status = defineVerb({
     if ("channel" in data) return message;
     const rows = data.channels.map(({ id, state, activity }) => [id, state, headline(activity, 400)]);
     const alarms = data.trunks.filter(({ verdict }) => verdict !== "green").map((trunk) => trunk.message);
-    const pushes = data.failedPushes.map(({ channel, message: why }) => `${channel}: ${headline(why, 300)}`);
     const asked = data.requests.map(({ id, act }) => `${id} asks to ${act}`);
     const unpushed = data.channels.flatMap(({ id, pushFault }) =>
       pushFault ? `${id}: a push ${pushPhrase(pushFault)}` : [],
@@ -151,7 +149,6 @@ export const status = defineVerb({
       ...asked,
       ...slept,
       ...unpushed,
-      ...pushes,
       ...alarms,
       ...data.unreadable,
     ].join("\n");

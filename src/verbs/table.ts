@@ -44,6 +44,7 @@ export const VERBS: Record<string, VerbEntry> = {
   logs: entry("Watch", PERSON, "Show what a channel's agents and checks printed.", async () => (await import("./logs.ts")).logs),
   diff: entry("Watch", PERSON, "Show a channel's change.", async () => (await import("./diff.ts")).diff),
   cost: entry("Watch", PERSON, "Sum what the agents have spent.", async () => (await import("./money.ts")).cost),
+  dock: entry("Watch", TERMINAL, "Open a small window on the whole factory.", async () => (await import("./dock.ts")).dock),
   attach: entry("Watch", TERMINAL, "Enter a member's tmux session.", async () => (await import("./attach.ts")).attach),
 
   gate: entry("Ship", PERSON, "Run the gate on any checkout, with no channel and no agent.", async () => (await import("./gate.ts")).gate),
@@ -93,7 +94,7 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "completions", "dock", "feedback",
+  "completions", "feedback",
   "licence", "look", "loop", "map", "propose",
   "taste", "uninstall", "yari",
 ];

@@ -6,6 +6,7 @@ import { isWithin } from "../core/paths.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { count, headline } from "../core/text.ts";
 import { readThread } from "../knowledge/thread.ts";
+import { readChannel } from "../store/channels.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, described, optionalText, repoField } from "./verb.ts";
 
@@ -41,15 +42,18 @@ export const thread = defineVerb({
       z.optional(z.int().check(z.positive())),
       "The newest this many. The default is 100, or all with --since.",
     ),
+    channel: optionalText("Only this channel's, whichever repository it is in."),
     repo: repoField,
   },
-  async run({ since, about, limit = since ? Infinity : USUAL_LIMIT, repo }, call) {
+  async run({ since, about, channel: word, limit = since ? Infinity : USUAL_LIMIT, repo }, call) {
     const from = since === undefined ? 0 : momentOf(since);
-    const { repository, pathOf } = await placeOf(call, repo);
+    const channel = word === undefined ? null : readChannel(call.home, word);
+    const { repository, pathOf } = await placeOf(call, channel?.repository.root ?? repo);
     const place = about === undefined ? null : pathOf(about);
     const entries = readThread(call.home, repository, {
       since: from,
       limit,
+      channel: channel?.id,
       keep: ({ paths }) => place === null || paths.some((path) => isWithin(path, place) || isWithin(place, path)),
       wholeChannels: place !== null,
     }).map(({ paths, ...entry }) =>

@@ -244,6 +244,7 @@ export async function openFactory({
 
     async [Symbol.asyncDispose]() {
       const { data: status } = JSON.parse((await factory.run(["status", "--json"], { cwd: root })).stdout);
+      if (existsSync(join(data, "dock"))) await factory.run(["dock", "--stop"], { cwd: root });
       if (status.daemon) process.kill(status.daemon.pid, "SIGKILL");
       // Every shift and gate notes the mark of its process tree.
       const notes = readdirSync(data, { recursive: true }).filter((file) => /(?:sitter|job)\.json$/.test(file));

@@ -1,0 +1,181 @@
+/** One channel: where it stands, what happened, what its crew is printing, and the merge sheet. */
+
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { ThreadEntry } from "../../core/thread.ts";
+import type { ChannelView } from "../../core/view.ts";
+import { useVerb, type Status } from "./connection.ts";
+import { Blank, lastPart, Notice, Pending, sentence, State, useAction, useKeys, type Action } from "./parts.tsx";
+import { Sheet } from "./sheet.tsx";
+
+const TABS = ["Timeline", "Output", "Review"] as const;
+const OUTPUT_EVERY_MS = 1000;
+
+function Timeline({ channel }: { channel: ChannelView }): JSX.Element {
+  const answer = useVerb<{ entries: ThreadEntry[] }>("thread", { channel: channel.id }, channel.changedAt);
+  if (!answer?.data.entries) return <Pending answer={answer} />;
+  return (
+    <div class="scroll" tabIndex={0}>
+      <ol class="timeline">
+        {answer.data.entries.toReversed().map(({ at, kind, text }) => (
+          <li key={`${at} ${text}`} class={kind}>
+            <time title={new Date(at).toLocaleString()}>
+              {new Date(at).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" })}
+            </time>
+            <span>{sentence(text)}</span>
+          </li>
+        ))}
+      </ol>
+    </div>
+  );
+}
+
+interface Logs {
+  shifts: { shift: number; member: string; outcome: string | null; output: string }[];
+  checks: { gate: number; name: string; verdict: string; output: string }[];
+}
+
+function Output({ channel }: { channel: ChannelView }): JSX.Element {
+  const isLive = ["building", "reviewing", "waiting"].includes(channel.state);
+  const answer = useVerb<Logs>(
+    "logs",
+    { channel: channel.id },
+    channel.changedAt,
+    isLive ? OUTPUT_EVERY_MS : undefined,
+  );
+  const { shifts, checks = [] } = answer?.data ?? {};
+  if (!shifts) return <Pending answer={answer} />;
+  const pane = ({ shift, member, outcome, output }: Logs["shifts"][number]): string[] => [
+    `${member}, shift ${shift}: ${outcome ?? "at work"}`,
+    output,
+  ];
+  const failed = checks.filter(
+    ({ gate, verdict }) => gate === checks.at(-1)?.gate && verdict !== "pass" && verdict !== "unchanged",
+  );
+  const parts = [
+    ...shifts.filter(({ outcome }) => !outcome).map(pane),
+    ...failed.map(({ gate, name, verdict, output }) => [`Gate ${gate}, ${name}: ${verdict}`, output]),
+    ...shifts
+      .filter(({ outcome }) => outcome)
+      .toReversed()
+      .map(pane),
+  ];
+  if (parts.length === 0) return <Blank title="No output yet">An agent's pane and a failing check show here.</Blank>;
+  return (
+    <div class="scroll" tabIndex={0}>
+      {parts.map(([title, output]) => (
+        <figure key={title} class="output">
+          <figcaption>{title}</figcaption>
+          <pre>{output || "It has printed nothing."}</pre>
+        </figure>
+      ))}
+    </div>
+  );
+}
+
+function Talk({ id, action }: { id: string; action: Action }): JSX.Element {
+  const [text, setText] = useState("");
+  const box = useRef<HTMLTextAreaElement>(null);
+  useKeys({ "/": () => box.current?.focus() });
+  const send = async (): Promise<void> => {
+    if (text.trim() && !action.busy && (await action.run("say", { channel: id, text }))) setText("");
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    void send();
+  };
+  return (
+    <div class="bar">
+      <textarea
+        ref={box}
+        rows={1}
+        aria-label="Talk to the crew"
+        placeholder="Talk to the crew"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+      />
+      <button type="button" disabled={!text.trim() || action.busy !== null} onClick={() => void send()}>
+        Send
+      </button>
+    </div>
+  );
+}
+
+function verbsFor({ state, members }: ChannelView): string[] {
+  if (state === "held") return ["resume"];
+  if (state === "idle") return members.length > 0 ? ["arm"] : [];
+  return state === "ready" || state === "merged" || state === "archived" ? [] : ["kill"];
+}
+
+export function ChannelPane({ id, status, onBack }: { id: string; status: Status; onBack: () => void }): JSX.Element {
+  const live = status.channels.find((channel) => channel.id === id);
+  // A channel that has ended leaves the feed, and stays open here.
+  const asked = useVerb<{ channel: ChannelView }>("status", { channel: id }, live?.changedAt);
+  const channel = live ?? asked?.data.channel;
+  const [tab, setTab] = useState<(typeof TABS)[number]>(live?.state === "ready" ? "Review" : "Timeline");
+  const action = useAction();
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => heading.current?.focus(), []);
+  useKeys({ Escape: onBack, ...Object.fromEntries(TABS.map((name, index) => [index + 1, () => setTab(name)])) });
+  if (!channel) return <Pending answer={asked} />;
+
+  const button = (verb: string, input: object): JSX.Element => (
+    <button key={verb} type="button" disabled={action.busy === verb} onClick={() => void action.run(verb, input)}>
+      {sentence(verb)}
+    </button>
+  );
+  return (
+    <>
+      <header>
+        <div class="heading">
+          <button type="button" class="back" aria-label="Back to all channels" onClick={onBack}>
+            ←
+          </button>
+          <h2 ref={heading} tabIndex={-1}>
+            {channel.goal.slice(0, 400)}
+          </h2>
+          {verbsFor(channel).map((verb) => button(verb, { channel: id }))}
+        </div>
+        <p class="facts">
+          <State state={channel.state} /> <b>{lastPart(channel.repo)}</b> <code>{id}</code>
+          {channel.pr?.url.startsWith("http") && (
+            <a href={channel.pr.url} target="_blank" rel="noreferrer">
+              Pull request {channel.pr.number}
+            </a>
+          )}
+        </p>
+        <p class="activity" tabIndex={channel.hold ? 0 : undefined}>
+          {sentence(channel.activity)}
+        </p>
+        {status.requests
+          .filter((request) => request.channel === id)
+          .map((request) => (
+            <div key={request.id} class="request">
+              <p>It asks to {request.act}.</p>
+              {["approve", "deny"].map((verb) => button(verb, { request: request.id }))}
+            </div>
+          ))}
+        <div role="tablist" aria-label="Views of the channel">
+          {TABS.map((name) => (
+            <button key={name} type="button" role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>
+              {name}
+            </button>
+          ))}
+        </div>
+      </header>
+      <Notice answer={action.answer} />
+      <div role="tabpanel" aria-label={tab}>
+        {tab === "Timeline" ? (
+          <Timeline channel={channel} />
+        ) : tab === "Output" ? (
+          <Output channel={channel} />
+        ) : (
+          <Sheet channel={channel} action={action} />
+        )}
+      </div>
+      {live && channel.members.length > 0 && tab !== "Review" && <Talk id={id} action={action} />}
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import { spawn } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import * as z from "zod/mini";
+import { ok } from "../core/envelope.ts";
+import { refuse } from "../core/refusal.ts";
+import { DOCK_ARGUMENT, dockAddressFile, dockLock, issueTicket, type DockAddress } from "../store/dock-files.ts";
+import type { Home } from "../store/home.ts";
+import { findChromium, quietFlags } from "../system/chromium.ts";
+import { readJson } from "../system/files.ts";
+import { isLocked, waitForLock } from "../system/lock.ts";
+import { defineVerb, described, flag, type CallerCall } from "./verb.ts";
+
+const LOOK_MS = 10;
+
+const runningDock = (home: Home): DockAddress | null =>
+  isLocked(dockLock(home)) ? readJson<DockAddress>(dockAddressFile(home)) : null;
+
+async function startDock(
+  { home, env, self: [node = "", ...entry], signal }: CallerCall,
+  port: number,
+): Promise<DockAddress> {
+  if (!isLocked(dockLock(home))) rmSync(dockAddressFile(home), { force: true });
+  const child = spawn(node, [...entry, DOCK_ARGUMENT, String(port)], {
+    cwd: home.root,
+    env: { ...env, WAYARI_HOME: home.root },
+    detached: true,
+    stdio: "ignore",
+  });
+  child.unref();
+  for (;;) {
+    const isOver = child.exitCode !== null || child.signalCode !== null;
+    const address = runningDock(home);
+    if (address) return address;
+    if (isOver)
+      refuse(
+        "dock-failed",
+        `The dock could not listen on ${port ? `port ${port}` : "any port"} of 127.0.0.1.`,
+        "wayari dock",
+      );
+    await sleep(LOOK_MS, null, { signal });
+  }
+}
+
+function openWindow({ home, env }: CallerCall, browser: string, url: string): void {
+  // Every user can read a command line, so the ticket goes through a file that they cannot.
+  const doorway = home.path("dock", "open.html");
+  writeFileSync(doorway, `<!doctype html><title>Wayari</title><meta http-equiv="refresh" content="0; url=${url}">`, {
+    mode: 0o600,
+  });
+  const args = [
+    `--app=${pathToFileURL(doorway).href}`,
+    `--user-data-dir=${home.path("dock", "browser")}`,
+    "--window-size=400,680",
+    ...quietFlags(),
+  ];
+  spawn(browser, args, { env, detached: true, stdio: "ignore" })
+    .on("error", () => undefined)
+    .unref();
+}
+
+export const dock = defineVerb({
+  runsIn: "caller",
+  input: {
+    print: flag("Print its address, and open no window."),
+    port: described(
+      z.optional(z.int().check(z.minimum(1024), z.maximum(65_535))),
+      "The port on 127.0.0.1, for an SSH tunnel. The default is a free one.",
+    ),
+    stop: flag("Stop the dock's server. It also stops ten minutes after its last page closes."),
+  },
+  async run({ print, port, stop }, call) {
+    const { env, signal } = call;
+    const home = call.home.create();
+    const running = runningDock(home);
+    if (stop) {
+      if (running) process.kill(running.pid, "SIGTERM");
+      using _ended = await waitForLock(dockLock(home), signal);
+      return ok<object>("stopped", running ? "Stopped the dock. The factory goes on." : "No dock was running.", {});
+    }
+    if (running && port && running.port !== port)
+      refuse(
+        "dock-running",
+        `The dock is already on port ${running.port}.`,
+        "wayari dock --stop",
+        `wayari dock --port ${port}`,
+      );
+    const address = running ?? (await startDock(call, port ?? 0));
+    const url = `http://127.0.0.1:${address.port}/#${issueTicket(home)}`;
+    const hasScreen =
+      Boolean(env.DISPLAY || env.WAYLAND_DISPLAY) || (process.platform === "darwin" && !env.SSH_CONNECTION);
+    const browser = hasScreen && !print ? findChromium(env) : null;
+    if (browser) {
+      openWindow(call, browser, url);
+      return ok("opened", "The dock is opening in a window of its own.", { ...address, url: null }, [
+        "wayari dock --print",
+      ]);
+    }
+    const tunnel = env.SSH_CONNECTION ? [`ssh -N -L ${address.port}:127.0.0.1:${address.port} <this machine>`] : [];
+    return ok(
+      "address",
+      `Open this address within ten minutes. It lets one page in, once.\n${url}`,
+      { ...address, url },
+      tunnel,
+    );
+  },
+});
