@@ -33,7 +33,6 @@ await build({
   cwd: root,
   input: "src/dock/page/page.tsx",
   platform: "browser",
-  transform: { jsx: { runtime: "automatic", importSource: "preact" } },
   output: { file: "dist/dock/page.js", minify: true },
 });
 for (const name of ["index.html", "page.css", "icon.svg"])

@@ -103,9 +103,10 @@ function Talk({ id, action }: { id: string; action: Action }): JSX.Element {
   );
 }
 
-function verbsFor({ state, members }: ChannelView): string[] {
+function verbsFor({ state, members, allowance }: ChannelView): string[] {
   if (state === "held") return ["resume"];
-  if (state === "idle") return members.length > 0 ? ["arm"] : [];
+  // A plain `arm` would drop the clock and the cap that it had.
+  if (state === "idle") return members.length > 0 ? [allowance ? "resume" : "arm"] : [];
   return state === "ready" || state === "merged" || state === "archived" ? [] : ["kill"];
 }
 
@@ -121,6 +122,7 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
   useKeys({ Escape: onBack, ...Object.fromEntries(TABS.map((name, index) => [index + 1, () => setTab(name)])) });
   if (!channel) return <Pending answer={asked} />;
 
+  const requests = status.requests.filter((request) => request.channel === id);
   const button = (verb: string, input: object): JSX.Element => (
     <button key={verb} type="button" disabled={action.busy === verb} onClick={() => void action.run(verb, input)}>
       {sentence(verb)}
@@ -133,9 +135,9 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
           <button type="button" class="back" aria-label="Back to all channels" onClick={onBack}>
             ←
           </button>
-          <h2 ref={heading} tabIndex={-1}>
+          <h1 ref={heading} tabIndex={-1}>
             {channel.goal.slice(0, 400)}
-          </h2>
+          </h1>
           {verbsFor(channel).map((verb) => button(verb, { channel: id }))}
         </div>
         <p class="facts">
@@ -146,17 +148,17 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
             </a>
           )}
         </p>
-        <p class="activity" tabIndex={channel.hold ? 0 : undefined}>
-          {sentence(channel.activity)}
-        </p>
-        {status.requests
-          .filter((request) => request.channel === id)
-          .map((request) => (
-            <div key={request.id} class="request">
-              <p>It asks to {request.act}.</p>
-              {["approve", "deny"].map((verb) => button(verb, { request: request.id }))}
-            </div>
-          ))}
+        {(channel.hold || requests.length === 0) && (
+          <p class="activity" tabIndex={channel.hold ? 0 : undefined}>
+            {sentence(channel.activity)}
+          </p>
+        )}
+        {requests.map((request) => (
+          <div key={request.id} class="request">
+            <p>It asks to {request.act}.</p>
+            {["approve", "deny"].map((verb) => button(verb, { request: request.id }))}
+          </div>
+        ))}
         <div role="tablist" aria-label="Views of the channel">
           {TABS.map((name) => (
             <button key={name} type="button" role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>

@@ -72,8 +72,7 @@ export function Strip({ status: { channels, trunks }, openId, onOpen }: StripPro
         ))}
         {spend?.status === "ok" && <p class="spend">Spend on {spend.message.split("\n")[0]}</p>}
         <p class="keys">
-          <kbd>j</kbd> <kbd>k</kbd> move <kbd>Enter</kbd> open <kbd>1</kbd>-<kbd>3</kbd> tabs <kbd>/</kbd> talk{" "}
-          <kbd>Esc</kbd> back
+          <kbd>j k</kbd> move <kbd>Enter</kbd> open <kbd>/</kbd> talk <kbd>Esc</kbd> back
         </p>
       </footer>
     </>

@@ -1,0 +1,119 @@
+import { request } from "node:http";
+import { join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { expect } from "vitest";
+import { quietFlags } from "../../src/system/chromium.ts";
+import { openFactory } from "../support/factory.ts";
+import { programPath } from "../support/path.ts";
+import { testWith } from "../support/programs.ts";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+async function openBrowser(factory) {
+  const browser = await chromium.launch({
+    executablePath: programPath("chromium"),
+    args: quietFlags(),
+    env: { ...factory.env, HOME: join(factory.root, "browser") },
+  });
+  const page = await browser.newPage({ viewport: { width: 390, height: 700 } });
+  page.setDefaultTimeout(120_000);
+  const faults = [];
+  page.on("pageerror", ({ message }) => faults.push(message));
+  return { page, faults, [Symbol.asyncDispose]: () => browser.close() };
+}
+
+/** In both themes. Nothing may overflow the window's width either. */
+async function expectAccessible(page) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate("axe.run()");
+    expect(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`)).toEqual([]);
+  }
+  expect(await page.evaluate("document.documentElement.scrollWidth - innerWidth")).toBe(0);
+}
+
+testWith("tmux", "chromium")(
+  "a person takes a held channel to a merge in the dock, by keyboard, at 390 wide",
+  async () => {
+    await using factory = await openFactory({
+      agent: `[ $shift_number = 1 ] && exec wayari done --no-change '${MARKUP}'
+      echo 'printed ${MARKUP}'; wayari request-act "run the migration" && save answer.txt '${MARKUP}' && wayari done`,
+      reviewer: `wayari finding answer.txt:1 'found ${MARKUP}' --severity should-fix; wayari done`,
+    });
+    await using browser = await openBrowser(factory);
+    const { page } = browser;
+    await page.goto((await factory.ok(["dock"])).url);
+    await page.getByText("No live channels").waitFor();
+    await expectAccessible(page);
+
+    const { id } = (await factory.wayari(["start", `fix ${MARKUP}`])).data.channel;
+    await page.getByRole("region", { name: "Waits on you" }).getByText("Held").waitFor();
+    await expectAccessible(page);
+    await page.keyboard.press("j");
+    await page.keyboard.press("Enter");
+    await page.getByRole("tabpanel").getByText("Held (no-change)").waitFor();
+    await page.keyboard.press("/");
+    await page.keyboard.type("look again");
+    await page.keyboard.press("Enter");
+
+    await page.getByText("It asks to run the migration").waitFor();
+    await page.getByRole("tab", { name: "Output" }).click();
+    await page.getByText(`printed ${MARKUP}`).waitFor();
+    await expectAccessible(page);
+    await page.getByRole("button", { name: "Approve" }).click();
+
+    const { readyHead } = await factory.until(id, "ready");
+    await page.getByRole("tab", { name: "Review" }).click();
+    await page.locator(".file .finding", { hasText: `found ${MARKUP}` }).waitFor();
+    await expectAccessible(page);
+    expect(await page.locator("img").count()).toBe(1);
+
+    await factory.killDaemon();
+    await page.getByRole("alert").getByText("wayari serve --detach").waitFor();
+    await page.getByRole("button", { name: `Merge ${readyHead.slice(0, 7)}` }).click();
+    await page.getByRole("status").getByText("Merged").waitFor();
+    expect(factory.git(["rev-parse", "main"])).toBe(readyHead);
+
+    await page.reload();
+    await page.getByText("app main is green").waitFor();
+    await factory.ok(["dock", "--stop"]);
+    await page.getByText("The dock's server has gone").waitFor();
+    expect(browser.faults).toEqual([]);
+  },
+);
+
+testWith("git")("only the page that was given the address gets in, and only to the dock's verbs", async () => {
+  await using factory = await openFactory();
+  const { url, port } = await factory.ok(["dock"]);
+  const own = `127.0.0.1:${port}`;
+  const post = (path, secret, headers = {}, body = "{}") =>
+    new Promise((resolve) => {
+      const options = {
+        host: "127.0.0.1",
+        port,
+        path,
+        method: "POST",
+        headers: { host: own, origin: `http://${own}`, authorization: `Bearer ${secret}`, ...headers },
+      };
+      request(options, async (response) =>
+        resolve({ code: response.statusCode, ...JSON.parse((await response.toArray()).join("")) }),
+      ).end(body);
+    });
+  const ticket = new URL(url).hash.slice(1);
+  expect((await post("/verbs/status", ticket)).code).toBe(401);
+  expect((await post("/session", ticket, { origin: "http://127.0.0.1:1" })).code).toBe(403);
+  const { token } = await post("/session", ticket);
+  expect((await post("/session", ticket)).code).toBe(401);
+
+  expect(await post("/verbs/status", token)).toMatchObject({ code: 200, status: "ok" });
+  expect(
+    (await post("/verbs/status", token, { host: `rebound.test:${port}`, origin: `http://rebound.test:${port}` })).code,
+  ).toBe(403);
+  expect((await post("/verbs/status", token, { origin: "null" })).code).toBe(403);
+  expect((await post("/verbs/status", token, {}, "{")).code).toBe(400);
+  expect((await post("/verbs/merge", token, {}, '{"channel":"x"}')).code).toBe(400);
+  for (const verb of ["grant", "stop", "start"]) expect((await post(`/verbs/${verb}`, token)).code).toBe(404);
+  expect((await fetch(url)).headers.get("content-security-policy")).toContain("default-src 'none'");
+});
