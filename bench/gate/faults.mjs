@@ -169,6 +169,15 @@ export const FAULTS = {
 
   // Effects of loading, and values used without a call.
   "calls a changed function": using(one, two),
+  "leaves a rejection unhandled": {
+    ...using(
+      one,
+      "export function f() { Promise.reject(new Error()); return 1; }",
+      "f() && (await new Promise((done) => setTimeout(done, 50, true)))",
+    ),
+    runners: ["vitest", "node", "mocha"],
+  },
+  "exits before its tests": { ...using(one, `process.exit(1); ${one}`) },
   "calls through a barrel": using(`export * from "./n.js";`, { "src/n.js": two }, undefined, { "src/n.js": one }),
   "calls through a namespace": using(
     `import * as n from "./n.js"; const all = Object.values(n); export const f = () => all.length;`,
@@ -292,6 +301,15 @@ export const FAULTS = {
     ),
     runners: ["vitest"],
   },
+  "loads its own package as a bundle": {
+    ...hidden(
+      `import { f } from "own";`,
+      "f() === 1",
+      vitestConfig(`{ test: { deps: { optimizer: { ssr: { enabled: true, include: ["own"] } } } } }`),
+    ),
+    manifest: { name: "own", exports: "./src/m.js" },
+    runners: ["vitest"],
+  },
   "imports a glob": {
     files: { "src/all/a.js": "" },
     test: ["", `Object.keys(import.meta.glob("../src/all/*.js")).length === 1`],
@@ -314,6 +332,16 @@ export const FAULTS = {
       "t/__snapshots__/a.test.js.snap":
         "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`holds 1`] = `2`;\n",
     },
+    runners: ["vitest"],
+  },
+  "has its compiler's settings changed": {
+    files: {
+      "tsconfig.json": `{ "extends": "./base.json" }`,
+      "base.json": `{ "compilerOptions": { "useDefineForClassFields": false } }`,
+      "src/m.ts": "export class A { x?: number; }",
+    },
+    test: [`import { A } from "../src/m.ts";`, `!("x" in new A())`],
+    edit: { "base.json": `{ "compilerOptions": { "useDefineForClassFields": true } }` },
     runners: ["vitest"],
   },
   "has an enum changed": {

@@ -3,8 +3,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { compareOutlines } from "../core/reach/edit.ts";
-import { isSource, isToolSetting } from "../core/reach/paths.ts";
-import type { Change } from "../core/reach/select.ts";
+import { isRecord, isSource, isToolSetting } from "../core/reach/paths.ts";
+import type { Change } from "../core/reach/evidence.ts";
 import type { Step } from "../core/steps/steps.ts";
 import type { Project } from "../core/steps/workspaces.ts";
 import { short } from "../core/text.ts";
@@ -71,10 +71,13 @@ async function difference(git: Git, from: string, to: string): Promise<Differenc
 /** How the checkout, whose tree is `to`, differs from `from`, with each edit to a source file weighed. */
 export async function weighChanges(git: Git, from: string, to: string): Promise<Difference> {
   const found = await difference(git, from, to);
-  const edited = [...found.changes].filter(([path, { status }]) => status === "modified" && isSource(path));
+  const isWeighed = (path: string, status: Change["status"]): boolean =>
+    path.endsWith(".json") ? !isRecord(path) : status === "modified" && isSource(path);
+  const edited = [...found.changes].filter(([path, { status }]) => isWeighed(path, status));
   for (const [path, change] of edited.length > MOST_COMPARED ? [] : edited) {
     const [before, after] = [await git.fileAt(from, path), readText(join(git.dir, path))];
-    change.edit = compareOutlines(outlineOf(path, before), outlineOf(path, after));
+    if (!isSource(path)) change.isData = !/"(?:compilerOptions|extends)"/.test(`${before}${after}`);
+    else change.edit = compareOutlines(outlineOf(path, before), outlineOf(path, after));
   }
   return found;
 }

@@ -1,16 +1,18 @@
 /** Reads a checkout's packages and workspace, and runs a step as its package manager would have. */
 
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { randomUUID } from "node:crypto";
 import { dirname, join, posix } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import picomatch from "picomatch";
+
 import { parseDocument } from "yaml";
 import type { Env } from "../core/environment.ts";
 import type { Step } from "../core/steps/steps.ts";
 import type { Package, Project, TaskSettings } from "../core/steps/workspaces.ts";
 import { shellWord } from "../core/text.ts";
 import { readText } from "../system/files.ts";
+import { findProgram } from "../system/process.ts";
 import { runShell, type ShellResult } from "../system/shell.ts";
 import type { Files } from "./graph/graph.ts";
 import type { Ground } from "./ground.ts";
@@ -95,9 +97,11 @@ export function stepEnvironment({ gate }: Ground, root: string, step: Step): Env
   const home = join(root, step.script?.of.dir ?? step.dir);
   const bins: string[] = [];
   for (let dir = home; dir !== dirname(dir); dir = dirname(dir)) bins.push(join(dir, "node_modules", ".bin"));
-  const { name, of } = step.script ?? {};
+  const { name, of, startedBy = "" } = step.script ?? {};
+  const manager = /^(?:p?npm|yarn|bun)$/.test(startedBy) ? findProgram(startedBy, env) : null;
   const marks = {
     INIT_CWD: root,
+    npm_execpath: manager ? realpathSync(manager) : undefined,
     npm_lifecycle_event: name,
     npm_lifecycle_script: name && of?.scripts[name],
     npm_package_json: join(home, "package.json"),

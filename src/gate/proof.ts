@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statS
 import { join } from "node:path";
 import type { Env } from "../core/environment.ts";
 import type { SuiteProof } from "../core/reach/proof.ts";
-import type { Suite } from "../core/reach/select.ts";
+import type { Suite } from "../core/reach/evidence.ts";
 import { isGreen, type CheckResult, type Verdict } from "../core/verdict.ts";
 import { namesIn } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { closure } from "../core/reach/modules.ts";
 import { isDoc, isSealed, isSource } from "../core/reach/paths.ts";
-import { isOpen } from "../core/reach/select.ts";
+import { isOpen } from "../core/reach/evidence.ts";
 import type { Step } from "../core/steps/steps.ts";
 import { compiles, handlesFiles } from "../core/steps/tools.ts";
 import { short, unique } from "../core/text.ts";

@@ -55,8 +55,19 @@ test.each([
   "const load = require",
   "import.meta.glob('./*')",
   "eval(code)",
+  `new Function("a", "return import(a)")`,
   "not code (",
 ])("`%s` may load anything", (text) => expect(javascriptFacts("a.js", text).blind).toBe(true));
+
+test.each([
+  ["export const n = 1; export function f(a) { return a + n; }", true],
+  ["'use strict'; const a = require('a'); function f() {} module.exports = { f, a };", true],
+  ["export const seen = [];", undefined],
+  ["let n = 0; export const next = () => ++n;", undefined],
+  ["export function f() { f.calls += 1; }", undefined],
+  ["exports.cache = {};", undefined],
+  ["start();", undefined],
+])("`%s` is stateless: %s", (text, stateless) => expect(javascriptFacts("a.js", text).stateless).toBe(stateless));
 
 test("plain requests are all found", () => {
   const facts = javascriptFacts(

@@ -19,6 +19,8 @@ export interface ModuleFacts {
   reads?: true;
   /** It may change what other files in its process see. */
   leaks?: true;
+  /** It is only functions and constants. */
+  stateless?: true;
   /** It may look at a function's text. */
   printsCode?: true;
   /** It looks at stack traces, where line numbers show. */

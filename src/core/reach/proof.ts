@@ -2,6 +2,9 @@
 
 import { addTo, plainName } from "./modules.ts";
 
+/** Stands for all that a runner bundled ahead of time. Only the import graph can say which files went into it. */
+export const BUNDLE = "<bundle>";
+
 /** What one process, or one test file in a process, reports. Paths are relative to the checkout. */
 export interface Trace {
   id: string;

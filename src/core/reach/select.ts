@@ -1,48 +1,10 @@
 /** Chooses the test files that a change can affect. A file is left out only on evidence, and any doubt runs them all. */
 
 import type { Edit } from "./edit.ts";
-import { closure, type Module } from "./modules.ts";
+import { isBlind, isOpen, Reach, type Evidence, type Suite } from "./evidence.ts";
 import { isDoc, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
-import type { SuiteProof } from "./proof.ts";
+import { BUNDLE } from "./proof.ts";
 import { spreadEdits, type Code } from "./spread.ts";
-
-/** One call of a test runner, as the runner describes it. Paths are relative to the checkout. */
-export interface Suite {
-  tests: string[];
-  /** Loaded with every test file. */
-  setup: string[];
-  /** Loaded by the runner itself. */
-  config: string[];
-  aliases: { pattern: string; flags: string; replacement: string }[];
-  /** Test files share a process. */
-  shared: boolean;
-  /** Its compiler checks types, so that an edit to types alone can fail a test. */
-  checksTypes: boolean;
-  /** A plugin, transform or resolver that may link files in ways that the graph does not show. */
-  foreign: string | null;
-  /** Why only the command as written will do. */
-  whole: string | null;
-}
-
-export interface Change {
-  status: "added" | "deleted" | "modified";
-  /** For a source file that was modified. */
-  edit?: Edit;
-}
-
-export interface Evidence {
-  suite: Suite;
-  /** Holds all that the suite's files import. */
-  code: Code & { paths: ReadonlySet<string> };
-  changes: ReadonlyMap<string, Change>;
-  proof: SuiteProof | null;
-  /** The proof's inputs outside git that are no longer as it saw them. */
-  stale: readonly string[];
-  /** Environment variables that differ from the proof's. */
-  variables: ReadonlySet<string>;
-  /** Whether another suite of the same check imports this path. */
-  isKnownElsewhere: (path: string) => boolean;
-}
 
 export interface Selection {
   /** Why each chosen file runs. */
@@ -53,84 +15,8 @@ export interface Selection {
   open: ReadonlySet<string>;
 }
 
-const isBlind = ({ blind, edges }: Module): boolean =>
-  blind === true || edges.some(({ kind, outside }) => kind !== "types" && outside === "unresolved");
-
-/** Whether a file can depend on something that no import shows. */
-export const isOpen = (module: Module, isHarmless = isSealed): boolean =>
-  isBlind(module) ||
-  module.reads === true ||
-  module.edges.some(
-    ({ kind, outside, specifier, targets }) =>
-      kind !== "types" &&
-      (outside === "ignored" ||
-        (outside !== undefined && !isHarmless(specifier)) ||
-        // A style sheet or a component can import more.
-        targets.some((path) => !isSource(path) && !path.endsWith(".json") && !specifier.includes("?"))),
-  );
-
 export function selectAll(suite: Suite, why: string): Selection {
   return { reasons: new Map(suite.tests.map((test) => [test, why])), everything: why, open: new Set(suite.tests) };
-}
-
-/** The graph, asked in terms of test files. */
-class Reach {
-  private readonly tests: Set<string>;
-
-  constructor(private readonly evidence: Evidence) {
-    this.tests = new Set(evidence.suite.tests);
-  }
-
-  /** All that loading these files may load. */
-  below(paths: Iterable<string>): Set<string> {
-    const { code, suite } = this.evidence;
-    return closure(paths, (path) =>
-      code.module(path).edges.flatMap(({ kind, targets }) => (kind === "types" && !suite.checksTypes ? [] : targets)),
-    );
-  }
-
-  /** The test files that import any of these, each with the value of one that it imports. */
-  above(from: ReadonlyMap<string, string>): Map<string, string> {
-    const { code, suite } = this.evidence;
-    const reached = new Map(from);
-    for (const [path, value] of reached) {
-      for (const { path: importer, edge } of code.importers(path))
-        if (!reached.has(importer) && (edge.kind !== "types" || suite.checksTypes)) reached.set(importer, value);
-    }
-    const forAll = suite.setup.map((path) => reached.get(path)).find((value) => value !== undefined);
-    if (forAll !== undefined) return new Map(suite.tests.map((test) => [test, reached.get(test) ?? forAll]));
-    return new Map([...reached].filter(([path]) => this.tests.has(path)));
-  }
-
-  /** The test files that the proof saw load a path, less those that it saw leave the function `name` alone. */
-  recorded(path: string, name?: string): string[] {
-    const { proof } = this.evidence;
-    const groups = proof && Object.hasOwn(proof.loads, path) ? (proof.loads[path] ?? []) : [];
-    return this.named(groups.flatMap(({ idle, tests }) => (name && idle.includes(name) ? [] : tests)));
-  }
-
-  readers(path: string): string[] {
-    const { proof } = this.evidence;
-    return this.named(proof && Object.hasOwn(proof.reads, path) ? (proof.reads[path] ?? []) : []);
-  }
-
-  /** By the graph or by the proof. */
-  loaders(from: ReadonlyMap<string, string>): Map<string, string> {
-    const found = this.above(from);
-    for (const [path, value] of from)
-      for (const test of this.recorded(path)) if (!found.has(test)) found.set(test, value);
-    return found;
-  }
-
-  /** The test files that load a file of which `isSo` holds, each with that file. */
-  through(isSo: (module: Module) => boolean): Map<string, string> {
-    const { code } = this.evidence;
-    return this.loaders(new Map([...code.paths].filter((path) => isSo(code.module(path))).map((path) => [path, path])));
-  }
-
-  private named(indexes: readonly number[]): string[] {
-    return indexes.flatMap((index) => this.evidence.proof?.tests[index]?.file ?? []).filter((t) => this.tests.has(t));
-  }
 }
 
 /** A change that every test file may feel, or that nothing accounts for. */
@@ -148,7 +34,7 @@ function reasonForAll(evidence: Evidence, reach: Reach): string | null {
   const staleForAll = stale.find((path) => shared.has(path));
   if (staleForAll) return `${staleForAll} is not as it was on the trunk`;
 
-  for (const [path, { status }] of changes) {
+  for (const [path, { status, isData }] of changes) {
     // A compiler that checks types reads every source file, and the graph knows which test files need each.
     const isForTypes = suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.paths.has(path);
     if (isToolSetting(path) || config.has(path) || (shared.has(path) && !isForTypes))
@@ -159,7 +45,9 @@ function reasonForAll(evidence: Evidence, reach: Reach): string | null {
       return `${path} may declare types for every file`;
     const isExplained =
       code.paths.has(path) ||
-      (proof ? isSource(path) || reach.readers(path).length + reach.recorded(path).length > 0 : false) ||
+      (proof
+        ? isSource(path) || (isData && !suite.foreign) || reach.readers(path).length + reach.recorded(path).length > 0
+        : false) ||
       code.paths.has(snapshotOwner(path) ?? "") ||
       (isSource(path) && isKnownElsewhere(path));
     if (!isExplained) return `nothing explains ${path}`;
@@ -211,9 +99,11 @@ export function selectTests(evidence: Evidence): Selection {
   const exportedToRunner = new Map([...spread.exporting].filter(([path]) => suite.setup.includes(path)));
   for (const [test, cause] of reach.above(exportedToRunner)) choose(test, `its set-up reaches ${cause}`);
   for (const [path, functions] of spread.functions) {
+    const importers = reach.above(itself([path]));
     for (const { name, cause } of functions) {
       const why = `it ran ${name} in ${path}${cause === path ? "" : `, which uses ${cause}`}`;
       for (const test of reach.recorded(path, name)) choose(test, why);
+      for (const test of reach.recorded(BUNDLE, name)) if (importers.has(test)) choose(test, why);
     }
   }
   const loadsChange = reach.loaders(itself(changes.keys()));
@@ -234,6 +124,14 @@ export function selectTests(evidence: Evidence): Selection {
     for (const [test, path] of reach.loaders(itself(stale))) choose(test, `it loads ${path}, which differs`);
     for (const [test, path] of reach.through(({ env }) => env?.some((name) => variables.has(name)) === true))
       choose(test, `${path} reads a variable that differs from the trunk's`);
+
+    for (const test of reach.readers(BUNDLE))
+      if (loadsChange.has(test)) choose(test, "it looks at bundled code as text");
+    const unknown = reach.through(
+      (module) => isBlind(module) || module.edges.some(({ outside }) => outside === "ignored"),
+    );
+    for (const test of reach.recorded(BUNDLE))
+      if (suite.foreign || unknown.has(test)) choose(test, "it loads a bundle whose sources are unknown");
 
     const blind = reach.through(isBlind);
     const moved = [...changes].find(([, { status }]) => status !== "modified")?.[0];
@@ -276,7 +174,7 @@ function loadsForSure(code: Code, test: string, path: string): boolean {
 
 /** In one process, test files also meet in the modules and the globals that they share. Gives a reason to run them all. */
 function addProcessMates(
-  { suite }: Evidence,
+  { suite, code }: Evidence,
   reach: Reach,
   reasons: Map<string, string>,
   loadsChange: ReadonlyMap<string, string>,
@@ -288,8 +186,10 @@ function addProcessMates(
   for (const [test, path] of leaking) reasons.set(test, `${path} may set up the process that all share`);
   for (let size = 0; size < reasons.size;) {
     size = reasons.size;
-    const modules = reach.below([...reasons.keys(), ...suite.setup]);
-    for (const [test, path] of reach.above(new Map([...modules].map((module) => [module, module]))))
+    const modules = [...reach.below([...reasons.keys(), ...suite.setup])].filter(
+      (path) => !code.module(path).stateless,
+    );
+    for (const [test, path] of reach.above(new Map(modules.map((module) => [module, module]))))
       if (!reasons.has(test)) reasons.set(test, `it shares a process, and ${path}, with a file that runs`);
   }
   return null;

@@ -9,7 +9,7 @@ export interface Step extends Link {
   /** Where it runs, relative to the checkout. */
   dir: string;
   /** The package script that it belongs to. */
-  script: { name: string; of: Package } | null;
+  script: { name: string; of: Package; startedBy: string } | null;
 }
 
 const DEEPEST = 8;
@@ -56,7 +56,12 @@ function scriptSteps(
   if (!names.includes(name) || (names.length > 1 && outer.words[0] === "yarn")) return null;
   const parts = names.map((one) => {
     const line = [of.scripts[one], ...(one === name ? extra : [])].join(" ");
-    return unfold(project, line, { dir: of.dir, env: outer.env, script: { name: one, of } }, depth + 1);
+    return unfold(
+      project,
+      line,
+      { dir: of.dir, env: outer.env, script: { name: one, of, startedBy: outer.words[0] ?? "" } },
+      depth + 1,
+    );
   });
   return parts.every((part) => part !== null) ? parts.flat() : null;
 }

@@ -10,7 +10,7 @@ import { readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { addTo, type Edge, type Module, type ModuleFacts, type Outline } from "../../core/reach/modules.ts";
 import { isSource } from "../../core/reach/paths.ts";
-import type { Suite } from "../../core/reach/select.ts";
+import type { Suite } from "../../core/reach/evidence.ts";
 import type { Code } from "../../core/reach/spread.ts";
 import { readJson, readText, unlessMissing } from "../../system/files.ts";
 import type { Git } from "../../system/git.ts";
@@ -55,7 +55,7 @@ export async function filesOf(git: Git, tree: string): Promise<Files> {
 }
 
 /** Raise it when a language's facts change. */
-const FACTS_FORMAT = 1;
+const FACTS_FORMAT = 2;
 const SPARE_FACTS = 5000;
 
 export class FactsCache {

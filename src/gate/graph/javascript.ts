@@ -1,6 +1,7 @@
 /** Reads what a JavaScript or TypeScript file asks for, and how else it can reach beyond itself. */
 
 import type { ModuleFacts, Request } from "../../core/reach/modules.ts";
+import { isStateless } from "./state.ts";
 import {
   bound,
   child,
@@ -18,7 +19,7 @@ import {
 const LOADS =
   /^(?:require(?:\.resolve)?|module\.require|import\.meta\.resolve|(?:vi|vitest|jest)\.(?:mock|doMock|unmock|importActual|importMock|requireActual|requireMock|createMockFromModule|unstable_mockModule)|(?:\w+\.)?mock\.module)$/;
 const LOADS_UNSEEN =
-  /^(?:eval|Function|(?:Shared)?Worker|importScripts|import\.meta\.glob\w*|require\.context|.*\.require|(?:\w+\.)?createRequire|process\.dlopen)$/;
+  /^(?:eval|(?:Shared)?Worker|importScripts|import\.meta\.glob\w*|require\.context|.*\.require|(?:\w+\.)?createRequire|process\.dlopen)$/;
 const READS =
   /(?:^|\.)(?:toMatchFileSnapshot|fileSnapshot|getBuiltinModule|loadEnvFile)$|^process\.binding$|^(?:Bun|Deno)\./;
 const LEAKS =
@@ -50,6 +51,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
   const declared = new Set(["module", "exports", "this"]);
   const assigned: string[] = [];
   const env = new Set<string>();
+  // Code made from text sees no local name, and loads a module only if some text says so.
+  const madeCode = { isRun: false, mayLoad: false };
   const load = (argument: Node | undefined, kind: Request["kind"] = "dynamic"): void => {
     const specifier = stringOf(argument?.type === "ImportExpression" ? child(argument, "source") : argument);
     if (specifier === undefined) facts.blind = true;
@@ -57,6 +60,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
   };
   walk(program, (node, parent) => {
     const { type } = node;
+    if (type === "Literal" || type === "TemplateElement")
+      madeCode.mayLoad ||= /\b(?:import|require)\b/.test(JSON.stringify(node.raw ?? node.value));
     const request = parent === program ? staticRequest(node) : null;
     if (request) facts.requests.push(request);
     else if (type === "ImportExpression") load(child(node, "source"));
@@ -84,6 +89,7 @@ export function factsIn(program: Node, text: string): ModuleFacts {
       if (callee?.type === "CallExpression" || child(callee, "object")?.type === "CallExpression") {
         if (READS.test(name)) facts.reads = true;
       } else if (LOADS.test(name)) load(list(node, "arguments")[0]);
+      else if (name === "Function") madeCode.isRun = true;
       else if (LOADS_UNSEEN.test(name)) facts.blind = true;
       else if (READS.test(name)) facts.reads = true;
     } else if (type === "ExpressionStatement" && parent === program && HOOKS.test(dotted(child(node, "expression"))))
@@ -92,6 +98,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
   if (LEAKS.test(text) || assigned.some((target) => !declared.has(target.split(".")[0] ?? ""))) facts.leaks = true;
   if (/\.toString\b|\bString\(|\$\{/.test(text)) facts.printsCode = true;
   if (/\.stack\b/.test(text)) facts.readsStacks = true;
+  if (madeCode.isRun && madeCode.mayLoad) facts.blind = true;
+  if (isStateless(program)) facts.stateless = true;
   if (env.size > 0) facts.env = [...env];
   for (const [, specifier = ""] of text.matchAll(/<reference path=["']([^"']+)/g))
     facts.requests.push({ specifier: specifier.replace(/^(?!\.)/, "./"), kind: "types" });

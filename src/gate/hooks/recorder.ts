@@ -11,7 +11,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
 import { isMainThread, parentPort } from "node:worker_threads";
-import type { Trace } from "../../core/reach/proof.ts";
+import { BUNDLE, type Trace } from "../../core/reach/proof.ts";
 import { atVeryEnd, TRACE_VARIABLE, type TraceOrder } from "./job.ts";
 import { callers, observe, watch, type Access } from "./watch.ts";
 
@@ -92,10 +92,11 @@ function noteScript(trace: OpenTrace, { url, functions }: Profiler.ScriptCoverag
   const [name = "", query] = (url.startsWith("file:") ? fileURLToPath(url) + new URL(url).search : url).split("?");
   const path = inside(name);
   if (!path) return;
-  if (CACHES.test(path)) trace.unseen ??= "loads a bundle from the runner's cache";
-  else if (query !== undefined || path.includes("node_modules/")) trace.reads.add(path);
+  const isBundle = path.includes("node_modules/.vite/");
+  if (!isBundle && CACHES.test(path)) trace.unseen ??= "loads code from a cache";
+  else if (!isBundle && (query !== undefined || path.includes("node_modules/"))) trace.reads.add(path);
   else {
-    const script = (trace.scripts[path] ??= { ran: [], idle: [] });
+    const script = (trace.scripts[isBundle ? BUNDLE : path] ??= { ran: [], idle: [] });
     for (const { functionName, ranges } of functions) (ranges[0]?.count ? script.ran : script.idle).push(functionName);
   }
 }

@@ -4,7 +4,7 @@ import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Env } from "../../core/environment.ts";
-import type { Suite } from "../../core/reach/select.ts";
+import type { Suite } from "../../core/reach/evidence.ts";
 import type { RunnerCall } from "../../core/steps/tools.ts";
 import { readJson } from "../../system/files.ts";
 

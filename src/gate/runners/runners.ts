@@ -1,7 +1,7 @@
 /** The test runners that the gate can give an exact list of files. */
 
 import { join, resolve } from "node:path";
-import type { Suite } from "../../core/reach/select.ts";
+import type { Suite } from "../../core/reach/evidence.ts";
 import type { RunnerName } from "../../core/steps/tools.ts";
 import { shellLine, shellWord } from "../../core/text.ts";
 import { readText } from "../../system/files.ts";

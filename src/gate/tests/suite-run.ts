@@ -5,7 +5,7 @@ import { isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../core/environment.ts";
 import { addTo } from "../../core/reach/modules.ts";
 import { isToolSetting } from "../../core/reach/paths.ts";
-import type { Suite } from "../../core/reach/select.ts";
+import type { Suite } from "../../core/reach/evidence.ts";
 import type { Step } from "../../core/steps/steps.ts";
 import { runnerCall, type RunnerCall } from "../../core/steps/tools.ts";
 import { listed, unique } from "../../core/text.ts";
