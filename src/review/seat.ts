@@ -12,7 +12,7 @@ import { roleNamed, rolesSection } from "../core/roles.ts";
 import { headline, unique } from "../core/text.ts";
 import { workshopOf } from "../checkout/workshop.ts";
 import { wiredSkills } from "../knowledge/skills.ts";
-import { beginReading } from "../shift/reading.ts";
+import { beginReading, removeReading } from "../shift/reading.ts";
 import { trunkOf, type ChannelContext } from "../store/channel-context.ts";
 import { excluding } from "../system/git.ts";
 import { requireProgram } from "../system/programs.ts";
@@ -29,6 +29,11 @@ export async function beginReview(context: ChannelContext, head: string): Promis
   try {
     await seatReviewer(context, head);
   } catch (error) {
+    // No shift began, so none will close and remove it.
+    await removeReading(
+      { ...context, signal: new AbortController().signal },
+      `${context.channel.checkout}.${REVIEWER}`,
+    );
     context.signal.throwIfAborted();
     const cause = await (await workshopOf(context)).redactor.mask(messageOf(error));
     context.record({ type: "review-cut", why: `the reviewer could not start: ${headline(cause, 300)}` });
@@ -57,6 +62,7 @@ async function seatReviewer(context: ChannelContext, head: string): Promise<void
     model: model ?? staffing.lead,
     routing: model ? "named under reviewer on the trunk" : "the lead's model, which reviews",
     task: await reviewTask(context, head, trunk),
+    setUp: true,
   });
 }
 

@@ -80,8 +80,8 @@ crewTest(
     expect((await factory.ok(["clean", id])).removed).toEqual([]);
     await factory.ok(["merge", id]);
     await eventually(
-      async () => (await factory.marked("dropped")) === "app_3:20030",
-      () => "the teardown of the trunk's gate",
+      async () => (await factory.marked("dropped")) === "app_3:20030\napp_3:20030",
+      () => "the teardown of the reviewer's checkout and the trunk's gate",
     );
     writeFiles(checkout, { "idea.txt": "not saved" });
     factory.commit({ "later.txt": "not merged" }, members[0].worktree);
@@ -92,7 +92,7 @@ crewTest(
     writeFiles(checkout, { "idea.txt": null });
     factory.git(["reset", "--hard", "HEAD~"], members[0].worktree);
     expect((await factory.ok(["clean"])).freedBytes).toBeGreaterThan(0);
-    expect((await factory.marked("dropped")).split("\n").slice(1)).toEqual(databases);
+    expect((await factory.marked("dropped")).split("\n").slice(2)).toEqual(databases);
   },
 );
 

@@ -69,12 +69,14 @@ testWith(
   using models = await openModelServer([bash('echo "token=$GH_TOKEN."'), handIn("wrong")], [handIn("right")]);
   await using factory = await openClaudeFactory(models, { remote: true });
   await using github = await openGitHub(factory, { checks: [{ name: "test" }] });
+  models.reviewer = [bash("wayari finding answer.txt:1 'It has no test.' --severity should-fix"), bash("wayari done")];
   const { id } = await factory.start();
   await factory.until(id, "ready");
 
   expect(models.sessions[0].requests.at(-1).results[0].text).toBe("token=.");
   expect(github.pulls).toMatchObject([{ branch: `channel/${id}`, base: "main", draft: false }]);
   expect(github.pulls[0].body).toMatch(/\*\*red\*\*[^]*green[^]*claude-haiku.*000 in.*\n.*claude-opus.*000 in/);
+  expect(github.pulls[0].body).toMatch(/should-fix answer.txt:1: It has no test[^]*Reviewed by claude on opus/);
   expect((await factory.ok(["merge", id])).channel.state).toBe("merged");
   expect(factory.git(["show", "main:answer.txt"], factory.origin)).toBe("right");
 });

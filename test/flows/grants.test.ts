@@ -172,3 +172,22 @@ test("--all-green merges in graph order on the local forge, and goes on past one
   });
   expect(factory.git(["show", "main:b.txt", "main:c.txt"])).toBe("b\nc\nc");
 });
+
+test("under a grant, a trunk that breaks the channel sends it back, and the mend is reviewed before it merges", async () => {
+  await using factory = await openFactory({
+    settings: { timers: { grant: "200ms" } },
+    config: {
+      checks: { ...CHECKS, tests: 'test ! -f call.txt || cmp name.txt call.txt || { echo "no such name"; exit 1; }' },
+    },
+    files: { "name.txt": "old\n" },
+    agent: `mark task-$shift_number "$(cat "$WAYARI_TASK")"; save call.txt "$(cat name.txt)"; wayari done`,
+  });
+  const { id } = await factory.start("call it");
+  await factory.until(id, "ready");
+  factory.commit({ "name.txt": "new\n", "added.txt": "added\n" });
+  await factory.ok(["grant", "merge", id, "--hours", "1"]);
+  const { readyHead } = await factory.until(id, "merged");
+  expect(await factory.marked("task-2")).toMatch(/What failed last time[^]*\nno such name/);
+  expect(factory.git(["show", "main:call.txt", "main:name.txt", "main:added.txt"])).toBe("new\nnew\nadded");
+  expect(factory.events(id, "review-opened").at(-1).head).toBe(readyHead);
+});
