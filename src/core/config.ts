@@ -1,6 +1,7 @@
 /** A repository's config: one schema, under `wayari` in package.json or in wayari.json. */
 
 import * as z from "zod/mini";
+import { screensSchema } from "./screens.ts";
 import { validate } from "./validate.ts";
 import { didYouMean, nearest } from "./nearest.ts";
 import { refuse } from "./refusal.ts";
@@ -46,7 +47,7 @@ const configSchema = z.partial(
       'must be false, or { "allow": [hosts and paths] }',
     ),
     behaviour: z.partial(z.strictObject({ help: strings, json: strings, mcp: strings })),
-    screens: z.unknown(),
+    screens: screensSchema,
   }),
 );
 

@@ -71,6 +71,8 @@ export const VERBS: Record<string, VerbEntry> = {
   standing: entry("Know", PERSON, "List, add or remove the orders that every shift is given.", async () => (await import("./standing.ts")).standing),
   skills: entry("Know", EVERYONE, "List the skills of this repository and your home.", async () => (await import("./skills.ts")).skills),
   skill: entry("Know", EVERYONE, "Show one skill whole.", async () => (await import("./skills.ts")).skill),
+  taste: entry("Know", EVERYONE, "Show what a design is judged by.", async () => (await import("./taste.ts")).taste),
+  look: entry("Know", EVERYONE, "Picture the declared screens of the checkout you stand in.", async () => (await import("./look.ts")).look),
   promote: entry("Know", PERSON, "Draft a skill from what a channel taught.", async () => (await import("./promote.ts")).promote),
 
   doctor: entry("Set up", PERSON, "Check this machine and repository, with the fix beside each miss.", async () => (await import("./doctor.ts")).doctor),
@@ -95,8 +97,8 @@ export const VERBS: Record<string, VerbEntry> = {
 // oxfmt-ignore
 export const RESERVED_WORDS = [
   "completions", "feedback",
-  "licence", "look", "loop", "map", "propose",
-  "taste", "uninstall", "yari",
+  "licence", "loop", "map", "propose",
+  "uninstall", "yari",
 ];
 
 export function findVerb(name: string): VerbEntry | undefined {
