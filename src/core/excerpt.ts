@@ -1,6 +1,6 @@
 /** Cuts a program's output down to what explains its failure. Runners bury that among thousands of passing lines. */
 
-import { count, headline } from "./text.ts";
+import { clipped, count, headline } from "./text.ts";
 
 /** How TAP, jest, vitest, mocha, pytest, go, cargo, make, compilers and linters begin a failure. */
 const FAILURE =
@@ -13,14 +13,13 @@ const LONGEST_LINE = 2000;
 const TAIL_SHARE = 0.25;
 const HEAD_SHARE = 0.05;
 
-/** Cut between words, so as not to split a secret. */
-const shortened = (line: string): string =>
-  line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).replace(/\S{0,200}$/, "")}…` : line;
-
 /** `output` word for word where it fits in about `room` characters. Otherwise its failures, its end and its start. */
 export function excerpt(output: string, room: number): string {
   if (output.length <= room) return output;
-  const lines = output.trimEnd().split("\n").map(shortened);
+  const lines = output
+    .trimEnd()
+    .split("\n")
+    .map((line) => clipped(line, LONGEST_LINE));
   const kept = new Set<number>();
   let left = room;
   const keep = (

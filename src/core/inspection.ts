@@ -1,6 +1,6 @@
 /** What a ship found out about its commit with no model: how behaviour differs, and whether the goal's names are in the diff. */
 
-import { unique } from "./text.ts";
+import { clipped, unique } from "./text.ts";
 
 export interface Surface {
   name: "help" | "json" | "checks" | "skills" | "mcp" | "screens";
@@ -49,8 +49,8 @@ export function compareSurface(name: Surface["name"], base: Capture, head: Captu
     const [had, has] = [new Set(old), new Set(now)];
     return [
       `${key}: changed`,
-      ...old.filter((line) => !has.has(line)).map((line) => `- ${line.slice(0, 200)}`),
-      ...now.filter((line) => !had.has(line)).map((line) => `+ ${line.slice(0, 200)}`),
+      ...old.filter((line) => !has.has(line)).map((line) => `- ${clipped(line, 300)}`),
+      ...now.filter((line) => !had.has(line)).map((line) => `+ ${clipped(line, 300)}`),
     ];
   });
   const more = details.length > MOST_DETAILS ? [`and ${details.length - MOST_DETAILS} more lines`] : [];

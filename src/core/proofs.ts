@@ -1,7 +1,7 @@
 /** Judges a reviewer's test from several runs of it. */
 
 import type { ProofResult } from "./review.ts";
-import { headline } from "./text.ts";
+import { clipped } from "./text.ts";
 
 export const PROOF_RUNS = 3;
 
@@ -25,8 +25,8 @@ export function judgeProof(runs: readonly { passed: boolean; output: string }[])
   if (assertions.size > 1) return { verdict: "unsteady", detail: "" };
   const [assertion] = assertions;
   return assertion
-    ? { verdict: "red", detail: headline(assertion, 500) }
-    : { verdict: "broken", detail: headline(runs[0]?.output ?? "", 300) };
+    ? { verdict: "red", detail: clipped(assertion, 500) }
+    : { verdict: "broken", detail: clipped(runs[0]?.output ?? "", 400) };
 }
 
 const VERDICTS: Record<ProofResult["verdict"], string> = {

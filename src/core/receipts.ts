@@ -9,15 +9,12 @@ import { blocks, codeSpan, fenced, inert, section, table } from "./markdown.ts";
 import { reviewSentence, standingFindings } from "./review.ts";
 import { withoutMeasurements } from "./sanitizer.ts";
 import { costOf, costPhrase, type Plan } from "./spend.ts";
-import { count, grouped, headline, listed, short } from "./text.ts";
+import { clipped, count, grouped, headline, listed, short } from "./text.ts";
 import { isGreen } from "./verdict.ts";
 
 /** Keep a body well inside the 65,536 characters that GitHub takes. */
 const MOST_PROSE = 6000;
 const MOST_ROWS = 30;
-
-const clipped = (text: string): string =>
-  text.length > MOST_PROSE ? `${text.slice(0, MOST_PROSE).replace(/\S{0,200}$/, "")}…` : text;
 
 export const titleOf = (goal: string): string => inert(headline(goal.trim().split("\n")[0] ?? "", 72));
 
@@ -49,7 +46,8 @@ export function builderNotes(channel: Channel, kind: "summary" | "doubt"): { mem
     .filter(({ text }) => text);
 }
 
-const quoted = (items: readonly string[]): string | false => items.length > 0 && fenced(clipped(items.join("\n\n")));
+const quoted = (items: readonly string[]): string | false =>
+  items.length > 0 && fenced(clipped(items.join("\n\n"), MOST_PROSE));
 
 function changeSection(change: Change | undefined): string {
   if (!change) return "";
@@ -138,7 +136,7 @@ export function receipts(channel: Channel, head: string, plan: Plan | null = nul
   const approved = channel.requests.filter(({ answer }) => answer === "approved");
   return blocks(
     section("## Needs attention", quoted(shipConcerns(channel, head))),
-    section("## Goal", fenced(clipped(channel.goal))),
+    section("## Goal", fenced(clipped(channel.goal, MOST_PROSE))),
     section("## Asked for along the way", quoted(channel.words.map(({ text }) => text))),
     section("## The builders' doubts, in their words", notes("doubt")),
     section("## What the builders did, in their words", notes("summary")),

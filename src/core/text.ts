@@ -31,6 +31,10 @@ export function headline(text: string, most: number): string {
     : characters.join("");
 }
 
+/** Cut between words, so as not to split a secret that has yet to be masked. */
+export const clipped = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most).replace(/\S{0,200}$/, "")}…` : text;
+
 export function lastLines(text: string, lines: number): string {
   return text.trimEnd().split("\n").slice(-lines).join("\n");
 }

@@ -1,6 +1,7 @@
 /** A pull request's conversation on GitHub. Wayari shares its person's account, so a marker tells its words from theirs. */
 
 import type { Comment } from "../core/follow-ups.ts";
+import { clipped } from "../core/text.ts";
 import type { Talk } from "./forge.ts";
 import { marked, MARKER_START } from "./github-body.ts";
 import { hasStatus, type Gh } from "./github-cli.ts";
@@ -100,8 +101,7 @@ export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk 
         const trusted = isBot
           ? trustedBots.some((bot) => botName(bot) === botName(login))
           : writers.get(login) === true;
-        const text =
-          body.length > LONGEST_COMMENT ? `${body.slice(0, LONGEST_COMMENT).replace(/\S{0,200}$/, "")}…` : body;
+        const text = clipped(body, LONGEST_COMMENT);
         comments.push({ id, author: login, trusted, path, line, text });
       }
       return comments;

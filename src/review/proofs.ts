@@ -6,7 +6,7 @@ import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { judgeProof, PROOF_RUNS } from "../core/proofs.ts";
 import { messageOf } from "../core/refusal.ts";
 import type { Finding, ProofResult } from "../core/review.ts";
-import { headline, shellWord } from "../core/text.ts";
+import { clipped, shellWord } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { inBuiltCheckout, type Runner } from "./built-checkout.ts";
 
@@ -30,7 +30,7 @@ export async function proveFindings(context: ChannelContext, head: string): Prom
     });
   } catch (error) {
     signal.throwIfAborted();
-    while (waiting.length > 0) await settle({ verdict: "not-run", detail: headline(messageOf(error), 300) });
+    while (waiting.length > 0) await settle({ verdict: "not-run", detail: clipped(messageOf(error), 400) });
   }
 }
 

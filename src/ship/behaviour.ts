@@ -9,7 +9,7 @@ import { brief } from "../core/excerpt.ts";
 import { compareSurface, shapeOf, type Capture, type Surface } from "../core/inspection.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
-import { headline, shellLine, shellWord } from "../core/text.ts";
+import { clipped, shellLine, shellWord } from "../core/text.ts";
 import { inBuiltCheckout, type Runner } from "../review/built-checkout.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { declarationsOf, parseManifest, trunkDeclarations } from "../store/declarations.ts";
@@ -29,7 +29,7 @@ function surfaceOf(name: Surface["name"], base: Taken, head: Taken): Surface {
   const failed = (side: string, { message }: Error): Surface => ({
     name,
     state: "failed",
-    details: [`At the ${side}: ${headline(message, 400)}`],
+    details: [`At the ${side}: ${clipped(message, 600)}`],
   });
   if (head instanceof Error) return failed("head", head);
   return base instanceof Error ? failed("base", base) : compareSurface(name, base, head);
