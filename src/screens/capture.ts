@@ -89,8 +89,17 @@ async function takePicture(
     let busyAt = performance.now();
     const note = (change: number) => (): void => void ([open, busyAt] = [open + change, performance.now()]);
     page.on("request", note(1)).on("requestfinished", note(-1)).on("requestfailed", note(-1));
-    const response = await page.goto(origin + route);
-    if (response && !response.ok()) throw new Error(`${route} answered ${response.status()}.`);
+    // Chromium fails the navigation itself when an error has no body, so the status is taken as it arrives.
+    let status = 0;
+    page.on("response", (response) => {
+      if (response.request().isNavigationRequest() && response.frame() === page.mainFrame()) status = response.status();
+    });
+    const failure = await page.goto(origin + route).then(
+      () => null,
+      (error: unknown) => error,
+    );
+    if (status >= 400) throw new Error(`${route} answered ${status}.`);
+    if (failure) throw failure;
     const isBusy = (): boolean => open > 0 || performance.now() - busyAt < QUIET_MS;
     for (const began = performance.now(); isBusy() && performance.now() - began < MOST_SETTLING_MS;)
       await page.waitForTimeout(QUIET_MS / 5);
