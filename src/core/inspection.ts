@@ -7,6 +7,8 @@ export interface Surface {
   state: "same" | "changed" | "undeclared" | "failed";
   /** What differs, or why the capture failed. */
   details: string[];
+  /** Of each screen that differs, as paths in the data directory. */
+  pictures?: { key: string; before: string | null; after: string | null }[];
 }
 
 export interface Inspection {

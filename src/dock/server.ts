@@ -13,7 +13,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import type { Envelope } from "../core/envelope.ts";
 import { DOCK_PATIENCE_MS, dockAddressFile, dockLock, newSecret, redeemTicket } from "../store/dock-files.ts";
-import { namesIn } from "../system/files.ts";
+import { namesIn, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { waitForLock } from "../system/lock.ts";
 import { writeJson } from "../system/write.ts";
@@ -35,6 +35,7 @@ const DOCK_VERBS = new Set([
   "approve",
   "deny",
 ]);
+const PICTURE = /^\/(channels\/[\w-]+\/screens\/\w+\/[\w.@-]+\.png)$/;
 const LARGEST_BODY = 1_000_000;
 const LOCK_PATIENCE_MS = 1000;
 const IDLE_LOOK_MS = 5000;
@@ -48,7 +49,7 @@ const ASSETS: Record<string, [file: string, type: string]> = {
 
 const HEADERS = {
   "content-security-policy":
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
   "cross-origin-resource-policy": "same-origin",
   "cross-origin-opener-policy": "same-origin",
   "x-content-type-options": "nosniff",
@@ -102,6 +103,13 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
         "close",
         feed.subscribe((line) => response.write(line)),
       );
+    }
+    const picture = PICTURE.exec(path)?.[1];
+    if (picture) {
+      const bytes = unlessMissing(() => readFileSync(home.path(picture)), null);
+      return bytes
+        ? void response.writeHead(200, { ...HEADERS, "content-type": "image/png" }).end(bytes)
+        : reply(response, 404, { message: "That picture is gone." });
     }
     const verb = path.replace(/^\/verbs\//, "");
     if (!DOCK_VERBS.has(verb)) return reply(response, 404, { message: "The dock has no such verb." });

@@ -15,6 +15,7 @@ import type { ChannelContext } from "../store/channel-context.ts";
 import { declarationsOf, parseManifest, trunkDeclarations } from "../store/declarations.ts";
 import type { Git } from "../system/git.ts";
 import { listTools } from "./mcp-tools.ts";
+import { picturesAt, printsOf, withPictures, type Pictures } from "./screen-diff.ts";
 
 const CAPTURE_LIMIT_MS = 60_000;
 const RUN_SURFACES = ["help", "json", "mcp"] as const;
@@ -57,8 +58,16 @@ export async function behaviourDiff(
     bothSides("skills", (commit) => skillsAt(git, commit)),
   ]);
   const [before, after] = [await runSurfaces(context, workshop, base), await runSurfaces(context, workshop, head)];
+  const pictures: Record<string, Pictures> = {};
+  const screens = await bothSides("screens", async (commit) =>
+    printsOf((pictures[commit] = await picturesAt(context, workshop, commit))),
+  );
   signal.throwIfAborted();
-  return [...RUN_SURFACES.map((name) => surfaceOf(name, before[name], after[name])), ...stored];
+  return [
+    ...RUN_SURFACES.map((name) => surfaceOf(name, before[name], after[name])),
+    ...stored,
+    withPictures(screens, pictures[base] ?? {}, pictures[head] ?? {}),
+  ];
 }
 
 /** Each check's command, with the package scripts and the files that are part of it. */

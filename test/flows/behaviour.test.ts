@@ -42,7 +42,14 @@ test("the behaviour diff tells a changed surface from a changed value, and holds
   };
 
   const same = await surfacesAfter({ "source.mjs": program({ ...BEFORE, rows: [{ id: 2 }, { id: 3 }] }) });
-  expect(Object.values(same).map(({ state }) => state)).toEqual(["same", "same", "same", "same", "undeclared"]);
+  expect(Object.values(same).map(({ state }) => state)).toEqual([
+    "same",
+    "same",
+    "same",
+    "same",
+    "undeclared",
+    "undeclared",
+  ]);
 
   const changed = await surfacesAfter({
     "source.mjs": program({ help: "Usage: app\n  --every", rows: [{ id: "1" }], tools: ["list", "drop"] }),

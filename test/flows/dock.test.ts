@@ -84,6 +84,33 @@ testWith("tmux", "chromium")(
   },
 );
 
+testWith("tmux", "chromium")(
+  "a changed screen refuses a grant, and the merge sheet shows it before and after",
+  async () => {
+    const playwright = join(import.meta.dirname, "../../node_modules/playwright-core");
+    await using factory = await openFactory({
+      config: {
+        setup: `mkdir node_modules && ln -s '${playwright}' node_modules/`,
+        screens: { site: { dir: "site", routes: { home: "/", about: "/about" }, widths: [390] } },
+      },
+      files: { "site/index.html": "<h1>Before</h1>", "site/about.html": "<h1>Same</h1>" },
+      agent: 'save site/index.html "<h1>After</h1>"; wayari done',
+    });
+    const { channel, behaviour } = await factory.ok(["do", "reword the headline", "--wait"]);
+    expect(behaviour.at(-1)).toMatchObject({ name: "screens", state: "changed", details: ["site:home@390: changed"] });
+    await factory.ok(["grant", "merge", channel.id, "--hours", "1"]);
+    expect((await factory.run(["grant"])).stdout).toContain("screens changed");
+
+    await using browser = await openBrowser(factory);
+    await browser.page.goto((await factory.ok(["dock"])).url);
+    await browser.page.getByText("reword the headline").click();
+    await browser.page.waitForFunction(
+      () => [...document.querySelectorAll(".pictures img")].map((image) => image.naturalWidth).join() === "390,390",
+    );
+    expect(factory.git(["ls-tree", "-r", "--name-only", channel.head])).not.toContain(".png");
+  },
+);
+
 testWith("git")("only the page that was given the address gets in, and only to the dock's verbs", async () => {
   await using factory = await openFactory();
   const { url, port } = await factory.ok(["dock"]);

@@ -105,3 +105,18 @@ export function useVerb<Data extends object>(
   }, [verb, JSON.stringify(input), version, everyMs]);
   return answer;
 }
+
+/** An address that this page alone can load the picture from. */
+export function usePicture(path: string): string | undefined {
+  const [address, setAddress] = useState<string>();
+  useEffect(() => {
+    const loading = post(`/${path}`, token()).then(async (response) => URL.createObjectURL(await response.blob()));
+    loading.then(setAddress, () => undefined);
+    return () =>
+      void loading.then(
+        (made) => URL.revokeObjectURL(made),
+        () => undefined,
+      );
+  }, [path]);
+  return address;
+}

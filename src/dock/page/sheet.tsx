@@ -2,8 +2,9 @@
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { Surface } from "../../core/inspection.ts";
 import type { ChannelView } from "../../core/view.ts";
-import { useVerb } from "./connection.ts";
+import { usePicture, useVerb } from "./connection.ts";
 import { Pending, type Action } from "./parts.tsx";
 import { readPatch, type PatchFile } from "./patch.ts";
 
@@ -55,6 +56,16 @@ function FileDiff({
   );
 }
 
+function Picture({ caption, path }: { caption: string; path: string }): JSX.Element {
+  const address = usePicture(path);
+  return (
+    <figure class="output">
+      <figcaption>{caption}</figcaption>
+      {address && <img src={address} alt={`A picture of ${caption}`} />}
+    </figure>
+  );
+}
+
 /** The terminal's read, whose parts are each a heading and indented lines. The header has already said its first part. */
 function Read({ text }: { text: string }): JSX.Element {
   const parts = text
@@ -81,14 +92,14 @@ export function Sheet({ channel, action }: { channel: ChannelView; action: Actio
   const [reading, setReading] = useState(channel.readyHead);
   const { id, readyHead, state } = channel;
   if (reading === null && readyHead !== null) setReading(readyHead);
-  const review = useVerb<{ head: string; findings: Finding[] }>(
+  const review = useVerb<{ head: string; findings: Finding[]; behaviour: Surface[] }>(
     "review",
     { channel: id, full: true },
     reading ?? channel.changedAt,
   );
   const diff = useVerb<{ head: string; patch: string }>("diff", { channel: id }, reading ?? channel.changedAt);
   const files = useMemo(() => readPatch(diff?.data.patch ?? ""), [diff]);
-  const { head, findings = [] } = review?.data ?? {};
+  const { head, findings = [], behaviour = [] } = review?.data ?? {};
   if (!review || !head) return <Pending answer={review} />;
 
   const isCurrent = head === readyHead && diff?.data.head === head;
@@ -97,6 +108,14 @@ export function Sheet({ channel, action }: { channel: ChannelView; action: Actio
     <>
       <div class="scroll" tabIndex={0}>
         <Read text={review.message} />
+        {behaviour
+          .flatMap(({ pictures = [] }) => pictures)
+          .map(({ key, before, after }) => (
+            <div key={key} class="pictures">
+              {before && <Picture caption={`${key}, before`} path={before} />}
+              {after && <Picture caption={`${key}, after`} path={after} />}
+            </div>
+          ))}
         {diff?.status !== "ok" && <Pending answer={diff} />}
         {files.map((file) => (
           <FileDiff
