@@ -6,9 +6,13 @@ type Waiter = Pick<Channel, "id" | "queuedAt">;
 const isBefore = (a: Waiter, b: Waiter): boolean =>
   a.queuedAt !== null && (b.queuedAt === null || a.queuedAt < b.queuedAt || (a.queuedAt === b.queuedAt && a.id < b.id));
 
+const seatsOf = ({ kind, crew }: Channel): number => (kind ? 1 : crew.length);
+
 /** A crew keeps its seats through its gates, as a red one sends it straight back to work. */
-function seatsHeld({ admitted, crew, shifts }: Channel): number {
-  return Math.max(admitted ? crew.length : 0, shifts.filter(({ closed }) => !closed).length);
+function seatsHeld(channel: Channel): number {
+  const { admitted, kind, shifts } = channel;
+  if (kind === "general") return 0;
+  return Math.max(admitted ? seatsOf(channel) : 0, shifts.filter(({ closed }) => !closed).length);
 }
 
 const NO_SEAT = "a free seat";
@@ -28,7 +32,7 @@ export function blockerOf(channel: Channel, all: readonly Channel[], mostShifts:
   const held = others.reduce((seats, other) => seats + seatsHeld(other), 0);
   const isBehind = others.some((other) => other.waitingFor?.startsWith(NO_SEAT) && isBefore(other, channel));
   // A crew larger than the limit has the machine to itself.
-  const fits = held === 0 || held + channel.crew.length <= mostShifts;
+  const fits = held === 0 || held + seatsOf(channel) <= mostShifts;
   return fits && !isBehind ? null : `${NO_SEAT}, as this machine runs ${count(mostShifts, "shift")} at a time`;
 }
 

@@ -1,6 +1,7 @@
 /** A channel's state, as `fold` builds it from the journal, and the questions that everything asks of it. */
 
 import type { NightState } from "./fold-night.ts";
+import type { ReadingState } from "./fold-reading.ts";
 import type { ShipState } from "./fold-ship.ts";
 import type { Pipeline, Stage } from "./pipeline.ts";
 import type { Refusal } from "./refusal.ts";
@@ -30,6 +31,10 @@ export interface Opening {
   awaitsCut?: true;
   /** Nothing that happens to the pull request starts a shift. */
   noFollow?: true;
+  /** It only reads: it has one seat, and no crew, branch or pull request. */
+  kind?: "hunt" | "loop" | "general";
+  /** Yari started it, under the authority given at `since`, and set this much of that aside for it. */
+  byYari?: { since: number; cap: number | null };
 }
 
 /** The agent and models that an armed channel may spend on. */
@@ -199,7 +204,7 @@ export type TrunkOccasion = "first-shift" | "merge";
 
 export type Step = "prepare" | "work" | "assemble" | "gate" | "publish" | "ready";
 
-export interface Channel extends Opening, NightState, ShipState {
+export interface Channel extends Opening, NightState, ReadingState, ShipState {
   openedAt: number;
   changedAt: number;
   step: Step;
@@ -257,7 +262,7 @@ export const isLive = (shift: Shift): boolean => shift.outcome === null;
 
 export const liveShifts = (channel: Channel): Shift[] => channel.shifts.filter(isLive);
 
-export const isTaken = (channel: Channel): boolean => channel.crew.length === 0;
+export const isTaken = (channel: Channel): boolean => channel.crew.length === 0 && !channel.kind;
 
 export function lastShiftOf(channel: Channel, member: string): Shift | undefined {
   return channel.shifts.findLast((shift) => shift.member === member);

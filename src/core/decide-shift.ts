@@ -3,6 +3,7 @@
 import type { Agenda } from "./agenda.ts";
 import { type Channel, type Shift, type ShiftOutcome } from "./channel.ts";
 import type { Observed } from "./effects.ts";
+import { isResting } from "./fold-reading.ts";
 import type { Timers } from "./timers.ts";
 
 /** How often a turn is started again after the agent ended it, and after the vendor broke it off. */
@@ -39,6 +40,11 @@ export function decideShift(agenda: Agenda, channel: Channel, shift: Shift, obse
   if (!shift.working) agenda.runEvery(timers.launch, { kind: "read-screen", shift: number });
   if (shift.working && shift.wordsTyped < channel.words.length && !shift.question?.startsWith(PROMPT_OPEN))
     return agenda.run({ kind: "type-words", shift: number });
+  if (shift.working && isResting(channel)) {
+    // A session that nobody speaks to is let go. The next is briefed from the record.
+    if (agenda.reached(Math.max(pane.lastSignAt, channel.changedAt) + timers.stall)) end({ kind: "stopped" });
+    return;
+  }
   if (shift.idle && !shift.question) {
     if (shift.reminders > MOST_REMINDERS) return end({ kind: "stalled" });
     // The growing wait lets an outage pass.

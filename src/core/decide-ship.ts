@@ -48,6 +48,8 @@ export function decideMerge(agenda: Agenda, channel: Channel, order: MergeOrder,
 /** Keeps the pull request's comments up with the record. */
 export function decideReport(agenda: Agenda, channel: Channel, timers: Timers): void {
   const { pr, trunk, notices, reported, ending, elsewhere } = channel;
+  if (channel.passes.length > channel.passesTold && isHosted(trunk) && !ending)
+    return agenda.runEvery(timers.poll, { kind: "report" });
   if (!pr || !isHosted(trunk) || elsewhere || ending?.kind === "archived" || isSettled(channel)) return;
   if (notices > reported.upTo) agenda.runEvery(reported.failed ? timers.poll : timers.retry, { kind: "report" });
 }

@@ -8,6 +8,7 @@ import { approvedMerge } from "./acts.ts";
 import { Agenda } from "./agenda.ts";
 import { isTaken, lastShiftOf, liveShifts, type Channel } from "./channel.ts";
 import { decideNight } from "./decide-night.ts";
+import { decideReading } from "./decide-reading.ts";
 import { decideShift } from "./decide-shift.ts";
 import { decideMerge, decidePublish, decideReport } from "./decide-ship.ts";
 import { isBackground, type Decision, type Effect, type Observed } from "./effects.ts";
@@ -54,7 +55,8 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed, ti
   }
   if (channel.pause || (channel.step === "work" && !channel.staffing)) return;
 
-  if (!channel.admitted) {
+  // Yari answers a person who is waiting, so he never queues for a seat.
+  if (!channel.admitted && channel.kind !== "general") {
     if (observed.blockedBy === null) agenda.record({ type: "admitted" });
     else if (observed.blockedBy !== channel.waitingFor)
       agenda.record({ type: "queued", waitingFor: observed.blockedBy });
@@ -63,7 +65,7 @@ function decideProgress(agenda: Agenda, channel: Channel, observed: Observed, ti
 
   switch (channel.step) {
     case "work":
-      return decideWork(agenda, channel);
+      return channel.kind ? decideReading(agenda, channel) : decideWork(agenda, channel);
     case "assemble":
       return agenda.run({ kind: "assemble" });
     case "gate": {
@@ -92,7 +94,7 @@ function decideWork(agenda: Agenda, channel: Channel): void {
 }
 
 function decideBackground(agenda: Agenda, channel: Channel, timers: Timers): void {
-  if (channel.elsewhere) return;
+  if (channel.elsewhere || channel.kind) return;
   if (channel.pr && !channel.mergeOrder) agenda.runEvery(timers.poll, { kind: "poll" });
   const mayPush = channel.trunk.remote !== null && channel.hold?.reason !== "secret" && !channel.scrubDue;
   const hasNews = channel.pushesOwed > channel.pushesMade || liveShifts(channel).length > 0;

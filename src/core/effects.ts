@@ -8,7 +8,7 @@ export type Effect =
   | { kind: "prepare" }
   | { kind: "scrub" }
   | { kind: "begin-shift"; member: string }
-  | { kind: "begin-planning" }
+  | { kind: "begin-planning" | "begin-reading" }
   | { kind: "assemble" }
   | { kind: "gate"; number: number; head: string }
   | { kind: "publish" | "begin-review" | "prove-findings"; head: string }

@@ -16,6 +16,7 @@ import type {
   Usage,
 } from "./channel.ts";
 import type { NightEvent } from "./fold-night.ts";
+import type { ReadingEvent } from "./fold-reading.ts";
 import type { ShipEvent } from "./fold-ship.ts";
 import type { Refusal } from "./refusal.ts";
 
@@ -41,6 +42,7 @@ export type ChannelEvent =
   | { type: "armed"; staffing: Staffing; allowance?: Allowance | null }
   | NightEvent
   | ShipEvent
+  | ReadingEvent
   | { type: "killed" }
   | { type: "queued"; waitingFor: string }
   | { type: "admitted" }

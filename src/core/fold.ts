@@ -7,6 +7,7 @@
 import { liveShifts, memberNamed, shiftNumbered, type Channel } from "./channel.ts";
 import type { ChannelEvent, Stamped } from "./events.ts";
 import { applyAllowance, applyNight, nightState } from "./fold-night.ts";
+import { applyToReading, readingState } from "./fold-reading.ts";
 import { applyToShift, begun } from "./fold-shift.ts";
 import { applyToShip, shipState } from "./fold-ship.ts";
 import {
@@ -46,9 +47,10 @@ export function opened({ opening, staffing, allowance = null, at }: Opened): Cha
     ...opening,
     ...nightState(allowance),
     ...shipState(opening),
+    ...readingState(),
     openedAt: at,
     changedAt: at,
-    step: "prepare",
+    step: opening.kind ? "work" : "prepare",
     stage: firstStage(opening.pipeline),
     head: opening.base,
     readyHead: null,
@@ -113,6 +115,7 @@ export function apply(channel: Channel, event: Stamped<ChannelEvent>): void {
   channel.changedAt = at;
   if (CLEARS_SETBACK.has(event.type)) channel.setback = null;
   applyToShip(channel, event);
+  applyToReading(channel, event);
   if ("shift" in event) return applyToShift(channel, shiftNumbered(channel, event.shift), event);
 
   switch (event.type) {

@@ -30,11 +30,7 @@ function lastWords(shift: Shift | undefined): string {
 
 /** The hold that a crew has earned, if any. */
 export function holdOnWork(channel: Channel): Refusal | null {
-  const { id, attempts, failure } = channel;
-  const next = [`wayari logs ${id}`, `wayari say ${id} "<what to do>"`, `wayari resume ${id}`];
-  const last = channel.shifts.findLast(({ outcome }) => outcome);
-  const gate = failedGate(channel);
-
+  const { id } = channel;
   if (channel.members.every(({ due }) => !due)) {
     const reasons = channel.members.flatMap(({ name }) => {
       const outcome = lastShiftOf(channel, name)?.outcome;
@@ -43,6 +39,15 @@ export function holdOnWork(channel: Channel): Refusal | null {
     const message = `The crew says that nothing needs changing. ${reasons.join(" ")}`;
     return { reason: "no-change", message, next: [`wayari say ${id} "<what to do>"`, `wayari archive ${id}`] };
   }
+  return holdOnAttempts(channel);
+}
+
+export function holdOnAttempts(channel: Channel): Refusal | null {
+  const { id, attempts, failure } = channel;
+  const next = [`wayari logs ${id}`, `wayari say ${id} "<what to do>"`, `wayari resume ${id}`];
+  const last = channel.shifts.findLast(({ outcome }) => outcome);
+  const gate = failedGate(channel);
+
   if (attempts.reds >= MOST_REDS) {
     const checks = gate ? ` The last one failed on ${listed(failedNames(gate))}.` : "";
     return { reason: "gate-red", message: `The gate went red ${attempts.reds} times.${checks}`, next };

@@ -22,6 +22,7 @@ function momentOf(channel: Channel): { event: Notice["event"]; key: string } | n
   const { ending, hold, step, readyHead } = channel;
   if (ending) return null;
   if (hold) return { event: "held", key: `${hold.reason} ${hold.message}` };
+  if (channel.huntEnd && channel.huntEnd !== "stopped") return { event: "ready", key: `${channel.passes.length}` };
   // Ready for an instant, on its way back to a builder, is no news.
   if (step === "ready" && restsReady(channel, channel.changedAt)) return { event: "ready", key: `${readyHead}` };
   const asking = liveShifts(channel).find(({ question }) => question);

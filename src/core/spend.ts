@@ -75,7 +75,11 @@ export interface Forecast {
 }
 
 /** From the last five channels like this one that shipped: the same repository, pipeline, agent and size of crew. */
-export function forecastFor(channel: Channel, history: readonly Channel[], plan: Plan | null): Forecast | null {
+export function forecastFor(
+  channel: Pick<Channel, "id" | "repository" | "pipeline" | "crew" | "staffing">,
+  history: readonly Channel[],
+  plan: Plan | null,
+): Forecast | null {
   const isLike = (other: Channel): boolean =>
     other.id !== channel.id &&
     other.readyHead !== null &&

@@ -36,7 +36,7 @@ export function decideTrunkGate(agenda: Agenda, channel: Channel, observed: Obse
     }
     return agenda.runEvery(timers.poll, { kind: "gate-trunk", occasion: "merge" });
   }
-  const [first] = channel.shifts;
+  const first = channel.kind ? undefined : channel.shifts[0];
   if (!first?.launchedAt || channel.trunkGated || channel.serial || channel.ending || channel.stopped) return;
   // A shift that is over in a moment should not have its own gate wait behind the trunk's.
   const from = first.launchedAt + timers.prove;

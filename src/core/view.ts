@@ -2,6 +2,7 @@
 
 import type { Allowance } from "./allowance.ts";
 import { failedGate, isTaken, liveShifts, openRequests, type Channel } from "./channel.ts";
+import { readingStanding } from "./decide-reading.ts";
 import { followUpCause } from "./follow-ups.ts";
 import { channelBranch, memberBranch } from "./names.ts";
 import { pauseSentence, type Pause } from "./quota.ts";
@@ -62,7 +63,7 @@ export function viewOf(channel: Channel, unattended: Unattended | null = null): 
     id,
     goal,
     ...(unattended ? withoutDaemon(channel, standing, unattended) : standing),
-    stage,
+    stage: channel.kind ?? stage,
     repo: channel.repository.root,
     branch: channelBranch(id),
     checkout,
@@ -103,9 +104,16 @@ export function standingOf(channel: Channel): Standing {
       next: channel.cleaned ? [] : ["wayari clean"],
     };
   }
-  if (ending) return { state: "archived", activity: "archived; its branches and worktrees are kept", next: [] };
+  if (ending)
+    return {
+      state: "archived",
+      activity: `archived; its ${channel.kind ? "record is" : "branches and worktrees are"} kept`,
+      next: [],
+    };
   if (channel.mergeOrder) return { state: "gating", activity: `merging into ${trunk.branch}`, next: watch };
   if (hold) return { state: "held", activity: hold.message, next: hold.next };
+  const reading = channel.kind && readingStanding(channel);
+  if (reading) return reading;
   if (channel.step === "ready") {
     return { state: "ready", activity: "passed its gate and waits for your merge", next: [`wayari review ${id}`] };
   }

@@ -1,5 +1,7 @@
 import { shiftNumbered } from "../core/channel.ts";
 import type { Effect } from "../core/effects.ts";
+import { seatReader } from "../dispatch/seats.ts";
+import { keepThreadIssue } from "../dispatch/thread-issue.ts";
 import { proveFindings } from "../review/proofs.ts";
 import { beginReview } from "../review/seat.ts";
 import { beginShift } from "../shift/begin.ts";
@@ -33,6 +35,8 @@ export async function carryOut(effect: Effect, context: ChannelContext): Promise
       return beginShift(context, effect.member);
     case "begin-planning":
       return beginPlanning(context);
+    case "begin-reading":
+      return seatReader(context);
     case "launch":
       return launchShift(context, effect.shift);
     case "read-screen":
@@ -56,7 +60,7 @@ export async function carryOut(effect: Effect, context: ChannelContext): Promise
     case "prove-findings":
       return proveFindings(context, effect.head);
     case "report":
-      return report(context);
+      return context.channel.kind ? keepThreadIssue(context) : report(context);
     case "merge":
       return merge(context, effect.order);
     case "gate-trunk":

@@ -42,11 +42,15 @@ export interface Pulse {
   talk: string;
 }
 
+type Issue = Pick<PullRequest, "number" | "url">;
+
 /** A pull request's conversation. Texts are already redacted. */
 export interface Talk {
   postReview(pr: PullRequest, review: ReviewPost): Promise<void>;
   /** Wayari's one comment, made or rewritten. */
   keepComment(pr: PullRequest, text: string): Promise<void>;
+  /** The one issue for `key`, made or rewritten. Null where the repository takes no issues. */
+  keepIssue(key: string, known: Issue | null, text: PullRequestText): Promise<Issue | null>;
   /** What others wrote in reviews, less the threads that are resolved. */
   readReviews(pr: PullRequest, trustedBots: readonly string[]): Promise<Comment[]>;
 }

@@ -12,6 +12,11 @@ interface Post {
   user: { login: string } | null;
 }
 
+interface Issue extends Post {
+  number: number;
+  html_url: string;
+}
+
 interface Words {
   id: string;
   state: string;
@@ -39,8 +44,8 @@ const botName = (login: string): string => login.toLowerCase().replace(/\[bot\]$
 
 export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk {
   /** Anyone can paste a marker, so the account must be this one too. An app's token has none to ask about. */
-  async function ownPost(path: string, key: string): Promise<Post | undefined> {
-    const candidates = (await gh.list<Post>(path)).filter(({ body }) => body?.startsWith(marked(key, "").trim()));
+  async function ownPost<Found extends Post>(path: string, key: string): Promise<Found | undefined> {
+    const candidates = (await gh.list<Found>(path)).filter(({ body }) => body?.startsWith(marked(key, "").trim()));
     if (candidates.length === 0) return undefined;
     const self = await gh.rest<{ login: string }>("GET", "user").catch((error: unknown) => {
       if (String(error).includes("not accessible by integration")) return null;
@@ -78,6 +83,21 @@ export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk 
       const own = await ownPost(`${issues}/${number}/comments`, HAPPENED);
       if (!own) await gh.rest("POST", `${issues}/${number}/comments`, { body });
       else if (own.body !== body) await gh.rest("PATCH", `${issues}/comments/${own.id}`, { body });
+    },
+
+    async keepIssue(key, known, { title, body: text }) {
+      const issues = `${await repositoryPath()}/issues`;
+      const body = marked(`thread ${key}`, text);
+      const number = known?.number ?? (await ownPost<Issue>(issues, `thread ${key}`))?.number;
+      const sent = number
+        ? gh.rest<Issue>("PATCH", `${issues}/${number}`, { body })
+        : gh.rest<Issue>("POST", issues, { title, body });
+      // 410: issues are switched off, or this one was deleted.
+      const issue = await sent.catch((error: unknown) => {
+        if (hasStatus(error, 410)) return null;
+        throw error;
+      });
+      return issue && { number: issue.number, url: issue.html_url };
     },
 
     async readReviews({ number }, trustedBots) {

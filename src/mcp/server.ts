@@ -30,10 +30,10 @@ export async function serveMcp(base: CallerCall, connect: Connect): Promise<void
       toolVerbs().find((name) => TOOL_PREFIX + name === tool) ??
       wrongCall("unknown-verb", `There is no tool named "${tool}".`, "wayari mcp --tools");
     const { [CONFIRMATION]: confirmed, ...input } = given;
-    if (needsConfirmation(verb) && confirmed !== true) {
+    if (needsConfirmation(verb, input) && confirmed !== true) {
       refuse(
         "needs-person",
-        `Only the person merges. Ask them, and set ${CONFIRMATION} once they have named this channel. Nothing merged.`,
+        `Only the person merges or approves. Ask them, and set ${CONFIRMATION} once they have named this one. Nothing was done.`,
         "wayari status",
       );
     }

@@ -17,7 +17,7 @@ import { sandboxFault } from "../shift/sandbox.ts";
 import { allRoles } from "../store/roles.ts";
 import { readSettings } from "../store/settings.ts";
 import type { OpeningRequest } from "./opening.ts";
-import { described, optionalText, prose, type Call } from "./verb.ts";
+import { described, flag, optionalText, prose, type Call } from "./verb.ts";
 
 /** Each member is a checkout, an install and a live agent. */
 const MOST_MEMBERS = 8;
@@ -26,6 +26,7 @@ const MEMBERS_HINT = `it must be a whole number from 1 to ${MOST_MEMBERS}`;
 export const crewFields = {
   goal: z.optional(prose("What the change is for, or - to read it from standard input.")),
   issue: optionalText("Take the goal from this issue: a number or a URL."),
+  hunt: flag("Only read, and file findings in place of a change."),
   members: described(
     z.optional(z.int(MEMBERS_HINT).check(z.gte(1, MEMBERS_HINT), z.lte(MOST_MEMBERS, MEMBERS_HINT))),
     "How many builders share the task. The default is one.",
@@ -40,12 +41,16 @@ export const crewFields = {
 type CrewInput = z.output<z.ZodMiniObject<typeof crewFields>> & Omit<OpeningRequest, "goal" | "builders">;
 
 export async function crewRequest(call: Call, input: CrewInput): Promise<OpeningRequest> {
-  const roles = input.role ? wear(input.role, "writes", allRoles(call.home)) : [];
+  const roles = input.role ? wear(input.role, input.hunt ? "reads" : "writes", allRoles(call.home)) : [];
   const goal = [input.goal, input.issue !== undefined && (await issueGoal(call, input.issue, input.repo))]
     .filter(Boolean)
     .join("\n\n");
   if (!goal) wrongCall("usage", "wayari start needs <goal>, or --issue.", "wayari start --help");
-  return { ...input, goal, roles, builders: input.members ?? 1 };
+  if (!input.hunt) return { ...input, goal, roles, builders: input.members ?? 1 };
+  const stray = (["members", "pipeline", "after"] as const).find((key) => input[key] !== undefined);
+  if (stray)
+    wrongCall("usage", `A hunt is one seat that reads the trunk, so it takes no --${stray}.`, "wayari start --help");
+  return { ...input, goal, roles, builders: 0, kind: "hunt" };
 }
 
 async function issueGoal({ home, cwd, env }: Call, issue: string, repo = "."): Promise<string> {
@@ -58,7 +63,8 @@ async function issueGoal({ home, cwd, env }: Call, issue: string, repo = "."): P
 }
 
 /** Who will work on what. */
-export function crewLines({ members, roles = [], pipeline }: Channel, staffing: Staffing): string[] {
+export function crewLines({ members, roles = [], pipeline, kind }: Channel, staffing: Staffing): string[] {
+  if (kind) return [`Its hunter is ${staffing.agent} on ${staffing.pinned ?? staffing.lead}, and only reads.`];
   const { model, routing } = routeBuilder(staffing, { reds: 0, stalls: 0 });
   const who = members.length > 1 ? `Its ${members.length} builders are` : "Its builder is";
   return [

@@ -1,4 +1,5 @@
 import { lastShiftOf } from "../core/channel.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { trunkRef } from "../core/trunk.ts";
@@ -11,7 +12,7 @@ export const diff = defineVerb({
   input: { channel: channelField, stat: flag("Only the files, with how much each changed.") },
   positionals: ["channel"],
   async run({ channel: word, stat }, { home, env }) {
-    const channel = readChannel(home, word);
+    const channel = requireBranch(readChannel(home, word));
     const { id, ending, head } = channel;
     const git = new Git(channel.repository.root, env);
     const between = (from: string, to: string): Promise<string> =>

@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import type { Channel } from "../core/channel.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
 import { grantStanding, isGranted, MOST_GRANT_HOURS } from "../core/grants.ts";
 import { wrongCall } from "../core/refusal.ts";
@@ -86,7 +87,7 @@ export const grant = defineVerb({
     if (!action || all || words.length === 0)
       wrongCall("usage", "A grant covers only the channels that you name.", USAGE);
     if (hours === undefined) wrongCall("usage", `A grant needs --hours, up to ${MOST_GRANT_HOURS}.`, USAGE);
-    const ids = named((word) => liveChannel(call, word));
+    const ids = named((word) => requireBranch(liveChannel(call, word)));
     const until = now + hours * 3_600_000;
     for (const id of ids) {
       factory.useEnvironment(id, env, "tokensOnly");

@@ -12,7 +12,9 @@ import { defineVerb, repoField, type Call } from "./verb.ts";
 export async function channelsInOrder({ home, cwd, env }: Call, repo = "."): Promise<Channel[]> {
   const { repository } = await (await import("../checkout/repository.ts")).locateRepository(resolve(cwd, repo), env);
   const { channels } = listChannels(home, "unsettled");
-  return mergeOrderOf(channels.filter((one) => !one.ending && one.repository.commonDir === repository.commonDir));
+  return mergeOrderOf(
+    channels.filter((one) => !one.ending && !one.kind && one.repository.commonDir === repository.commonDir),
+  );
 }
 
 export const graph = defineVerb({

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { isTaken, type Channel } from "../core/channel.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { actionRequired, envelopeOfError, ok, type Envelope } from "../core/envelope.ts";
 import { BEHIND, headMoved, QUEUED } from "../core/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
@@ -52,7 +53,7 @@ function mergedAnswer(before: Channel, after: Channel, commit: string): ChannelA
 /** Where the branch must first take in the trunk, that is done and gated, and the press holds while the change is the same. */
 async function press(call: DaemonCall, word: string, given: Press): Promise<ChannelAnswer> {
   const { factory } = call;
-  const found = factory.channel(word);
+  const found = requireBranch(factory.channel(word));
   const { id } = found;
   if (found.ending?.kind === "merged") return channelAnswer(found, "merged", `${id} is already merged.`);
   factory.useEnvironment(id, call.env, "tokensOnly");

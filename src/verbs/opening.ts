@@ -33,6 +33,7 @@ export interface OpeningRequest extends TrunkChoice {
   no_follow?: boolean | undefined;
   pipeline?: Opening["pipeline"] | undefined;
   roles?: Opening["roles"];
+  kind?: Opening["kind"];
 }
 
 /** The opening, and what the person should know about it. */
@@ -49,7 +50,7 @@ export async function planOpening(
   /** What stops a crew is only a note to a person who does the work themselves, as it can be mended before they ship. */
   const caution = (error: unknown): void => {
     if (spends || !(error instanceof Refused)) throw error;
-    notes.push(`Before you ship: ${error.message} (${error.refusal.next[0]})`);
+    if (!request.kind) notes.push(`Before you ship: ${error.message} (${error.refusal.next[0]})`);
   };
 
   const trunk = await findTrunk(git, request, timers.network);
@@ -74,7 +75,7 @@ export async function planOpening(
   const id = channelId(await redactor.mask(request.goal), randomBytes(3).toString("hex"));
   try {
     requireCommands(declared, trunk, repository.root, request);
-    if (access && isHosted(trunk))
+    if (access && isHosted(trunk) && !request.kind)
       await requirePush(git, trunk.remote, `${base}:refs/heads/channel/${id}`, timers.network, localWayOut);
   } catch (error) {
     caution(error);
@@ -93,10 +94,16 @@ export async function planOpening(
     pipeline: request.pipeline ?? "small",
     roles: request.roles ?? [],
     ...(request.no_follow && { noFollow: true }),
+    ...(request.kind && { kind: request.kind }),
     pinnedChecks: ownCheckNames(declared),
     serial: declared.config.serial ?? false,
     crew: crew.map((name) => ({ name, worktree: checkoutPath(repository, `${id}.${name}`) })),
   };
+  if (request.kind) {
+    const posts = isHosted(trunk) && declared.config.github?.thread !== false;
+    const where = 'Its findings go to an issue on GitHub, unless the trunk sets "github": { "thread": false }.';
+    return { opening, notes: [...(isHosted(trunk) ? notes : []), ...(posts ? [where] : [])] };
+  }
   return { opening: request.after === undefined ? opening : stackedOn(home, request.after, opening), notes };
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { workshopOf } from "../checkout/workshop.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch } from "../core/names.ts";
 import { draftSkill } from "../core/promotion.ts";
@@ -30,7 +31,7 @@ export const promote = defineVerb({
   positionals: ["channel"],
   async run({ channel: word, as: name }, call) {
     const { factory } = call;
-    const channel = liveChannel(call, word);
+    const channel = requireBranch(liveChannel(call, word));
     const { id, step } = channel;
     const isAtRest =
       step === "work" || step === "ready" || (step !== "prepare" && (channel.hold !== null || channel.stopped));

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { behaviourSentence, findingLine, forgeConcerns, shipConcerns } from "../core/attention.ts";
 import { isTaken, type Channel } from "../core/channel.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
 import { followUpCause } from "../core/follow-ups.ts";
 import type { Surface } from "../core/inspection.ts";
@@ -101,5 +102,5 @@ export const review = defineVerb({
   runsIn: "caller",
   input: { channel: channelField, full: flag("Cut nothing short to fit a screen.") },
   positionals: ["channel"],
-  run: ({ channel, full }, { home }) => readReview(home, readChannel(home, channel), full),
+  run: ({ channel, full }, { home }) => readReview(home, requireBranch(readChannel(home, channel)), full),
 });

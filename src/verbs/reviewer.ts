@@ -13,7 +13,7 @@ import type { ChannelContext } from "../store/channel-context.ts";
 import { handIn, liveShiftOf } from "./done.ts";
 import { defineVerb, described, optionalText, prose, type Call } from "./verb.ts";
 
-const MOST_FINDINGS = 50;
+export const MOST_FINDINGS = 50;
 const LONGEST_FINDING = 4000;
 const AGAIN = "wayari finding <path>:<line> '<text>' --severity <severity>";
 
@@ -33,21 +33,37 @@ async function requireLine({ channel, git }: ChannelContext, head: string, path:
   if (line > lines) wrongCall("no-such-line", `${path} has only ${count(lines, "line")}.`, AGAIN);
 }
 
+export async function placeNamed(
+  context: ChannelContext,
+  checkout: string,
+  head: string,
+  place: string,
+): Promise<{ path: string; line: number }> {
+  const colon = place.lastIndexOf(":");
+  const [path, line] = [pathInside(checkout, place.slice(0, colon)), Number.parseInt(place.slice(colon + 1))];
+  await requireLine(context, head, path, line);
+  return { path, line };
+}
+
+export const findingFields = {
+  place: described(
+    z.string().check(z.regex(/.:[1-9]\d{0,8}(?:-\d+)?$/, "it must be <path>:<line>")),
+    "Where the fault is, as <path>:<line>.",
+  ),
+  text: described(
+    z
+      .string()
+      .check(z.regex(/\S/, "must not be blank"), z.maxLength(LONGEST_FINDING, "must be at most 4,000 characters")),
+    "The case and the harm.",
+  ),
+  severity: described(z.enum(SEVERITIES), "blocking, should-fix or note."),
+  cites: optionalText("The rule that it breaks."),
+};
+
 export const finding = defineVerb({
   runsIn: "daemon",
   input: {
-    place: described(
-      z.string().check(z.regex(/.:[1-9]\d{0,8}(?:-\d+)?$/, "it must be <path>:<line>")),
-      "Where the fault is, as <path>:<line>.",
-    ),
-    text: described(
-      z
-        .string()
-        .check(z.regex(/\S/, "must not be blank"), z.maxLength(LONGEST_FINDING, "must be at most 4,000 characters")),
-      "The case and the harm.",
-    ),
-    severity: described(z.enum(SEVERITIES), "blocking, should-fix or note."),
-    cites: optionalText("The rule that it breaks."),
+    ...findingFields,
     proof: optionalText("The path of a new test that fails because of it. Its text comes on standard input."),
     test: z.optional(prose("The text of that test, in place of standard input.")),
   },
@@ -59,9 +75,7 @@ export const finding = defineVerb({
     const { channel, shift } = liveShiftOf(call);
     const context = call.factory.context(channel.id, call.signal);
     const checkout = worktreeOf(channel, shift);
-    const colon = place.lastIndexOf(":");
-    const [path, line] = [pathInside(checkout, place.slice(0, colon)), Number.parseInt(place.slice(colon + 1))];
-    await requireLine(context, shift.startCommit, path, line);
+    const { path, line } = await placeNamed(context, checkout, shift.startCommit, place);
     // The shim loads this file too, and has no use for git.
     const { trunk, redactor } = await (await import("../checkout/workshop.ts")).workshopOf(context);
     const filed: Finding = { path, line, severity, ...(await redactor.maskAll({ text, ...(cites && { cites }) })) };

@@ -5,6 +5,7 @@ import { readNotes } from "../checkout/notes.ts";
 import { unsavedPaths } from "../checkout/unsaved.ts";
 import { overrun, overrunHold } from "../core/allowance.ts";
 import { failedGate, isTaken, liveShifts, type Channel } from "../core/channel.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { actionRequired } from "../core/envelope.ts";
 import { brief } from "../core/excerpt.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
@@ -83,7 +84,7 @@ export const ship = defineVerb({
   positionals: ["channel"],
   async run({ channel: word, full = false, review = false }, call) {
     const { factory } = call;
-    const { id } = liveChannel(call, word ?? channelAt(call));
+    const { id } = requireBranch(liveChannel(call, word ?? channelAt(call)));
     const requireIdleCrew = (): Channel => {
       const channel = liveChannel(call, id);
       const working = liveShifts(channel).flatMap(({ member, seat }) => (seat === "reviewer" ? [] : member));

@@ -1,11 +1,12 @@
 import type { Opening } from "../core/channel.ts";
+import { requireBranch } from "../core/decide-reading.ts";
 import { refuse } from "../core/refusal.ts";
 import { readChannel } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 
 /** The opening, cut from the channel that `--after` names. */
 export function stackedOn(home: Home, word: string, opening: Opening): Opening {
-  const { id, repository, trunk, ending, readyHead } = readChannel(home, word);
+  const { id, repository, trunk, ending, readyHead } = requireBranch(readChannel(home, word));
   const status = `wayari status ${id}`;
   if (repository.commonDir !== opening.repository.commonDir)
     refuse("other-repository", `${id} is a channel of ${repository.root}, so nothing here can stack on it.`, status);

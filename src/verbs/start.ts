@@ -48,6 +48,7 @@ export function isUnderWay(channel: Channel): boolean {
   const hasTakenUp = liveShifts(channel).some(({ working, question }) => working || question);
   return (
     hasTakenUp ||
+    channel.huntEnd !== null ||
     channel.waitingFor !== null ||
     awaitsBlocker(channel) ||
     channel.pause !== null ||
@@ -67,6 +68,7 @@ async function startChannel(
     request,
   );
   const channel = await follow(call, id, isUnderWay);
+  if (channel.huntEnd) return channelAnswer(channel, "started", `Opened ${id}: ${standingOf(channel).activity}.`);
   if (isHeldUp(channel) || !channel.staffing) return heldUpAnswer(channel);
   const { state, activity } = standingOf(channel);
   const lines = [
@@ -107,8 +109,9 @@ export const doJob = defineVerb({
     const channel = await follow(
       call,
       started.data.channel.id,
-      (now) => restsReady(now, Date.now()) || Boolean(now.hold || now.ending || now.stopped),
+      (now) => restsReady(now, Date.now()) || Boolean(now.hold || now.ending || now.stopped || now.huntEnd),
     );
+    if (channel.huntEnd) return channelAnswer(channel, "hunted", `${channel.id}: ${standingOf(channel).activity}.`);
     return channel.step === "ready" ? readReview(call.home, channel) : heldUpAnswer(channel);
   },
 });

@@ -1,6 +1,7 @@
 import { overrun, overrunHold } from "../core/allowance.ts";
 import { isTaken, liveShifts, type Channel } from "../core/channel.ts";
 import { ok } from "../core/envelope.ts";
+import { owesAnswer } from "../core/fold-reading.ts";
 import { pauseSentence } from "../core/quota.ts";
 import { messageOf, refuse, Refused } from "../core/refusal.ts";
 import { count, shellWord } from "../core/text.ts";
@@ -82,6 +83,10 @@ export function channelHere(call: DaemonCall, word: string): Channel {
 
 /** Lets a channel's crew spend, with today's lead and the caller's environment. With no `limits`, its clock and cap stay. */
 async function armChannel(call: DaemonCall, channel: Channel, limits?: AllowanceInput): Promise<void> {
+  if (channel.kind === "loop" && channel.huntEnd)
+    refuse("loop-ended", `${channel.id} is over, and a loop does not start again.`, 'wayari loop start "<goal>"');
+  if (channel.kind === "general" && !owesAnswer(channel))
+    refuse("no-crew", "Yari runs when you speak to him.", 'wayari yari "<words>"', "wayari yari --hours <hours>");
   const staffing = await chooseStaffing(call, channel.pinnedModel);
   const allowance = limits && (await chooseAllowance(call, limits, staffing, channel));
   call.factory.useEnvironment(channel.id, call.env);

@@ -28,7 +28,11 @@ const DESTROYS = new Set(["archive", "clean", "kill", "merge"]);
 /** The agent's claim that the person asked for this very act. The verb never sees it. */
 export const CONFIRMATION = "confirmed_by_person";
 
-export const needsConfirmation = (verb: string): boolean => verb === "merge";
+/** The act that each such verb leaves to the person. */
+const CONFIRMED: Record<string, string> = { merge: "merge", propose: "approval" };
+
+export const needsConfirmation = (verb: string, { approve }: Record<string, unknown>): boolean =>
+  verb === "merge" || (verb === "propose" && Boolean(approve));
 
 /** The server's instructions explain these once, as every client pays for the tool list on every turn. */
 const EXPLAINED_ONCE = new Set(["channel", "repo"]);
@@ -49,8 +53,8 @@ export function allTools(): Promise<Tool[]> {
     entries.map(async ([name, { summary, load }]) => {
       const confirmation = z
         .optional(z.boolean())
-        .check(z.describe("True only if the person named this channel and asked for the merge."));
-      const shape = { ...(await load(null)).input, ...(needsConfirmation(name) && { [CONFIRMATION]: confirmation }) };
+        .check(z.describe(`True only if the person named it and asked for the ${CONFIRMED[name]}.`));
+      const shape = { ...(await load(null)).input, ...(name in CONFIRMED && { [CONFIRMATION]: confirmation }) };
       const schema = z.toJSONSchema(z.object(shape), { io: "input" });
       const inputSchema = JSON.parse(JSON.stringify(schema), (key, value: { description?: string }) => {
         if (EXPLAINED_ONCE.has(key)) delete value.description;

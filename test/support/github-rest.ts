@@ -97,6 +97,15 @@ export const ROUTES = [
     html_url: `${github.url}/issues/${number}`,
     ...github.issues[number],
   })),
+  route("listIssues", "GET", "issues", ["per_page"], (github) => Object.values(github.issues)),
+  route("createIssue", "POST", "issues", ["title", "body"], (github, fields) => {
+    const number = (github.lastNumber += 1);
+    const html_url = `${github.url}/issues/${number}`;
+    return (github.issues[number] = { ...fields, number, html_url, user: { login: github.login } });
+  }),
+  route("updateIssue", "PATCH", "issues/(\\d+)", ["body"], ({ issues }, { body }, number) =>
+    Object.assign(issues[number], { body }),
+  ),
   route("listPulls", "GET", "pulls", ["head", "state", "per_page"], (github, { head, state = "open" }) =>
     github.pulls
       .filter(({ fork, branch }) => !head || head === `${(fork ?? github.nameWithOwner).split("/")[0]}:${branch}`)
