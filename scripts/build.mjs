@@ -6,6 +6,17 @@ import { build } from "rolldown";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
 
+/** The MCP SDK uses all of zod. With a copy of its own, every other command loads only the part that it needs. */
+const separateZodForMcp = {
+  name: "separate-zod-for-mcp",
+  async resolveId(specifier, importer = "") {
+    if (!importer.includes("@modelcontextprotocol") && !importer.endsWith("?mcp")) return null;
+    const resolved = await this.resolve(specifier, importer.replace("?mcp", ""));
+    return resolved?.id.includes("/node_modules/zod/") ? { ...resolved, id: `${resolved.id}?mcp` } : null;
+  },
+  load: (id) => (id.endsWith("?mcp") ? readFileSync(id.replace("?mcp", ""), "utf8") : null),
+};
+
 rmSync(`${root}dist`, { recursive: true, force: true });
 await build({
   cwd: root,
@@ -13,6 +24,7 @@ await build({
   platform: "node",
   // Native modules cannot be bundled, and are the only run-time dependencies.
   external: Object.keys(dependencies),
+  plugins: [separateZodForMcp],
   // Its main entry requires files by a path that does not survive bundling.
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   transform: { target: "node20" },
