@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../core/environment.ts";
+import { isWithin } from "../core/paths.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
@@ -48,7 +49,9 @@ async function locateUnusual(git: Git, env: Env): Promise<Located> {
     git.ask(["rev-list", "--max-count=1", "--all"]),
   ]);
   if (found.stderr.includes("not a git repository")) {
-    refuse("not-a-repository", `${dir} is not in a git repository.`, `git init ${shellWord(dir)}`);
+    // A repository made at or above the home directory would take in every file that the person has.
+    const init = isWithin(env.HOME ?? "", dir) ? [] : [`git init ${shellWord(dir)}`];
+    refuse("not-a-repository", `${dir} is not in a git repository.`, "cd <your repository>", ...init);
   }
   if (found.code !== 0)
     refuse("not-a-repository", `git cannot read ${dir}: ${complaint(found)}`, `git -C ${shellWord(dir)} status`);

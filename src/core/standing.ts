@@ -13,7 +13,8 @@ export interface Order {
 export function ordersIn(file: string): Order[] {
   // The parser skips a byte-order mark without counting it.
   const shift = file.startsWith("\uFEFF") ? 1 : 0;
-  return fromMarkdown(file.slice(shift))
+  // A list copied from a web page has no-break spaces, which the parser does not take for the gap after a bullet.
+  return fromMarkdown(file.slice(shift).replaceAll("\u00A0", " "))
     .children.flatMap((node) =>
       (node.type === "list" ? node.children : node.type === "paragraph" ? [node] : []).map(({ position }) => position),
     )

@@ -55,6 +55,12 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
       return ["words", `a person said: ${headline(event.text, MOST)}`];
     case "shift-started":
       return ["shift", `shift ${event.start.number} began: ${event.start.member} on ${event.start.model}`];
+    case "shift-asked":
+      return event.own ? ["words", `shift ${event.shift} asked: ${headline(event.question, MOST)}`] : null;
+    case "adopted":
+      return ["channel", "adopted by this machine"];
+    case "adopted-away":
+      return ["channel", "adopted by another machine"];
     case "shift-ended":
       return ["shift", `shift ${event.shift} ended: ${event.outcome.kind}`];
     case "gated": {

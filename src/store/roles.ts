@@ -7,6 +7,7 @@ import { SHIPPED_ROLES, type Role } from "../core/roles.ts";
 import { headline } from "../core/text.ts";
 import { validate } from "../core/validate.ts";
 import { readText } from "../system/files.ts";
+import { editLine } from "../system/programs.ts";
 import type { Home } from "./home.ts";
 
 const FORM = 'write each role as "name": "its paragraph"';
@@ -25,11 +26,11 @@ const schema = z.record(
 
 export function allRoles(home: Home): Role[] {
   const path = home.path("roles.json");
-  const value = parseJsonFile(readText(path) ?? "", path, "bad-roles", "wayari roles");
+  const edit = editLine(path);
+  const value = parseJsonFile(readText(path) ?? "", path, "bad-roles", edit);
   const roles = [...SHIPPED_ROLES];
-  for (const [name, text] of Object.entries(validate(schema, value, path, "bad-roles", "wayari roles"))) {
-    const bad = (cause: string): never =>
-      refuse("bad-roles", `${path} has a role named "${name}", ${cause}.`, "wayari roles");
+  for (const [name, text] of Object.entries(validate(schema, value, path, "bad-roles", edit))) {
+    const bad = (cause: string): never => refuse("bad-roles", `${path} has a role named "${name}", ${cause}.`, edit);
     if (!/^[\p{L}\p{N}][\p{L}\p{N}_ -]{0,39}(?<! )$/u.test(name))
       bad("and a name is up to 40 letters, digits, spaces and dashes");
     if (roles.some((role) => role.name.toLowerCase() === name.toLowerCase())) bad("and that name is taken");

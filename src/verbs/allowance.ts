@@ -59,7 +59,7 @@ async function requireMetered({ home }: Call, { unit }: Pick<Cap, "unit">, staff
     refuse(
       "no-plan",
       "A cap needs a plan, as that says whether spend is dollars or a share of a quota.",
-      unit === "dollars" ? "wayari plan api" : "wayari plan max20",
+      "wayari plan <your plan>",
       "wayari plan",
     );
   if (unit !== unitOf(plan)) {

@@ -114,6 +114,7 @@ export const atlas = defineVerb({
   },
   positionals: ["path"],
   async run({ path, for: goal, failure = "", repo }, call) {
+    if (failure && goal === undefined) wrongCall("usage", "--failure needs --for.", "wayari atlas --help");
     const { repository, git, head, pathOf } = await placeOf(call, repo);
     if (!head) refuse("no-commits", `${git.dir} is on a branch with no commits.`, "git status");
     const found = await atlasOf(call.home, repository, git, head);

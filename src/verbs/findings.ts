@@ -51,7 +51,7 @@ export const finding = defineVerb({
       commit: head,
     });
     return ok("pinned", `Pinned ${pinned.id} to ${placeOfFinding(pinned) || "the repository"}.`, { finding: pinned }, [
-      `wayari finding --resolve ${pinned.id}`,
+      "wayari findings",
     ]);
   },
 });

@@ -50,7 +50,7 @@ export const plan = defineVerb({
         "plan",
         planSentence(current),
         { plan: current, plans: PLAN_NAMES },
-        current ? [] : ["wayari plan api"],
+        current ? [] : ["wayari plan <your plan>"],
       );
     const name =
       typed?.toLowerCase() ??
@@ -58,7 +58,7 @@ export const plan = defineVerb({
       refuse(
         "no-plan",
         "A ceiling is a share of a plan's quota, and no plan is set.",
-        "wayari plan max20 --ceiling 80%",
+        "wayari plan <your plan> --ceiling 80%",
       );
     if (!PLAN_NAMES.includes(name)) {
       const hint = didYouMean(name, PLAN_NAMES) || ` The plans are ${listed(PLAN_NAMES)}.`;

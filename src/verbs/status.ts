@@ -118,7 +118,11 @@ export const status = defineVerb({
         markdown: blocks(`# ${view.id}`, fenced(details)),
       };
     }
-    const needsPerson = views.filter(({ state }) => state === "held" || state === "ready" || state === "waiting");
+    // What only a daemon can move comes first, as one command serves all of it.
+    const needsPerson = [
+      ...views.filter((waiting) => waiting.next[0] === "wayari serve --detach"),
+      ...views.filter(({ state }) => state === "held" || state === "ready" || state === "waiting"),
+    ];
     const next =
       views.length === 0
         ? ['wayari start "<goal>"']

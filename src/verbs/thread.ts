@@ -17,7 +17,9 @@ function momentOf(since: string): number {
   if (/^\d{4}-\d\d-\d\d(?:[T ].+)?$/.test(text)) {
     // With no time of day, Date would take midnight in UTC and not the person's own.
     const moment = Date.parse(text.length === 10 ? `${text}T00:00` : text);
-    if (!Number.isNaN(moment)) return moment;
+    // Date would read 31 February as a day in March.
+    const day = text.slice(0, 10);
+    if (!Number.isNaN(moment) && new Date(day).toISOString().startsWith(day)) return moment;
   }
   const ago = /^\d[\d.]*\s*[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : 0;
   return ago > 0

@@ -62,3 +62,9 @@ test("only settings that differ from a tool's default are conventions", () => {
   expect(settings("pyproject.toml", "[tool.ruff]\nline-length = 100\n")).toEqual(["tool.ruff.line-length: 100"]);
   expect(settings("ruff.toml", "= broken")).toEqual([]);
 });
+
+test("a list of orders copied from a web page has as many orders as it shows", () => {
+  const file = "- lint first\n-\u00A0be brief\n";
+  expect(ordersIn(file).map(({ text }) => text)).toEqual(["lint first", "be brief"]);
+  expect(withoutOrder(file, ordersIn(file)[0])).toBe("-\u00A0be brief\n");
+});
