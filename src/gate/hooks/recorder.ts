@@ -17,7 +17,7 @@ import { callers, observe, watch, type Access } from "./watch.ts";
 
 const PARENT_VARIABLE = "WAYARI_TRACE_PARENT";
 const LOADERS =
-  /^node:internal\/(?:modules|source_map)|\/node_modules\/(?:vite|rolldown|tsx|jest-runtime|jest-runner|jest-resolve|@jest\/transform|@vitest\/mocker)\/|\/node_modules\/vitest\/dist\/chunks\/cli-api/;
+  /^node:internal\/(?:modules|source_map)|\/node_modules\/(?:vite|rolldown|tsx|jest-runtime|jest-runner|jest-resolve|@jest\/transform|@vitest\/mocker)\//;
 const TRANSFORMERS = /\/node_modules\/(?:@jest\/transform|babel-jest|@babel\/core|ts-jest)\//;
 const DISCOVERY =
   /\/node_modules\/(?:tinyglobby|fdir|fast-glob|@nodelib|jest-haste-map)\/|^node:internal\/(?:main\/)?test_runner/;
@@ -132,7 +132,7 @@ function access(absolute: string, how: Access): void {
   if (paths.length === 0) return;
   const stack = isInstalled ? [] : callers();
   const nearest = stack[0]?.file ?? "";
-  const isLoader = LOADERS.test(nearest);
+  const isLoader = LOADERS.test(nearest) || (!current && nearest.includes("/node_modules/vitest/"));
   // jest reads a test file's docblock before anything else that it does for that file.
   if (!parent && how === "read" && stack[0]?.name === "runTestInternal" && nearest.includes("/jest-runner/")) {
     end();
