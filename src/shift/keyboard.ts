@@ -19,7 +19,9 @@ export async function typeWords({ channel, home, tmux, record }: ChannelContext,
   // The last space keeps a final @word from opening a file picker that would take the Enter.
   const typed = await tmux.submit(sessionName(channel.id, shift), shift.hooks ? `${wordsLabel(words)} ${text} ` : text);
   if (!typed) return;
-  if (shift.hooks) writeFileSync(unreadMark(home.shift(channel.id, number)), "");
+  // Yari, having answered all before it, is not about to hand in an older answer.
+  const isAwaited = channel.answers.at(-1)?.upTo === shift.wordsTyped;
+  if (shift.hooks && !isAwaited) writeFileSync(unreadMark(home.shift(channel.id, number)), "");
   record({ type: "words-typed", shift: number, words });
 }
 

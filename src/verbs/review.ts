@@ -75,12 +75,12 @@ interface Read {
 }
 
 /** The read that a person merges on. It notes the commit that they were shown. */
-export function readReview(home: Home, channel: Channel, full = false): Envelope<Read> {
+export function readReview(home: Home, channel: Channel, full = false, byPerson = true): Envelope<Read> {
   const { id, readyHead, ending } = channel;
   const view = viewOf(channel);
   const plan = readPlan(home);
   const head = readyHead ?? channel.head;
-  writeFileSync(home.channel(id, "shown"), head);
+  if (byPerson) writeFileSync(home.channel(id, "shown"), head);
   const next =
     readyHead && !ending && !channel.hold && channel.words.length === channel.wordsShipped
       ? [`wayari merge ${id} --head ${head}`, `wayari diff ${id}`]
@@ -102,5 +102,6 @@ export const review = defineVerb({
   runsIn: "caller",
   input: { channel: channelField, full: flag("Cut nothing short to fit a screen.") },
   positionals: ["channel"],
-  run: ({ channel, full }, { home }) => readReview(home, requireBranch(readChannel(home, channel)), full),
+  run: ({ channel, full }, { home, sitter }) =>
+    readReview(home, requireBranch(readChannel(home, channel)), full, !sitter),
 });

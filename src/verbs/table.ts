@@ -55,7 +55,7 @@ export const VERBS: Record<string, VerbEntry> = {
 
   gate: entry("Ship", PERSON, "Run the gate on any checkout, with no channel and no agent.", async () => (await import("./gate.ts")).gate),
   ship: entry("Ship", PERSON, "Gate a channel's commits and open its pull request.", async () => (await import("./ship.ts")).ship),
-  review: entry("Ship", PERSON, "Read a channel's receipts before you merge.", async () => (await import("./review.ts")).review),
+  review: entry("Ship", WITH_YARI, "Read a channel's receipts before you merge.", async () => (await import("./review.ts")).review),
   merge: entry("Ship", PERSON, "Merge a ready channel, at the commit that you read.", async () => (await import("./merge.ts")).merge),
   graph: entry("Ship", WITH_YARI, "List a repository's channels in merge order.", async () => (await import("./graph.ts")).graph),
   grant: entry("Ship", TERMINAL, "Let Wayari merge named channels while you are away, or see how that went.", async () => (await import("./grant.ts")).grant),

@@ -51,7 +51,7 @@ testWith("tmux", "gh")("a hunt opens one thread issue and no pull request, unles
     settings: { timers: { poll: "200ms" } },
     agent: `wayari finding export.txt:2 'it logs ${secret}' --severity blocking; wayari done`,
   });
-  await using github = await openGitHub(factory);
+  await using github = await openGitHub(factory, { issues: {} });
   const hunt = async () => (await factory.ok(["do", "leaks for @all", "--hunt", "--wait"])).channel.id;
   const told = (id, times) => eventually(() => factory.events(id, "passes-told").length === times, factory.daemonLog);
   const id = await hunt();
