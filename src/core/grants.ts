@@ -73,8 +73,9 @@ const isDue = (channel: Channel, now: number): boolean =>
 
 /** The channel that a grant tries next: the one that has waited longest, so that one which keeps failing starves no other. */
 export function nextUnderGrant(all: readonly Channel[], now: number): string | null {
-  if (all.some(({ mergeOrder }) => mergeOrder?.granted)) return null;
-  const due = mergeOrderOf(all.filter((channel) => isDue(channel, now)));
+  // Merges take turns, and a person's press must never wait behind try after try.
+  if (all.some(({ mergeOrder }) => mergeOrder && !mergeOrder.awaitsChecks)) return null;
+  const due = mergeOrderOf(all.filter((channel) => !channel.mergeOrder && isDue(channel, now)));
   return due.toSorted((a, b) => (a.grant?.triedAt ?? 0) - (b.grant?.triedAt ?? 0))[0]?.id ?? null;
 }
 

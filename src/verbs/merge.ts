@@ -62,9 +62,6 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
   const pinned = given.head?.toLowerCase() ?? shownCommit(call.home, id) ?? found.readyHead ?? "";
 
   for (let updates = 0; ;) {
-    // A grant's try is not this press, so its answer is not this one's.
-    const settled = await follow(call, id, ({ mergeOrder }) => !mergeOrder?.granted);
-    if (settled.ending?.kind === "merged") return mergedAnswer(found, settled, settled.ending.commit);
     const misfit = await pressRefusal(call, id, pinned, given);
     if (misfit) return refused(misfit);
     let channel = liveChannel(call, id);
@@ -79,7 +76,8 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
     }
 
     const order = { head: channel.readyHead ?? "", onLocalGate: given.onLocalGate, awaitsChecks: updates > 0 };
-    if (!channel.mergeOrder) factory.record(id, { type: "merge-ordered", order });
+    // A press takes the place of a grant's try.
+    if (!channel.mergeOrder || channel.mergeOrder.granted) factory.record(id, { type: "merge-ordered", order });
     const after = await follow(call, id, ({ mergeOrder }) => mergeOrder === null);
     if (after.ending?.kind === "merged") return mergedAnswer(channel, after, after.ending.commit);
     const refusal = after.mergeRefusal ?? {

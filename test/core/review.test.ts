@@ -85,6 +85,7 @@ test("a grant is tried only while it lasts, on its turn, and a minute after the 
   expect(decisionOn(after(trying, { type: "said", text: "wait" })).event.refusal.reason).toBe("grant-ended");
   const other = granted(ready({ opening: { id: "goal-2" } }));
   expect(nextUnderGrant([trying, other], 0)).toBeNull();
+  expect(nextUnderGrant([after(ready(), { type: "merge-ordered", order: { head: "a" } }), other], 0)).toBeNull();
   expect(nextUnderGrant([after(trying, { type: "merge-refused", refusal: {} }), other], 0)).toBe("goal-2");
 });
 

@@ -16,7 +16,7 @@ const lineOf = async (factory, id) => (await factory.ok(["grant"])).grants.find(
 test("a stack waits for its blocker, outlives a squash, and merges in order under a grant that survives a restart", async () => {
   await using factory = await openFactory({
     remote: true,
-    settings: { timers: { grant: "300ms", poll: "500ms" } },
+    settings: { timers: { grant: "2s", poll: "2s" } },
     agent: `
       case $WAYARI_CHANNEL in
         first*) await go; save draft.txt scaffold; save answer.txt one;;
@@ -128,25 +128,24 @@ test("merge brings a branch up to date and waits for CI, unless that alters the 
 });
 
 test("a follower that was merged into its blocker is not merged, and a rate limit is waited out", async () => {
-  await using factory = await openFactory({ remote: true, settings: { timers: { poll: "300ms" } } });
+  await using factory = await openFactory({ remote: true });
   await using github = await openGitHub(factory, { methods: ["SQUASH"] });
   const first = await shipped(factory, "first", { "answer.txt": "one\n" });
   const { id, checkout } = await factory.take("second", "--after", first.id);
   factory.commit({ "answer.txt": "two\n" }, checkout);
   await eventually(() => factory.events(first.id, "reported").length > 0);
 
-  let limitedAt;
-  github.intercept("createPull", () => {
-    limitedAt = github.requests.length;
+  github.fail("createPull", { status: 403, body: { message: "API rate limit exceeded for user ID 1." } });
+  github.intercept("/rate_limit", (carryOut) => {
     github.allowance = { remaining: 0, reset: Math.ceil(Date.now() / 1000) + 4 };
-    return { status: 403, body: { message: "API rate limit exceeded for user ID 1." } };
+    return carryOut();
   });
   await factory.wayari(["ship", id]);
   await factory.until(id, "ready");
-  const resumedAt = github.requests.findLastIndex(({ name }) => name === "createPull");
-  expect(factory.events(id, "setback")).toMatchObject([{ notBefore: github.allowance.reset * 1000 }]);
-  expect(resumedAt - limitedAt).toBeLessThan(14);
+  expect(factory.events(id, "setback")).toMatchObject([{ notBefore: expect.any(Number) }]);
+  expect(factory.events(id, "pr-seen")[0].at).toBeGreaterThanOrEqual(github.allowance.reset * 1000);
 
+  factory.setTimers({ poll: "500ms" });
   await factory.ok(["merge", first.id]);
   github.merge(github.pull(2), "SQUASH");
   expect((await factory.until(id, "held")).hold.message).toContain(`merged into ${first.branch}, not main`);

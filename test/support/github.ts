@@ -40,7 +40,7 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
     const inRepository = path.startsWith(`/repos/${github.nameWithOwner}/`);
     const route = inRepository && ROUTES.find((one) => one.method === incoming.method && one.path.test(path));
     const request = {
-      name: route?.name ?? /^\s*(?:query|mutation) (\w+)/.exec(body?.query)?.[1],
+      name: route?.name ?? /^\s*(?:query|mutation) (\w+)/.exec(body?.query)?.[1] ?? path,
       method: incoming.method,
       host: url.host,
       path,
@@ -80,7 +80,7 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
   factory.git(["config", "--global", `url.${factory.origin}.insteadOf`, `${github.url}.git`]);
 
   return Object.assign(github, {
-    /** Each has a `name`: its GraphQL operation's, or its route's in github-rest.ts. */
+    /** Each has a `name`: its GraphQL operation's, its route's in github-rest.ts, or else its path. */
     requests: [],
     unknownCalls: [],
     named: (name) => github.requests.filter((request) => request.name === name),
