@@ -56,15 +56,22 @@ export function allowancePhrase(allowance: Allowance | null): string {
   return `${clock}, with ${cap ? `a cap of ${amountIn(cap.unit, cap.amount)}` : "no cap"}`;
 }
 
-/** The line that gives a channel as much again. */
-function armLine({ id, allowance }: Channel, withCap: boolean): string {
+/** The flags that give as much again. */
+export function allowanceFlags(allowance: Allowance | null, withCap = true): string[] {
   const { since = 0, until = null, cap = null } = allowance ?? {};
   const minutes = until === null ? null : Number(((until - since) / 60_000).toPrecision(4));
   const clock = minutes === null ? [] : [minutes % 60 === 0 ? `--hours ${minutes / 60}` : `--minutes ${minutes}`];
   const limit = cap && withCap ? [`--limit ${cap.amount}${cap.unit === "share" ? "%" : ""}`] : [];
-  const flags = [...clock, ...limit];
+  return [...clock, ...limit];
+}
+
+function armLine({ id, allowance }: Channel, withCap: boolean): string {
+  const flags = allowanceFlags(allowance, withCap);
   return [`wayari arm ${id}`, ...(flags.length > 0 ? flags : ["--hours <hours>"])].join(" ");
 }
+
+/** Sets an idle crew going. A plain `arm` would take its clock and cap away. */
+export const goOnLine = ({ id, allowance }: Channel): string => `wayari ${allowance ? "resume" : "arm"} ${id}`;
 
 export function overrunHold(channel: Channel, cause: Overrun): Refusal {
   const { id, allowance } = channel;

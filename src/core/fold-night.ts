@@ -1,6 +1,6 @@
 /** The part of `fold` that follows an unattended run: clocks and caps, pauses, sleep, and a change of machine. */
 
-import type { Allowance, Overrun } from "./allowance.ts";
+import { allowanceFlags, type Allowance, type Overrun } from "./allowance.ts";
 import type { Channel } from "./channel.ts";
 import type { Stamped } from "./events.ts";
 import { freshAttempts, standDown } from "./fold-steps.ts";
@@ -84,11 +84,15 @@ export function applyNight(channel: Channel, event: Stamped<NightEvent>): void {
       return applyAdoption(channel, event.adoption, event.at);
     case "adopted-away":
       channel.elsewhere = true;
+      channel.mergeOrder = null;
       channel.staffing = null;
       channel.hold = {
         reason: "adopted-elsewhere",
         message: "Another machine has adopted it, so this one has stopped. What was done here is kept.",
-        next: [`wayari archive ${channel.id}`, `wayari adopt ${channel.id}`],
+        next: [
+          `wayari archive ${channel.id}`,
+          [`wayari adopt ${channel.id}`, ...allowanceFlags(channel.allowance)].join(" "),
+        ],
       };
       return standDown(channel, event.at);
   }

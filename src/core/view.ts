@@ -1,6 +1,6 @@
 /** A channel as scripts and people see it. */
 
-import type { Allowance } from "./allowance.ts";
+import { goOnLine, type Allowance } from "./allowance.ts";
 import { failedGate, isTaken, liveShifts, openRequests, type Channel } from "./channel.ts";
 import { readingStanding } from "./decide-reading.ts";
 import { followUpCause } from "./follow-ups.ts";
@@ -121,7 +121,7 @@ export function standingOf(channel: Channel): Standing {
     return {
       state: "idle",
       activity: "stopped; its work is kept",
-      next: [`wayari ${isTaken(channel) ? "resume" : "arm"} ${id}`],
+      next: [isTaken(channel) ? `wayari resume ${id}` : goOnLine(channel)],
     };
   }
   if (channel.pause) return { state: "paused", activity: pauseSentence(channel.pause), next: ["wayari plan"] };
@@ -186,7 +186,7 @@ function unarmedStanding(channel: Channel): Standing {
   if (channel.ranOut)
     return { state: "waiting", activity: "waits for its crew's work to be saved", next: [`wayari open ${id}`] };
   const sentence = failureSentence(channel);
-  if (!isTaken(channel)) return { state: "idle", activity: sentence ?? "not armed", next: [`wayari arm ${id}`] };
+  if (!isTaken(channel)) return { state: "idle", activity: sentence ?? "not armed", next: [goOnLine(channel)] };
   const mend = failure?.kind === "conflict" ? [`git -C ${shellWord(channel.checkout)} merge ${failure.commit}`] : [];
   return { state: "idle", activity: sentence ?? "yours to work in", next: [...mend, `wayari ship ${id}`] };
 }

@@ -24,8 +24,8 @@ import { gateTrunk } from "../ship/trunk-gate.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 
 export async function carryOut(effect: Effect, context: ChannelContext): Promise<void> {
-  const beginsWork = effect.kind === "begin-shift" || effect.kind === "begin-planning";
-  if (beginsWork && (await noteIfAdopted(context))) return;
+  const isOwnersAlone = effect.kind === "begin-shift" || effect.kind === "begin-planning" || effect.kind === "merge";
+  if (isOwnersAlone && (await noteIfAdopted(context))) return;
   switch (effect.kind) {
     case "prepare":
       return prepareChannel(context);

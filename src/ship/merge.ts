@@ -6,6 +6,7 @@
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { goOnLine } from "../core/allowance.ts";
 import { isTaken, type Channel, type Failure, type MergeOrder, type PullRequest } from "../core/channel.ts";
 import { envelopeOfError } from "../core/envelope.ts";
 import { mayFollowUp, unansweredComments } from "../core/follow-ups.ts";
@@ -232,6 +233,6 @@ function sendBack(
   refuse(
     reason,
     `${cause}. Nothing merged, and the work goes back to a builder.`,
-    `wayari ${staffing ? "open" : "arm"} ${id}`,
+    staffing ? `wayari open ${id}` : goOnLine(channel),
   );
 }

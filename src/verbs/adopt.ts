@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { checkoutPath, locateRepository } from "../checkout/repository.ts";
-import type { Channel, Opening } from "../core/channel.ts";
+import { isTaken, type Channel, type Opening } from "../core/channel.ts";
 import { recordPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { wear } from "../core/roles.ts";
@@ -18,7 +18,7 @@ import { allowanceFields, chooseAllowance } from "./allowance.ts";
 import { channelAnswer, liveChannel } from "./answers.ts";
 import { planOpening } from "./opening.ts";
 import { chooseStaffing } from "./staffing.ts";
-import { onceMoving, windDown } from "./steer.ts";
+import { armChannel, onceMoving, windDown } from "./steer.ts";
 import { channelField, defineVerb, repoField, type DaemonCall } from "./verb.ts";
 
 /** Asks all that `start` asks, and then puts the record's facts in place of new ones. */
@@ -79,8 +79,12 @@ export const adopt = defineVerb({
     const found = await findOnRemote(remote, word);
     const { id, record } = found;
     const known = channelIds(home).includes(id) ? liveChannel(call, id) : null;
-    if (known?.machine === record.machine && !known.elsewhere)
-      return channelAnswer(known, "already-here", `${id} is already this machine's.`);
+    if (known?.machine === record.machine && !known.elsewhere) {
+      if (isTaken(known) || Object.values(limits).every((given) => given === undefined))
+        return channelAnswer(known, "already-here", `${id} is already this machine's.`);
+      await armChannel(call, known, limits);
+      return onceMoving(call, id, "armed", "Armed");
+    }
 
     // New at each adoption, as two machines can share a host name and a path.
     const machine = fingerprint(randomUUID());

@@ -56,6 +56,7 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
   const found = requireBranch(factory.channel(word));
   const { id } = found;
   if (found.ending?.kind === "merged") return channelAnswer(found, "merged", `${id} is already merged.`);
+  if (found.elsewhere && found.hold) return actionRequired(found.hold, { channel: viewOf(found) });
   factory.useEnvironment(id, call.env, "tokensOnly");
   const refused = (refusal: Refusal): ChannelAnswer =>
     actionRequired(refusal, { channel: viewOf(factory.channel(id)) });
@@ -80,6 +81,7 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
     if (!channel.mergeOrder || channel.mergeOrder.granted) factory.record(id, { type: "merge-ordered", order });
     const after = await follow(call, id, ({ mergeOrder }) => mergeOrder === null);
     if (after.ending?.kind === "merged") return mergedAnswer(channel, after, after.ending.commit);
+    if (after.elsewhere && after.hold) return refused(after.hold);
     const refusal = after.mergeRefusal ?? {
       reason: "stopped",
       message: `${id} was stopped before it merged.`,

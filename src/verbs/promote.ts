@@ -9,7 +9,7 @@ import { indented, shellWord } from "../core/text.ts";
 import { viewOf } from "../core/view.ts";
 import { SKILLS_FOLDER } from "../knowledge/skills.ts";
 import { commitEdits, fastForward, subjectStyle } from "../system/git-commits.ts";
-import { liveChannel } from "./answers.ts";
+import { channelHere } from "./steer.ts";
 import { channelField, defineVerb, described } from "./verb.ts";
 
 export const promote = defineVerb({
@@ -31,7 +31,7 @@ export const promote = defineVerb({
   positionals: ["channel"],
   async run({ channel: word, as: name }, call) {
     const { factory } = call;
-    const channel = requireBranch(liveChannel(call, word));
+    const channel = requireBranch(channelHere(call, word));
     const { id, step } = channel;
     const isAtRest =
       step === "work" || step === "ready" || (step !== "prepare" && (channel.hold !== null || channel.stopped));

@@ -82,7 +82,7 @@ export function channelHere(call: DaemonCall, word: string): Channel {
 }
 
 /** Lets a channel's crew spend, with today's lead and the caller's environment. With no `limits`, its clock and cap stay. */
-async function armChannel(call: DaemonCall, channel: Channel, limits?: AllowanceInput): Promise<void> {
+export async function armChannel(call: DaemonCall, channel: Channel, limits?: AllowanceInput): Promise<void> {
   if (channel.kind === "loop" && channel.huntEnd)
     refuse("loop-ended", `${channel.id} is over, and a loop does not start again.`, 'wayari loop start "<goal>"');
   if (channel.kind === "general" && !owesAnswer(channel))
@@ -131,10 +131,11 @@ export const resume = defineVerb({
     const ended = channel.ranOut ?? (channel.step === "work" ? overrun(channel, Date.now()) : null);
     if (ended) throw new Refused(overrunHold(channel, ended));
     if (pause && currentPause(call.home, pause.agent)?.cause === "ceiling")
-      refuse("paused", `${id} is paused: ${pauseSentence(pause)}.`, "wayari plan --ceiling none");
+      refuse("paused", `${id} is paused: ${pauseSentence(pause)}.`, "wayari plan --ceiling <a higher share, or none>");
     // The person may have changed plan or account. If they have not, the first call meets the limit again.
     if (pause) quotaJournal(call.home).append({ type: "quota-forgotten", agent: pause.agent });
-    if (!hold && !stopped && !setback && !pause)
+    const isUnarmed = channel.step === "work" && !channel.staffing && !isTaken(channel);
+    if (!hold && !stopped && !setback && !pause && !isUnarmed)
       return channelAnswer(channel, "not-held", `${id} is not held: ${standingOf(channel).activity}.`);
     if (isTaken(channel)) call.factory.useEnvironment(id, call.env);
     else await armChannel(call, channel);

@@ -195,6 +195,7 @@ test("a second machine adopts a channel mid-build, the first stops, and it can c
   );
   expect(second.git(["show", `${branch}:answer.txt`, `${branch}:committed.txt`])).toBe("right\none");
   expect(await second.wayari(["adopt", id])).toMatchObject({ reason: "already-here" });
+  expect((await second.ok(["adopt", id, "--hours", "2"])).channel.allowance.until).toBeGreaterThan(Date.now());
 
   expect((await first.until(id, "held")).hold.reason).toBe("adopted-elsewhere");
   await eventually(() => !isRunning(agent));
@@ -208,6 +209,18 @@ test("a second machine adopts a channel mid-build, the first stops, and it can c
   writeFiles(members[0].worktree, { "only-here.txt": "mine\n" });
   await first.ok(["adopt", id]);
   await first.until(id, "ready");
+  // The second machine has had no cause to ask since it was ready. The first press finds out, and the next knows.
+  const trunk = second.git(["rev-parse", "main"]);
+  for (const args of [
+    ["merge", id],
+    ["merge", id],
+    ["promote", id, "--as", "late"],
+  ])
+    expect(await second.wayari(args)).toMatchObject({
+      reason: "adopted-elsewhere",
+      next: [`wayari archive ${id}`, `wayari adopt ${id} --hours 2`],
+    });
+  expect(second.git(["rev-parse", "main"])).toBe(trunk);
   expect(first.launches()).toHaveLength(2);
   expect((await first.wayari(["review", id])).message).toContain("Only half read");
   const aside = readdirSync(join(first.root, "wt")).find((name) => name.includes("builder-1.before-"));
