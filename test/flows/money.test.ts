@@ -18,9 +18,9 @@ const LONG = bash("sleep 600");
 test("on api a dollar cap stops the real Claude Code with no daemon, and cost, receipts and the forecast agree", async () => {
   using models = await openModelServer(
     [
-      bash('echo kept > notes.txt; touch "$SIGNALS/begun"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'),
+      bash("echo kept > notes.txt"),
       bash("true"),
-      bash("true"),
+      bash('touch "$SIGNALS/begun"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'),
       LONG,
     ],
     [handIn("right")],
@@ -28,21 +28,26 @@ test("on api a dollar cap stops the real Claude Code with no daemon, and cost, r
   );
   await using factory = await openClaudeFactory(models);
   await factory.ok(["plan", "api"]);
-  // Between what three calls and a title cost, and the same with a fourth.
-  const { id } = await factory.start("fix the answer", "--model", "opus", "--limit", "0.0199");
+  // The title costs as much as a call, so this lies between the third call and the fourth.
+  const { id } = await factory.start("fix the answer", "--model", "opus", "--limit", "0.024");
   await factory.marked("begun");
+  await eventually(async () => {
+    const { amount, tokens } = (await factory.ok(["cost", id])).total;
+    return tokens.input === 3000 && amount > 3.5 * CALL_DOLLARS;
+  });
   await factory.killDaemon();
   factory.signal("go");
 
   expect((await factory.until(id, "held")).hold).toMatchObject({
     reason: "cap-reached",
-    next: [`wayari arm ${id} --limit 0.0199`, `wayari cost ${id}`],
+    next: [`wayari arm ${id} --limit 0.024`, `wayari cost ${id}`],
   });
-  const calls = models.sessions[0].requests.length;
+  expect(models.sessions[0].requests).toHaveLength(4);
   const { total } = await factory.ok(["cost", id]);
-  expect(total).toMatchObject({ unit: "dollars", unknownShifts: 0, tokens: { input: calls * 1000 } });
-  expect(total.amount).toBeGreaterThanOrEqual(Math.max(0.0199, calls * CALL_DOLLARS - 1e-9));
-  expect(total.amount).toBeLessThanOrEqual((calls + 1) * CALL_DOLLARS + 1e-9);
+  expect(total).toMatchObject({ unit: "dollars", unknownShifts: 0 });
+  // The status line can report the last call's dollars, and so stop the agent, before the transcript has its tokens.
+  expect([3000, 4000]).toContain(total.tokens.input);
+  expect(total.amount).toBeCloseTo(5 * CALL_DOLLARS, 6);
   expect(factory.git(["show", `agent/${id}/builder-1-checkpoint:notes.txt`])).toBe("kept");
 
   await factory.ok(["arm", id, "--limit", "5"]);
