@@ -32,3 +32,17 @@ test("a next command neither guesses, nor undoes what was just done, nor repeats
   writeFiles(factory.data, { "roles.json": "{" });
   expect(await next(["roles"])).toEqual([expect.stringMatching(/EDITOR.*roles\.json/)]);
 });
+
+test("after a kill, the next command keeps the channel's clock", async () => {
+  await using factory = await openFactory({ agent: "save answer.txt wrong; mark saved; await never" });
+  const { id, allowance } = await factory.start("fix the answer", "--hours", "1");
+  await factory.marked("saved");
+  expect((await factory.wayari(["kill", id])).next).toEqual([`wayari resume ${id}`]);
+  // A red gate by hand leaves it neither stopped nor armed.
+  await factory.wayari(["ship", id]);
+  expect(await factory.channel(id)).toMatchObject({
+    activity: expect.stringContaining("a red gate"),
+    next: [`wayari resume ${id}`],
+  });
+  expect((await factory.ok(["resume", id])).channel).toMatchObject({ state: "building", allowance });
+});
