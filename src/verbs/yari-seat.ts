@@ -54,7 +54,11 @@ export const start = defineVerb({
 
     const now = Date.now();
     const authority = requireAuthority(liveShiftOf(seat).channel.authority, now);
-    const allowance = allowanceUnder(authority, asked, channelsOf(call.home, repository, "all"), now);
+    const channels = channelsOf(call.home, repository, "all");
+    // A daemon that died before it answered is handed the same call again.
+    const twin = channels.find(({ goal, byYari, ending }) => byYari && !ending && goal === opening.goal);
+    if (twin) return ok("started", `${twin.id} is already open for that goal.`, { channel: viewOf(twin) });
+    const allowance = allowanceUnder(authority, asked, channels, now);
     const byYari = { since: authority.since, cap: allowance.cap?.amount ?? null };
     call.factory.open({ type: "opened", opening: { ...opening, byYari }, staffing, allowance }, call.env);
     const channel = viewOf(call.factory.channel(opening.id));
