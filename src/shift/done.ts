@@ -25,6 +25,15 @@ export async function inspectWork(
     git.findCommit("MERGE_HEAD"),
     unsavedPaths(git),
   ]);
+  // First, or the advice to commit everything would commit the markers.
+  if (member.incoming.length > 0 && channel.failure?.kind === "conflict") {
+    const { paths } = channel.failure;
+    const { stdout } = await git.attempt(["diff", "--check", shift.startCommit]);
+    const marked = unique([...stdout.matchAll(/^(.+):\d+: leftover conflict marker$/gm)].map(([, path = ""]) => path));
+    const conflicted = marked.filter((path) => paths.includes(path));
+    if (conflicted.length > 0)
+      refuse("conflict-markers", `Not done yet: conflict markers remain in ${listed(conflicted)}.`, "wayari done");
+  }
   if (unsaved.length > 0) {
     const said = readText(gitFaultFile(home.shift(channel.id, shift.number))) ?? "";
     if (CANNOT_WRITE.test(said)) {
@@ -66,13 +75,6 @@ export async function inspectWork(
   const own = [TASKS_FOLDER, RECORDS_FOLDER];
   const changed = await git.changedPaths(shift.startCommit, head, own);
   if (member.incoming.length === 0) return { head, changed: changed.length > 0 };
-  const { stdout } = await git.attempt(["diff", "--check", shift.startCommit, head]);
-  const marked = unique([...stdout.matchAll(/^(.+):\d+: leftover conflict marker$/gm)].map(([, path = ""]) => path));
-  const conflicted = marked.filter(
-    (path) => channel.failure?.kind === "conflict" && channel.failure.paths.includes(path),
-  );
-  if (conflicted.length > 0)
-    refuse("conflict-markers", `Not done yet: conflict markers remain in ${listed(conflicted)}.`, "wayari done");
   // A merge that keeps one side changes no file, and is work all the same.
   return { head, changed: changed.length > 0 || head !== shift.startCommit };
 }

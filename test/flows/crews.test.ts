@@ -11,7 +11,7 @@ test("members who skip claims have their conflict sent back, and one with nothin
   await using factory = await openFactory({
     agent: `case $shift_number-$WAYARI_MEMBER in
       [12]-*) save "$WAYARI_MEMBER.txt" mine; save answer.txt "$WAYARI_MEMBER"; wayari done;;
-      3-*) mark conflict "$(cat "$WAYARI_TASK")"; git add --all; git commit -qm Merge
+      3-*) mark conflict "$(cat "$WAYARI_TASK")"; mark unresolved "$(wayari done)"; git add --all; git commit -qm Merge
            mark markers "$(wayari done)"; save answer.txt wrong; wayari done;;
       [45]-builder-1) save answer.txt 'wrong again'; wayari done;;
       *-builder-1) save answer.txt right; wayari done;;
@@ -25,7 +25,8 @@ test("members who skip claims have their conflict sent back, and one with nothin
   expect(await factory.marked("conflict")).toMatch(
     new RegExp(`conflicts with agent/${id}/builder-1[^]*answer.txt[^]*agent/${id}/builder-2`),
   );
-  expect(await factory.marked("markers")).toMatch("conflict markers remain in answer.txt");
+  for (const name of ["unresolved", "markers"])
+    expect(await factory.marked(name)).toMatch("conflict markers remain in answer.txt");
   expect(["answer", "builder-1", "builder-2"].map((name) => factory.git(["show", `${head}:${name}.txt`]))).toEqual([
     "right",
     "mine",
