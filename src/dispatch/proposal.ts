@@ -73,7 +73,7 @@ export function proposalText({ name, goal, folder, tickets }: Proposal): string 
     ["", forecast ? forecastSentence(forecast) : "Cost unknown: no channel like it has a recorded spend here."],
   ]);
   return blocks(
-    `${name} proposes ${count(tickets.length, "channel")}: ${headline(goal, 300)}\n${indented(columns(rows))}`,
+    `${name} proposes ${count(tickets.length, "channel")}. ${headline(goal, 300)}\n${indented(columns(rows))}`,
     `You may edit it in ${folder}. Approving opens the channels and arms none.`,
   );
 }

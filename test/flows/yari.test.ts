@@ -5,6 +5,7 @@ import { openClaudeFactory } from "../support/claude.ts";
 import { eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { bash, openModelServer } from "../support/model-server.ts";
 import { testWith } from "../support/programs.ts";
+import { exec, openCodexFactory, openResponsesServer } from "../support/responses-server.ts";
 
 const CHART = `wayari map - <<'MAP'
 name: letters
@@ -86,4 +87,21 @@ testWith("tmux")("Yari starts only within his hours, and a new session is briefe
   await factory.ok(["yari", "--withdraw"]);
   expect((await ask("once more"))[0]).toBe("no-authority");
   expect(factory.daemonLog()).not.toMatch(/^\d{4}-/m);
+});
+
+testWith("codex")("on Codex, Yari reads from inside the sandbox and keeps to his money", async () => {
+  const hunt = "wayari start 'find leaks' --hunt --limit 3";
+  using models = await openResponsesServer(
+    [
+      exec(`wayari status && wayari atlas answer.txt && ${hunt} && ${hunt} && wayari start 'mend it' --limit 3`),
+      exec("wayari done --summary 'A hunt is out.'"),
+    ],
+    [exec("wayari finding answer.txt:1 'no answer' --severity note; wayari done")],
+  );
+  await using factory = await openCodexFactory(models);
+  await factory.ok(["plan", "api"]);
+  const { started } = await factory.ok(["yari", "--limit", "5", "look for leaks"]);
+  expect(models.sessions[0].requests[1].results[0].text).toMatch(/yari on gpt[^]*already open[^]*only \$2\.00 left/);
+  expect(started).toMatchObject([{ allowance: { cap: { amount: 3 } } }]);
+  await factory.until(started[0].id, ({ activity }) => activity.includes("1 finding"));
 });
