@@ -37,9 +37,11 @@ export class DaemonClient implements DaemonControl {
   ) {}
 
   async pid(): Promise<number | null> {
-    const socket = await reach(this.call.home);
+    const { home, sitter } = this.call;
+    // A seat's sandbox forbids the socket, so there the file is all that can be known.
+    const socket = sitter ? null : await reach(home);
     socket?.destroy();
-    return socket && (readJson<{ pid: number }>(pidFile(this.call.home))?.pid ?? null);
+    return socket || sitter ? (readJson<{ pid: number }>(pidFile(home))?.pid ?? null) : null;
   }
 
   async start(): Promise<number> {

@@ -50,8 +50,8 @@ export async function atlasOf(home: Home, repository: Repository, git: Git, comm
     home.create();
     keep(folder, packed);
   } catch (error) {
-    // A seat's sandbox may not write here, and the answer is as good without.
-    if (!hasCode(error, "EROFS", "EACCES", "EPERM")) throw error;
+    // A seat's sandbox may not write here, and the answer is as good without. A nested mkdir says ENOENT there.
+    if (!hasCode(error, "EROFS", "ENOENT", "EACCES", "EPERM")) throw error;
   }
   return new Atlas(packed);
 }

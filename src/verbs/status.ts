@@ -59,8 +59,8 @@ export function channelDetails(channel: Channel, view: ChannelView): string {
   const rows = [
     ["goal", headline(view.goal, 300)],
     ["repository", view.repo],
-    ["branch", `${view.branch} at ${short(view.head)}, for ${channel.trunk.branch}`],
-    ["checkout", view.checkout],
+    !channel.kind && ["branch", `${view.branch} at ${short(view.head)}, for ${channel.trunk.branch}`],
+    !channel.kind && ["checkout", view.checkout],
     ...liveShifts(channel).map(({ member, agent, model, routing }) => [member, `${agent} on ${model}: ${routing}`]),
     channel.allowance && ["armed", allowancePhrase(channel.allowance)],
     channel.sleptMs > 0 && ["sleep", sleepPhrase(channel)],
