@@ -69,6 +69,8 @@ testWith("tmux")("a client takes a goal to a merge, and each tool answers as its
   expect(await mcp.envelope("merge", { channel: id, confirmed_by_person: "true" })).toMatchObject({
     reason: "needs-person",
   });
+  expect((await mcp.envelope("propose", { approve: true })).reason).toBe("needs-person");
+  expect((await mcp.envelope("propose", { approve: true, confirmed_by_person: true })).reason).toBe("no-proposal");
   expect(await mcp.envelope("status", { verb: "merge" })).toMatchObject({ reason: "usage" });
   expect(factory.git(["show", "main:answer.txt"])).toBe("none yet");
   expect(await mcp.envelope("merge", { channel: id, confirmed_by_person: true })).toMatchObject({
