@@ -1,5 +1,6 @@
 /** What the factory adds to a task file from what it knows: standing orders, skills for red checks, and the slice. */
 
+import type { Workshop } from "../checkout/workshop.ts";
 import type { TaskKnowledge } from "../core/briefing.ts";
 import { failedGate } from "../core/channel.ts";
 import type { Envelope } from "../core/envelope.ts";
@@ -8,6 +9,7 @@ import { WITHHELD_SHARE } from "../core/slice-effect.ts";
 import { failedChecks } from "../core/verdict.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { attempt } from "../system/process.ts";
+import type { Redactor } from "../system/redaction.ts";
 import { wiredSkills } from "./skills.ts";
 import { readStanding } from "./standing.ts";
 
@@ -17,13 +19,15 @@ const SLICE_LIMIT_MS = 60_000;
 async function slice(
   { channel, home, env, self: [node = "", ...entry] }: ChannelContext,
   worktree: string,
+  redactor: Redactor,
   failure: string,
 ): Promise<string | null> {
   const goal = [channel.goal, ...channel.words.slice(-3).map(({ text }) => text)]
     .join("\n")
     .replaceAll("\0", "")
     .slice(0, 4000);
-  const args = [...entry, "atlas", `--for=${goal}`, `--failure=${failure}`, "--json"];
+  // Every user of the machine can read a command line.
+  const args = [...entry, "atlas", `--for=${await redactor.maskSecrets(goal)}`, `--failure=${failure}`, "--json"];
   const { code, stdout } = await attempt(node, args, {
     cwd: worktree,
     env: { ...env, WAYARI_HOME: home.root },
@@ -35,7 +39,7 @@ async function slice(
 export async function taskKnowledge(
   context: ChannelContext,
   worktree: string,
-  trunkCommit: string,
+  { trunk, redactor }: Workshop,
 ): Promise<TaskKnowledge> {
   const { channel, git } = context;
   const gate = failedGate(channel);
@@ -44,8 +48,8 @@ export async function taskKnowledge(
   // Drawn before anything is known of the shift, and recorded, so that the two groups can be compared.
   const isWithheld = Math.random() < WITHHELD_SHARE;
   const [skills, text] = await Promise.all([
-    failed.length > 0 ? wiredSkills(git, trunkCommit, "on-red-", changed) : [],
-    isWithheld ? null : slice(context, worktree, brief(failed.map(({ output }) => output).join("\n"))),
+    failed.length > 0 ? wiredSkills(git, trunk.commit, "on-red-", changed) : [],
+    isWithheld ? null : slice(context, worktree, redactor, brief(failed.map(({ output }) => output).join("\n"))),
   ]);
   return {
     standing: readStanding(channel.repository),

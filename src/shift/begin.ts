@@ -38,7 +38,7 @@ export async function beginShift(context: ChannelContext, name: string): Promise
     ({ name: check, command }) => (command ? [{ name: check, command }] : []),
   );
   const [known, unsaved] = await Promise.all([
-    taskKnowledge(context, member.worktree, trunk.commit),
+    taskKnowledge(context, member.worktree, workshop),
     unsavedPaths(worktree),
   ]);
   const notes: ShiftNotes = { ...known, merges, setUpFailure, commands, unsaved };
