@@ -36,6 +36,23 @@ export const FAULTS = {
     undefined,
     { "docs/a.md": "1" },
   ),
+  "imports a renamed export, behind an edited comment": using(
+    `import { g } from "./n.js"; // old\nexport const f = () => 1; export const h = () => g();`,
+    {
+      "src/n.js": "export const k = () => 1;",
+      "src/m.js": `import { g } from "./n.js"; // new\nexport const f = () => 1; export const h = () => g();`,
+    },
+    undefined,
+    { "src/n.js": "export const g = () => 1;" },
+  ),
+  "starts Node with an env file": {
+    files: { "docs/env.txt": "N=1", "show.js": "console.log(process.env.N);" },
+    test: [
+      child,
+      `execFileSync(process.execPath, ["--env-file=docs/env.txt", "show.js"], { encoding: "utf8" }) === "1\\n"`,
+    ],
+    edit: { "docs/env.txt": "N=2" },
+  },
   "reads a doc through a link": {
     files: { "docs/a.md": "1", "link.txt": { link: "docs/a.md" } },
     test: [fs, `fs.readFileSync("link.txt", "utf8") === "1"`],
@@ -71,6 +88,16 @@ export const FAULTS = {
     build: "node build.js",
     test: ["", "true"],
     edit: { "docs/a.md": "{" },
+  },
+  "is built from a doc that another links to": {
+    files: {
+      "build.js": `${fs} fs.statSync(/\\((.*)\\)/.exec(fs.readFileSync("README.md", "utf8"))[1]);`,
+      "README.md": "![](docs/logo.png)",
+      "docs/logo.png": "1",
+    },
+    build: "node build.js",
+    test: ["", "true"],
+    edit: { "docs/logo.png": null },
   },
 
   // Code outside static imports.

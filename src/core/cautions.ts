@@ -27,16 +27,22 @@ function beyond(items: readonly string[], others: readonly string[]): string[] {
 export const addsTests = ({ before, after }: TestFileChange): boolean =>
   beyond(names(after, "runs"), names(before)).length > 0;
 
+/** What runners find test files by: the folder, and what the name has around its own words. */
+const kindOf = (path: string): string => path.replace(/(?<=^|\/)(test_)?[^/.]*?(_test|-test)?(?=\.[^/]*$)/, "$1*$2");
+
 export function cautionsFor(files: readonly TestFileChange[]): string[] {
-  // A test that only moved to another file is not lost.
-  const arrived = files.flatMap(({ before, after }) => beyond(names(after), names(before)));
+  // A test that only moved is not lost, provided that it went where the runner is sure to look.
+  const arrivedFrom = (path: string): string[] =>
+    files.flatMap(({ path: to, before, after }) =>
+      before?.length || kindOf(to) === kindOf(path) ? beyond(names(after), names(before)) : [],
+    );
   const quoted = (tests: string[]): string =>
     listed(
       tests.map((name) => `"${name}"`),
       5,
     );
   return files.flatMap(({ path, before, after }) => {
-    const lost = beyond(beyond(names(before), names(after)), arrived);
+    const lost = beyond(beyond(names(before), names(after)), arrivedFrom(path));
     const skipped = beyond(names(after, "skipped"), names(before, "skipped"));
     const narrowed = beyond(names(after, "only"), names(before, "only"));
     return [

@@ -28,14 +28,37 @@ function spellings(path: string): string[] {
   return [...kind, ...top, `["'\`/](${base.replace(/\W/g, ".")}|${name.replace(/\W/g, ".")})["'\`]`];
 }
 
-/** Whether any file that is neither prose nor a test names one of the changed paths. */
+/** No tool acts on the names in these, though a script that reads one may. */
+const isAside = (path: string): boolean =>
+  isDoc(path) ||
+  /[._-](?:test|spec)\.\w+$|^\.git|ignore$|(?:^|\/)package(?:-lock)?\.json$|\.lock$|lock\.yaml$/.test(path);
+
+/** Whether code names one of the changed paths, or names a doc or manifest that leads to one. */
 async function isNamedByCode({ gate, tree, changed }: Ground): Promise<boolean> {
-  const patterns = unique([...changed.keys()].flatMap(spellings)).join("\n");
-  const { code, stdout } = await gate.git.attempt(["grep", "-lIzE", "-f", "-", tree], { input: `${patterns}\n` });
-  const isAside = (path: string): boolean =>
-    isDoc(path) ||
-    /[._-](?:test|spec)\.\w+$|^\.git|ignore$|(?:^|\/)package(?:-lock)?\.json$|\.lock$|lock\.yaml$/.test(path);
-  return code !== 1 && (code !== 0 || stdout.split("\0").some((row) => row && !isAside(row.slice(tree.length + 1))));
+  const holding = async (syntax: "-E" | "-F", patterns: readonly string[]): Promise<string[] | null> => {
+    const input = `${unique(patterns).join("\n")}\n`;
+    const { code, stdout } = await gate.git.attempt(["grep", "-lIz", syntax, "-f", "-", tree], { input });
+    return code === 0 || code === 1
+      ? stdout
+          .split("\0")
+          .filter(Boolean)
+          .map((row) => row.slice(tree.length + 1))
+      : null;
+  };
+  const leads = new Set(changed.keys());
+  for (let fresh = [...leads]; fresh.length > 0;) {
+    const [spelled, mentioned] = await Promise.all([
+      holding("-E", fresh.flatMap(spellings)),
+      holding(
+        "-F",
+        fresh.map((path) => posix.basename(path)),
+      ),
+    ]);
+    if (!spelled || !mentioned || spelled.some((path) => !isAside(path))) return true;
+    fresh = mentioned.filter((path) => (isDoc(path) || posix.basename(path) === "package.json") && !leads.has(path));
+    for (const path of fresh) leads.add(path);
+  }
+  return false;
 }
 
 /** Whether the scripts behind a step read only files that something names. */

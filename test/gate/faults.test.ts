@@ -4,6 +4,9 @@ import { FAULTS } from "../../bench/gate/faults.mjs";
 import { tryFault } from "../../bench/gate/repositories.mjs";
 
 test.each([
+  ["node", "imports a renamed export, behind an edited comment"],
+  ["node", "starts Node with an env file"],
+  ["node", "is built from a doc that another links to"],
   ["vitest", "reads a comment in its source"],
   ["vitest", "has a config that reads a doc"],
   ["jest", "lists a folder"],

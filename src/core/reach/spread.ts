@@ -99,8 +99,11 @@ export function spreadEdits(code: Code, edits: ReadonlyMap<string, Edit>, knowsW
       for (const { path: importer, edge } of code.importers(path)) {
         if (edge.kind === "types") continue;
         const { imports = [], passesOn = [] } = edge;
-        const isNamed = [...imports, ...passesOn].some(([, source]) => source === name);
-        if (edge.kind === "dynamic" || (isNamed && relinked && !edits.has(importer))) whole(importer, cause);
+        const own = edits.get(importer);
+        // An importer whose own edit made the link is loaded to show that it holds. Any other may have been left behind.
+        const remade = own?.kind === "parts" ? [...own.names, ...own.exports] : [];
+        const isLeft = [...imports, ...passesOn].some(([as, source]) => source === name && !remade.includes(as));
+        if (edge.kind === "dynamic" || (isLeft && relinked)) whole(importer, cause);
         for (const [as, source] of imports) {
           if (source === name) local(importer, as, cause);
           // Interop can make a default import stand for the namespace.

@@ -22,6 +22,8 @@ const CALLS: Record<Access, string[]> = {
   walk: ["cp", "glob", "watch"],
 };
 
+const NATIVE_READS = /^--(?:env-file|experimental-(?:default-)?config-file|run$|run=|openssl-config|snapshot-blob)/;
+
 /** Calls `before` ahead of a function, which keeps its name, its length and its `promisify` form. */
 export function observe(owner: object, name: string, before: (...args: never[]) => void): void {
   const original: unknown = Reflect.get(owner, name);
@@ -73,10 +75,14 @@ export function watch(watcher: Watcher): void {
 
   const started = (program: string, ...rest: unknown[]): void => {
     const inShell = rest.some((options) => (options as { shell?: unknown } | undefined)?.shell);
-    watcher.start(program, !inShell && (program === process.execPath || program === "node"));
+    // Node reads the files behind these flags natively, where nothing can record it.
+    const readsUnseen = rest.some((args) => Array.isArray(args) && args.some((arg) => NATIVE_READS.test(String(arg))));
+    watcher.start(program, !inShell && !readsUnseen && (program === process.execPath || program === "node"));
   };
   // Every asynchronous way to start a process ends here.
-  observe(childProcess.ChildProcess.prototype, "spawn", ({ file }: { file: string }) => started(file));
+  observe(childProcess.ChildProcess.prototype, "spawn", ({ file, args }: { file: string; args?: string[] }) =>
+    started(file, args),
+  );
   observe(childProcess, "spawnSync", started);
   observe(childProcess, "execFileSync", started);
   observe(childProcess, "execSync", () => watcher.start("a shell", false));

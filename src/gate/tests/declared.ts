@@ -8,6 +8,8 @@ import { child, dotted, list, nameOf, parse, stringOf, walk } from "../graph/syn
 import type { Ground } from "../ground.ts";
 
 const DECLARES = /^(?:t\.)?([xf]?)(?:it|test|describe|suite|context|specify)((?:\.\w+)*)$/;
+/** `t.skip()`, `this.skip()` or vitest's bare `skip()` in a body, as opposed to a test declared with `it.skip`. */
+const SKIPS_ITSELF = /(?<!\b(?:it|test|describe|suite|context|specify)\.)\b(?:skip|todo)\(/;
 const MOST_FILES = 500;
 
 function javascriptTests(path: string, text: string): DeclaredTest[] {
@@ -24,7 +26,8 @@ function javascriptTests(path: string, text: string): DeclaredTest[] {
     const set = list(options, "properties")
       .filter((one) => child(one, "value")?.value !== false)
       .map((one) => nameOf(child(one, "key")));
-    const marks = [...members.split("."), ...set, prefix].join(" ");
+    const skipsItself = SKIPS_ITSELF.test(text.slice(Number(title?.end), Number(node.end)));
+    const marks = [...members.split("."), ...set, prefix, skipsItself ? "skip" : ""].join(" ");
     tests.push({
       name,
       mode: /\b(?:skip|skipIf|runIf|todo|fails|failing|x)\b/.test(marks)
@@ -39,10 +42,12 @@ function javascriptTests(path: string, text: string): DeclaredTest[] {
 
 /** Python's and Go's, by their conventions. */
 function otherTests(text: string): DeclaredTest[] {
-  const found = text.matchAll(/^((?:[ \t]*@.*\n)*)[ \t]*(?:(?:async )?def (test\w*)|func (Test\w*)).*\n(.*)/gm);
-  return [...found].map(([, marks, python, go, first]) => ({
+  const found = text.matchAll(
+    /^((?:[ \t]*@.*\n)*)[ \t]*(?:(?:async )?def (test\w*)|func (Test\w*)).*\n((?:(?![ \t]*(?:@|(?:async )?def |func |class )).*\n?)*)/gm,
+  );
+  return [...found].map(([, marks, python, go, body]) => ({
     name: python ?? go ?? "",
-    mode: /skip|xfail/.test(marks ?? "") || /\.skip\w*\(/i.test(first ?? "") ? "skipped" : "runs",
+    mode: /skip|xfail/.test(marks ?? "") || /\.skip\w*\(/i.test(body ?? "") ? "skipped" : "runs",
   }));
 }
 
