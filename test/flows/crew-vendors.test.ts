@@ -82,7 +82,9 @@ describe.each(VENDORS)("$name", ({ name, serve, open, run, write: create, cheape
     const holds = `${memberOf(first.requests[0])} holds notes.txt`;
     expect(resultsOf(second)[0]).toMatch(`Nothing claimed: ${holds}`);
     expect(resultsOf(second)[1]).toMatch(`Not edited: ${holds}`);
-    expect(resultsOf(third)[0]).toMatch(/conflicts with[^]*answer\.txt[^]*Not done yet: answer\.txt /);
+    expect(resultsOf(third)[0]).toMatch(
+      /conflicts with[^]*answer\.txt[^]*Not done yet: conflict markers remain in answer\.txt/,
+    );
     await factory.ok(["merge", id]);
     const files = factory.git(["ls-files"]).split("\n");
     expect(files).toEqual([`.wayari/channels/${id}.json`, "answer.txt", "notes.txt", "other.txt", "wayari.json"]);
