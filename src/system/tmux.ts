@@ -39,6 +39,12 @@ export class Tmux {
     return attempt("tmux", [...this.baseArguments, ...args], { env: this.env, cwd: "/", input, limit: LIMIT_MS });
   }
 
+  /** The server leaves with its last session, and can do so just as a command arrives. */
+  private async attemptPastExit(commands: string[][]): Promise<Ran> {
+    const ran = await this.attempt(commands);
+    return /server exited|lost server/.test(ran.stderr) ? this.attempt(commands) : ran;
+  }
+
   private async run(commands: string[][], input?: string): Promise<string> {
     const ran = await this.attempt(commands, input);
     if (ran.code !== 0) throw new Error(`tmux failed: ${complaint(ran)}`);
@@ -48,7 +54,7 @@ export class Tmux {
   /** The first pane of every session, by session name. */
   async panes(): Promise<Map<string, TmuxPane>> {
     const format = "#{session_name} #{pane_pid} #{pane_dead} #{window_activity} #{pane_dead_status}";
-    const ran = await this.attempt([["list-panes", "-a", "-F", format]]);
+    const ran = await this.attemptPastExit([["list-panes", "-a", "-F", format]]);
     if (ran.code !== 0 && !NO_SERVER.test(ran.stderr) && !ran.stderr.includes("no current target")) {
       throw new Error(`tmux failed: ${complaint(ran)}`);
     }
@@ -72,9 +78,7 @@ export class Tmux {
       ["set-option", "-g", "status-format[0]", " Ctrl-b then d leaves, and the work goes on. #[align=right]#S "],
       ["new-session", "-d", "-s", session, "-x", "200", "-y", "50", "/bin/sh", script],
     ];
-    let ran = await this.attempt(commands);
-    // The server leaves with its last session, and can do so just as this one arrives.
-    if (/server exited|lost server/.test(ran.stderr)) ran = await this.attempt(commands);
+    const ran = await this.attemptPastExit(commands);
     if (ran.code !== 0 && !ran.stderr.includes("duplicate session")) throw new Error(`tmux failed: ${complaint(ran)}`);
   }
 
