@@ -1,8 +1,8 @@
 /** What Wayari needs to know about an agent CLI. */
 
-import type { Seat } from "../core/channel.ts";
+import type { Seat } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
-import type { Verdict } from "../core/watch.ts";
+import type { Verdict } from "../core/money/watch.ts";
 
 /** What a seat may reach beyond its own checkout. */
 export interface Sandbox {

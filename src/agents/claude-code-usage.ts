@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../core/environment.ts";
-import type { QuotaReading } from "../core/quota.ts";
+import type { QuotaReading } from "../core/money/quota.ts";
 import { shellWord } from "../core/text.ts";
 import { namesIn, readText } from "../system/files.ts";
 import { noteQuota, Tails, type Meter, type Metering, type Reading } from "./meter.ts";

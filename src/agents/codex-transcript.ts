@@ -1,7 +1,7 @@
 /** Reads a Codex session's rollout file: its tokens, its quota windows, and the turns that failed. */
 
 import { dirname, join } from "node:path";
-import type { QuotaReading } from "../core/quota.ts";
+import type { QuotaReading } from "../core/money/quota.ts";
 import { readJson } from "../system/files.ts";
 import { noteQuota, Tails, type Meter, type Metering, type Reading } from "./meter.ts";
 import { Bill, isPriced } from "./prices.ts";

@@ -1,9 +1,9 @@
 /** Reads what a shift has spent from its agent's own records, while it runs or after. */
 
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import type { Usage } from "../core/channel.ts";
+import type { Usage } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
-import type { QuotaReading } from "../core/quota.ts";
+import type { QuotaReading } from "../core/money/quota.ts";
 
 export interface Reading extends Usage {
   quota: QuotaReading[];

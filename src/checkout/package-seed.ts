@@ -7,7 +7,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../core/environment.ts";
-import { planSeed, type Lockfile, type SeedPlan } from "../core/package-seed.ts";
+import { planSeed, type Lockfile, type SeedPlan } from "../core/checks/package-seed.ts";
 import { parseManifest } from "../store/declarations.ts";
 import { readJson, readText } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";

@@ -1,4 +1,4 @@
-import type { Seat } from "../core/channel.ts";
+import type { Seat } from "../core/channel/channel.ts";
 import { columns } from "../core/columns.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
 import { indented, unique } from "../core/text.ts";

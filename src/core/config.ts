@@ -5,7 +5,7 @@ import { screensSchema } from "./screens.ts";
 import { validate } from "./validate.ts";
 import { didYouMean, nearest } from "./nearest.ts";
 import { refuse } from "./refusal.ts";
-import { CANONICAL_CHECKS } from "./verdict.ts";
+import { CANONICAL_CHECKS } from "./checks/verdict.ts";
 
 /** Text that is copied from a web page often has these, and a shell does not split words at them. */
 const line = z

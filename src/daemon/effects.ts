@@ -1,5 +1,5 @@
-import { shiftNumbered } from "../core/channel.ts";
-import type { Effect } from "../core/effects.ts";
+import { shiftNumbered } from "../core/channel/channel.ts";
+import type { Effect } from "../core/channel/effects.ts";
 import { seatReader } from "../dispatch/seats.ts";
 import { keepThreadIssue } from "../dispatch/thread-issue.ts";
 import { proveFindings } from "../review/proofs.ts";

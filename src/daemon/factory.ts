@@ -2,15 +2,15 @@
 
 import { EventEmitter } from "node:events";
 import { statSync } from "node:fs";
-import { blockerOf } from "../core/admission.ts";
-import { isSettled, type Channel } from "../core/channel.ts";
+import { blockerOf } from "../core/channel/admission.ts";
+import { isSettled, type Channel } from "../core/channel/channel.ts";
 import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts";
-import type { ChannelEvent } from "../core/events.ts";
-import { advance, opened } from "../core/fold.ts";
-import { isGranted, nextUnderGrant } from "../core/grants.ts";
+import type { ChannelEvent } from "../core/channel/events.ts";
+import { advance, opened } from "../core/channel/fold.ts";
+import { isGranted, nextUnderGrant } from "../core/ship/grants.ts";
 import { Refused } from "../core/refusal.ts";
-import { unmergedBlocker } from "../core/stacks.ts";
-import { hasWork } from "../core/watch.ts";
+import { unmergedBlocker } from "../core/ship/stacks.ts";
+import { hasWork } from "../core/money/watch.ts";
 import { observePanes } from "../shift/observe.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import {

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, rmSync, watch, type FSWatcher } from "node:fs";
 import { join } from "node:path";
 import type { Signal } from "../agents/agent.ts";
 import { allAgents } from "../agents/registry.ts";
-import { isLive, shiftNumbered, type Channel, type Shift } from "../core/channel.ts";
+import { isLive, shiftNumbered, type Channel, type Shift } from "../core/channel/channel.ts";
 import { noteCommands } from "../shift/commands.ts";
 import { inboxOf, readSitter } from "../shift/folder.ts";
 import { arrivals, isNews, type Arrival } from "../shift/inbox.ts";

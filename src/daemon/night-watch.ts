@@ -3,11 +3,11 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Channel } from "../core/channel.ts";
+import type { Channel } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
-import type { ChannelEvent } from "../core/events.ts";
-import { noticeOf } from "../core/notices.ts";
-import { hasWork, needsWarden } from "../core/watch.ts";
+import type { ChannelEvent } from "../core/channel/events.ts";
+import { noticeOf } from "../core/channel/notices.ts";
+import { hasWork, needsWarden } from "../core/money/watch.ts";
 import type { Home } from "../store/home.ts";
 import { readPlan } from "../store/plan.ts";
 import type { Settings } from "../store/settings.ts";

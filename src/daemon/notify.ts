@@ -1,7 +1,7 @@
 /** Tells the person: through their own command, or on their desktop. */
 
 import type { Env } from "../core/environment.ts";
-import type { Notice } from "../core/notices.ts";
+import type { Notice } from "../core/channel/notices.ts";
 import { headline, printable } from "../core/text.ts";
 import type { Settings } from "../store/settings.ts";
 import { attempt, complaint, findProgram } from "../system/process.ts";

@@ -4,10 +4,10 @@
  * It wakes on events and deadlines. Each channel has its own, so a slow effect in one delays no other.
  */
 
-import type { Channel } from "../core/channel.ts";
-import { decide } from "../core/decide.ts";
-import { effectKey, isBackground, laneOf, type Effect, type Observed } from "../core/effects.ts";
-import type { ChannelEvent } from "../core/events.ts";
+import type { Channel } from "../core/channel/channel.ts";
+import { decide } from "../core/channel/decide.ts";
+import { effectKey, isBackground, laneOf, type Effect, type Observed } from "../core/channel/effects.ts";
+import type { ChannelEvent } from "../core/channel/events.ts";
 import { messageOf, Postponed, Refused } from "../core/refusal.ts";
 import type { Timers } from "../core/timers.ts";
 import { logFault } from "./log.ts";

@@ -1,15 +1,15 @@
 /**
  * The warden: one small process per data directory that stops shifts at a clock, a cap or a limit, daemon or no daemon.
  *
- * It wakes when a meter moves or a clock ends, and asks `core/watch.ts`. It writes no journal: it leaves its verdict in
+ * It wakes when a meter moves or a clock ends, and asks `core/money/watch.ts`. It writes no journal: it leaves its verdict in
  * the shift's inbox, and with no daemon it starts a short-lived process to record that and checkpoint the work.
  */
 
 import { spawn } from "node:child_process";
 import { existsSync, statSync, watch, type FSWatcher } from "node:fs";
 import { join } from "node:path";
-import type { Channel, Shift } from "../core/channel.ts";
-import { needsWarden, verdictOn, type Verdict } from "../core/watch.ts";
+import type { Channel, Shift } from "../core/channel/channel.ts";
+import { needsWarden, verdictOn, type Verdict } from "../core/money/watch.ts";
 import { inboxOf, readSitter } from "../shift/folder.ts";
 import { dropFile } from "../shift/inbox.ts";
 import { OpenMeters, sourceOf } from "../shift/meters.ts";

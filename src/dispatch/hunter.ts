@@ -1,10 +1,10 @@
 /** The hunter's seat: one pass over the trunk, whose output is findings. */
 
-import type { Channel } from "../core/channel.ts";
-import { placeOf } from "../core/findings.ts";
-import { isRewording, newIn, sightingsIn, type Pass, type Sighting } from "../core/hunts.ts";
+import type { Channel } from "../core/channel/channel.ts";
+import { placeOf } from "../core/knowledge/findings.ts";
+import { isRewording, newIn, sightingsIn, type Pass, type Sighting } from "../core/dispatch/hunts.ts";
 import { blocks, fenced, section } from "../core/markdown.ts";
-import { rolesSection } from "../core/roles.ts";
+import { rolesSection } from "../core/crew/roles.ts";
 import { headline } from "../core/text.ts";
 import { pinFinding } from "../knowledge/findings.ts";
 import { readStanding } from "../knowledge/standing.ts";

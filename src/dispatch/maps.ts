@@ -3,8 +3,8 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import type { Opening } from "../core/channel.ts";
-import { checkedMap, MAPS_FOLDER, type Ticket, type TicketMap } from "../core/maps.ts";
+import type { Opening } from "../core/channel/channel.ts";
+import { checkedMap, MAPS_FOLDER, type Ticket, type TicketMap } from "../core/dispatch/maps.ts";
 import { blocks } from "../core/markdown.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { messageOf, refuse, wrongCall } from "../core/refusal.ts";

@@ -2,11 +2,11 @@
 
 import { agentNamed } from "../agents/registry.ts";
 import { columns } from "../core/columns.ts";
-import { stacking, type TicketMap } from "../core/maps.ts";
+import { stacking, type TicketMap } from "../core/dispatch/maps.ts";
 import { blocks } from "../core/markdown.ts";
-import { wear } from "../core/roles.ts";
-import { routeBuilder } from "../core/routing.ts";
-import { forecastFor, forecastSentence, type Forecast } from "../core/spend.ts";
+import { wear } from "../core/crew/roles.ts";
+import { routeBuilder } from "../core/crew/routing.ts";
+import { forecastFor, forecastSentence, type Forecast } from "../core/money/spend.ts";
 import { count, headline, indented, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { listChannels } from "../store/channels.ts";

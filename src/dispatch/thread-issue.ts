@@ -1,9 +1,9 @@
 /** A hunt has no pull request, so what it found goes to one issue. Safe to repeat. */
 
 import { workshopOf } from "../checkout/workshop.ts";
-import { huntSentence } from "../core/decide-reading.ts";
-import { placeOf } from "../core/findings.ts";
-import { newIn } from "../core/hunts.ts";
+import { huntSentence } from "../core/channel/decide-reading.ts";
+import { placeOf } from "../core/knowledge/findings.ts";
+import { newIn } from "../core/dispatch/hunts.ts";
 import { blocks, fenced, inert, section } from "../core/markdown.ts";
 import { headline } from "../core/text.ts";
 import { forgeOf } from "../forge/registry.ts";

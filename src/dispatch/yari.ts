@@ -1,12 +1,12 @@
 /** Yari's briefing. It is made from the record, so a new session knows what the last one did. */
 
-import { authoritySentence } from "../core/authority.ts";
-import type { Channel } from "../core/channel.ts";
-import { MAP_FORM, MOST_TICKETS } from "../core/maps.ts";
+import { authoritySentence } from "../core/dispatch/authority.ts";
+import type { Channel } from "../core/channel/channel.ts";
+import { MAP_FORM, MOST_TICKETS } from "../core/dispatch/maps.ts";
 import { blocks, fenced, section } from "../core/markdown.ts";
 import { headline } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
-import { standingOf } from "../core/view.ts";
+import { standingOf } from "../core/channel/view.ts";
 import { readStanding } from "../knowledge/standing.ts";
 import { listChannels } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";

@@ -1,9 +1,9 @@
 /** A place where pull requests live. Every write looks before it acts, so each is safe to repeat. */
 
-import type { PullRequest } from "../core/channel.ts";
-import type { Comment, RedCheck } from "../core/follow-ups.ts";
-import type { HostedCheck, HostedJob, PullRequestView } from "../core/merge-rules.ts";
-import type { ReviewPost } from "../core/posts.ts";
+import type { PullRequest } from "../core/channel/channel.ts";
+import type { Comment, RedCheck } from "../core/ship/follow-ups.ts";
+import type { HostedCheck, HostedJob, PullRequestView } from "../core/ship/merge-rules.ts";
+import type { ReviewPost } from "../core/ship/posts.ts";
 
 /** Already redacted. */
 export interface PullRequestText {

@@ -1,6 +1,6 @@
 /** Reads GitHub's check runs, statuses and workflow runs as one list. A value that it does not know is a failure. */
 
-import type { HostedCheck } from "../core/merge-rules.ts";
+import type { HostedCheck } from "../core/ship/merge-rules.ts";
 
 interface WorkflowRun {
   databaseId: number;

@@ -2,8 +2,8 @@
 
 import { stripVTControlCharacters } from "node:util";
 import { excerpt } from "../core/excerpt.ts";
-import type { RedCheck } from "../core/follow-ups.ts";
-import type { HostedCheck } from "../core/merge-rules.ts";
+import type { RedCheck } from "../core/ship/follow-ups.ts";
+import type { HostedCheck } from "../core/ship/merge-rules.ts";
 import { unique } from "../core/text.ts";
 import type { HostedCi } from "./forge.ts";
 import { hasStatus, type Gh } from "./github-cli.ts";

@@ -1,6 +1,6 @@
 /** A pull request's conversation on GitHub. Wayari shares its person's account, so a marker tells its words from theirs. */
 
-import type { Comment } from "../core/follow-ups.ts";
+import type { Comment } from "../core/ship/follow-ups.ts";
 import { clipped } from "../core/text.ts";
 import type { Talk } from "./forge.ts";
 import { marked, MARKER_START } from "./github-body.ts";

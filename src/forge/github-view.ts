@@ -1,6 +1,6 @@
 /** GitHub's account of one pull request. A query that fails is an error here, and never an empty list of checks. */
 
-import type { PullRequestView } from "../core/merge-rules.ts";
+import type { PullRequestView } from "../core/ship/merge-rules.ts";
 import { trunkRef, type Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
 import { CHECK_FIELDS, hostedChecks, SUITE_FIELDS, type CheckNode, type CheckSuite } from "./github-checks.ts";

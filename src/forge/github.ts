@@ -1,6 +1,6 @@
 /** GitHub and GitHub Enterprise, through the person's own gh. */
 
-import type { PullRequest } from "../core/channel.ts";
+import type { PullRequest } from "../core/channel/channel.ts";
 import { messageOf, refuse } from "../core/refusal.ts";
 import type { Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";

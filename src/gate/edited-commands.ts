@@ -7,10 +7,10 @@
 import { basename } from "node:path";
 import { packageManagerOf } from "../checkout/install.ts";
 import { checkoutPath } from "../checkout/repository.ts";
-import { commandParts, isReworded } from "../core/check-edits.ts";
-import { planChecks, type Check, type RunnableCheck } from "../core/checks.ts";
+import { commandParts, isReworded } from "../core/checks/check-edits.ts";
+import { planChecks, type Check, type RunnableCheck } from "../core/checks/checks.ts";
 import type { Declarations } from "../core/config.ts";
-import type { CheckResult } from "../core/verdict.ts";
+import type { CheckResult } from "../core/checks/verdict.ts";
 import { parseManifest, trunkDeclarations } from "../store/declarations.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { commitTree, editTree, type TreeEdit } from "../system/git-commits.ts";

@@ -2,11 +2,11 @@
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { compareOutlines } from "../core/reach/edit.ts";
-import { isRecord, isSource, isToolSetting } from "../core/reach/paths.ts";
-import type { Change } from "../core/reach/evidence.ts";
-import type { Step } from "../core/steps/steps.ts";
-import type { Project } from "../core/steps/workspaces.ts";
+import { compareOutlines } from "../core/checks/reach/edit.ts";
+import { isRecord, isSource, isToolSetting } from "../core/checks/reach/paths.ts";
+import type { Change } from "../core/checks/reach/evidence.ts";
+import type { Step } from "../core/checks/steps/steps.ts";
+import type { Project } from "../core/checks/steps/workspaces.ts";
 import { short } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";

@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Env } from "../core/environment.ts";
 import { messageOf, Refused, type Refusal } from "../core/refusal.ts";
 import { lastLines } from "../core/text.ts";
-import type { GateResult } from "../core/verdict.ts";
+import type { GateResult } from "../core/checks/verdict.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { Home } from "../store/home.ts";
 import { readJson, readText } from "../system/files.ts";

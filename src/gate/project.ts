@@ -8,8 +8,8 @@ import picomatch from "picomatch";
 
 import { parseDocument } from "yaml";
 import type { Env } from "../core/environment.ts";
-import type { Step } from "../core/steps/steps.ts";
-import type { Package, Project, TaskSettings } from "../core/steps/workspaces.ts";
+import type { Step } from "../core/checks/steps/steps.ts";
+import type { Package, Project, TaskSettings } from "../core/checks/steps/workspaces.ts";
 import { shellWord } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { findProgram } from "../system/process.ts";

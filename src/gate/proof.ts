@@ -3,9 +3,9 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../core/environment.ts";
-import type { SuiteProof } from "../core/reach/proof.ts";
-import type { Suite } from "../core/reach/evidence.ts";
-import { isGreen, type CheckResult, type Verdict } from "../core/verdict.ts";
+import type { SuiteProof } from "../core/checks/reach/proof.ts";
+import type { Suite } from "../core/checks/reach/evidence.ts";
+import { isGreen, type CheckResult, type Verdict } from "../core/checks/verdict.ts";
 import { namesIn } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { attempt } from "../system/process.ts";

@@ -2,7 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasRoomForGate } from "../core/admission.ts";
+import { hasRoomForGate } from "../core/channel/admission.ts";
 import type { Home } from "../store/home.ts";
 import { namesIn } from "../system/files.ts";
 import { isLocked, takeLock, waitForLock, type Lock } from "../system/lock.ts";

@@ -1,7 +1,7 @@
 import type { Checkouts } from "../checkout/checkouts.ts";
-import type { Check } from "../core/checks.ts";
-import { ranNoTests } from "../core/proposal.ts";
-import type { CheckResult } from "../core/verdict.ts";
+import type { Check } from "../core/checks/checks.ts";
+import { ranNoTests } from "../core/init/proposal.ts";
+import type { CheckResult } from "../core/checks/verdict.ts";
 import { runShell, type ShellOptions } from "../system/shell.ts";
 
 /** Runs one check in a checkout. A check with no command is `cannot-check`. */

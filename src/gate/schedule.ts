@@ -4,13 +4,13 @@
  * The order that they must agree with is typecheck, build, tests, then the repository's own.
  */
 
-import { addsTests, cautionsFor } from "../core/cautions.ts";
-import { isCanonical, type Check, type RunnableCheck } from "../core/checks.ts";
+import { addsTests, cautionsFor } from "../core/checks/cautions.ts";
+import { isCanonical, type Check, type RunnableCheck } from "../core/checks/checks.ts";
 import { excerpt } from "../core/excerpt.ts";
-import { stepsOf, type Step } from "../core/steps/steps.ts";
-import { canNarrow, onlyReads, runnerCall } from "../core/steps/tools.ts";
+import { stepsOf, type Step } from "../core/checks/steps/steps.ts";
+import { canNarrow, onlyReads, runnerCall } from "../core/checks/steps/tools.ts";
 import { count } from "../core/text.ts";
-import type { CheckResult, GateResult } from "../core/verdict.ts";
+import type { CheckResult, GateResult } from "../core/checks/verdict.ts";
 import { workingTree } from "../system/git-commits.ts";
 import { coreCount } from "../system/machine.ts";
 import { EXCERPT_CHARACTERS } from "../system/shell.ts";

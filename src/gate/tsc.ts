@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Step } from "../core/steps/steps.ts";
-import { onlyReads, tscProject } from "../core/steps/tools.ts";
+import type { Step } from "../core/checks/steps/steps.ts";
+import { onlyReads, tscProject } from "../core/checks/steps/tools.ts";
 import { shellWord } from "../core/text.ts";
 import { readText, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";

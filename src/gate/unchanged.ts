@@ -1,13 +1,13 @@
 /** Decides whether a step can read any of the docs that a change is made of. Only a tool that the gate knows cannot. */
 
 import { posix } from "node:path";
-import { closure } from "../core/reach/modules.ts";
-import { isDoc, isSealed, isSource } from "../core/reach/paths.ts";
-import { isOpen } from "../core/reach/evidence.ts";
-import type { Step } from "../core/steps/steps.ts";
-import { compiles, handlesFiles } from "../core/steps/tools.ts";
+import { closure } from "../core/checks/reach/modules.ts";
+import { isDoc, isSealed, isSource } from "../core/checks/reach/paths.ts";
+import { isOpen } from "../core/checks/reach/evidence.ts";
+import type { Step } from "../core/checks/steps/steps.ts";
+import { compiles, handlesFiles } from "../core/checks/steps/tools.ts";
 import { short, unique } from "../core/text.ts";
-import type { CheckResult } from "../core/verdict.ts";
+import type { CheckResult } from "../core/checks/verdict.ts";
 import { readText } from "../system/files.ts";
 import { Graph } from "./graph/graph.ts";
 import type { Ground } from "./ground.ts";

@@ -1,8 +1,8 @@
 /** Makes an atlas, from nothing or from that of another commit. Imports come from the gate's own graph. */
 
 import { posix } from "node:path";
-import { pack, type Atlas, type AtlasFacts, type PackedAtlas } from "../core/atlas/atlas.ts";
-import { historyFrom, isWayarisOwn, LOG_OPTIONS } from "../core/atlas/history.ts";
+import { pack, type Atlas, type AtlasFacts, type PackedAtlas } from "../core/knowledge/atlas/atlas.ts";
+import { historyFrom, isWayarisOwn, LOG_OPTIONS } from "../core/knowledge/atlas/history.ts";
 import { filesOf, Graph, FactsCache, type Language } from "../gate/graph/graph.ts";
 import { javascriptImports } from "../gate/graph/javascript-imports.ts";
 import type { Git } from "../system/git.ts";

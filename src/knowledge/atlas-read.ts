@@ -2,12 +2,12 @@
 
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Atlas } from "../core/atlas/atlas.ts";
-import { rankFiles, searchWords } from "../core/atlas/ranking.ts";
-import { sliceOf } from "../core/atlas/slice.ts";
-import type { PinnedFinding } from "../core/findings.ts";
+import type { Atlas } from "../core/knowledge/atlas/atlas.ts";
+import { rankFiles, searchWords } from "../core/knowledge/atlas/ranking.ts";
+import { sliceOf } from "../core/knowledge/atlas/slice.ts";
+import type { PinnedFinding } from "../core/knowledge/findings.ts";
 import { headline } from "../core/text.ts";
-import type { WayspaceEntry } from "../core/wayspace.ts";
+import type { WayspaceEntry } from "../core/knowledge/wayspace.ts";
 import { namesIn, readText } from "../system/files.ts";
 import type { Git } from "../system/git.ts";
 

@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
-import { Atlas, type PackedAtlas } from "../core/atlas/atlas.ts";
+import { Atlas, type PackedAtlas } from "../core/knowledge/atlas/atlas.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
 import { hasCode, namesIn } from "../system/files.ts";

@@ -1,6 +1,6 @@
-import type { Stamped } from "../core/events.ts";
-import { openFindings, type FindingEvent, type PinnedFinding } from "../core/findings.ts";
-import type { TrunkGated } from "../core/trunk-gate.ts";
+import type { Stamped } from "../core/channel/events.ts";
+import { openFindings, type FindingEvent, type PinnedFinding } from "../core/knowledge/findings.ts";
+import type { TrunkGated } from "../core/channel/trunk-gate.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";

@@ -1,11 +1,11 @@
 /** Writes what a green gate proved into the wayspace. */
 
-import type { GateRun } from "../core/channel.ts";
-import { CONVENTION_FILES, conventionsIn } from "../core/conventions.ts";
+import type { GateRun } from "../core/channel/channel.ts";
+import { CONVENTION_FILES, conventionsIn } from "../core/knowledge/conventions.ts";
 import { firstFailure } from "../core/excerpt.ts";
 import { RECORDS_FOLDER } from "../core/names.ts";
-import { failedChecks } from "../core/verdict.ts";
-import { lessonKey, lessonSentence, type Lesson } from "../core/wayspace.ts";
+import { failedChecks } from "../core/checks/verdict.ts";
+import { lessonKey, lessonSentence, type Lesson } from "../core/knowledge/wayspace.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { excluding, type Git } from "../system/git.ts";
 import type { Redactor } from "../system/redaction.ts";

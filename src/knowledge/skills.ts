@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { messageOf } from "../core/refusal.ts";
-import { readSkill, type Skill } from "../core/skill.ts";
+import { readSkill, type Skill } from "../core/knowledge/skill.ts";
 import { namesIn, readText } from "../system/files.ts";
 import type { Git } from "../system/git.ts";
 

@@ -1,12 +1,12 @@
 /** What the factory adds to a task file from what it knows: standing orders, skills for red checks, and the slice. */
 
 import type { Workshop } from "../checkout/workshop.ts";
-import type { TaskKnowledge } from "../core/briefing.ts";
-import { failedGate } from "../core/channel.ts";
+import type { TaskKnowledge } from "../core/crew/briefing.ts";
+import { failedGate } from "../core/channel/channel.ts";
 import type { Envelope } from "../core/envelope.ts";
 import { brief } from "../core/excerpt.ts";
-import { WITHHELD_SHARE } from "../core/slice-effect.ts";
-import { failedChecks } from "../core/verdict.ts";
+import { WITHHELD_SHARE } from "../core/knowledge/slice-effect.ts";
+import { failedChecks } from "../core/checks/verdict.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { attempt } from "../system/process.ts";
 import type { Redactor } from "../system/redaction.ts";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import type { ChannelEvent, Stamped } from "../core/events.ts";
-import { repositoryEntry, threadEntries, type RepositoryEvent, type ThreadEntry } from "../core/thread.ts";
+import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
+import { repositoryEntry, threadEntries, type RepositoryEvent, type ThreadEntry } from "../core/knowledge/thread.ts";
 import type { Repository } from "../core/trunk.ts";
 import { channelIds, journalPath } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";

@@ -1,5 +1,5 @@
 import type { Repository } from "../core/trunk.ts";
-import { wayspaceOf, type Learned, type WayspaceEntry } from "../core/wayspace.ts";
+import { wayspaceOf, type Learned, type WayspaceEntry } from "../core/knowledge/wayspace.ts";
 import type { Home } from "../store/home.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";
 

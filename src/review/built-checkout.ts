@@ -1,6 +1,6 @@
 import { packageManagerOf } from "../checkout/install.ts";
 import type { Workshop } from "../checkout/workshop.ts";
-import { planChecks } from "../core/checks.ts";
+import { planChecks } from "../core/checks/checks.ts";
 import type { Env } from "../core/environment.ts";
 import { brief } from "../core/excerpt.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

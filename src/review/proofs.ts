@@ -3,9 +3,9 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
-import { judgeProof, PROOF_RUNS } from "../core/proofs.ts";
+import { judgeProof, PROOF_RUNS } from "../core/ship/proofs.ts";
 import { messageOf } from "../core/refusal.ts";
-import type { Finding, ProofResult } from "../core/review.ts";
+import type { Finding, ProofResult } from "../core/ship/review.ts";
 import { clipped, shellWord } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { inBuiltCheckout, type Runner } from "./built-checkout.ts";

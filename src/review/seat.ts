@@ -2,13 +2,13 @@
 
 import { posix } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
-import { placeOf } from "../core/findings.ts";
+import { placeOf } from "../core/knowledge/findings.ts";
 import { blocks, codeSpan, fenced, section } from "../core/markdown.ts";
 import { memberBranch, RECORDS_FOLDER, taskPath } from "../core/names.ts";
-import { builderNotes } from "../core/receipts.ts";
+import { builderNotes } from "../core/ship/receipts.ts";
 import { messageOf } from "../core/refusal.ts";
-import { REVIEWER, reviewStaffing, standingFindings } from "../core/review.ts";
-import { roleNamed, rolesSection } from "../core/roles.ts";
+import { REVIEWER, reviewStaffing, standingFindings } from "../core/ship/review.ts";
+import { roleNamed, rolesSection } from "../core/crew/roles.ts";
 import { headline, unique } from "../core/text.ts";
 import { workshopOf } from "../checkout/workshop.ts";
 import { wiredSkills } from "../knowledge/skills.ts";

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import { memberNamed } from "../core/channel.ts";
+import { memberNamed } from "../core/channel/channel.ts";
 import { checkpointBranch, taskPath } from "../core/names.ts";
 import { listed, unique } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

@@ -1,9 +1,9 @@
 /** Ends everything that a shift started, and keeps its last words and its unsaved work. */
 
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { shiftNumbered, type Shift, type Usage } from "../core/channel.ts";
+import { shiftNumbered, type Shift, type Usage } from "../core/channel/channel.ts";
 import { sessionName } from "../core/names.ts";
-import { isSubscription } from "../core/spend.ts";
+import { isSubscription } from "../core/money/spend.ts";
 import { lastLines } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { readPlan } from "../store/plan.ts";

@@ -1,7 +1,7 @@
 /** Checks a builder's `done` against its worktree. An agent's say-so moves nothing. */
 
 import { unsavedPaths } from "../checkout/unsaved.ts";
-import { memberNamed, type Shift } from "../core/channel.ts";
+import { memberNamed, type Shift } from "../core/channel/channel.ts";
 import { memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline, listed, unique } from "../core/text.ts";

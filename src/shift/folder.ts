@@ -1,7 +1,7 @@
 /** A shift's private folder. The daemon and the shim meet here, and nowhere else. */
 
 import { join } from "node:path";
-import type { Seat } from "../core/channel.ts";
+import type { Seat } from "../core/channel/channel.ts";
 import { readJson } from "../system/files.ts";
 
 /** Names a shift's folder in its pane. */

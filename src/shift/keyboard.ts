@@ -3,8 +3,8 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentNamed } from "../agents/registry.ts";
-import { reminderFor } from "../core/briefing.ts";
-import { shiftNumbered, worktreeOf } from "../core/channel.ts";
+import { reminderFor } from "../core/crew/briefing.ts";
+import { shiftNumbered, worktreeOf } from "../core/channel/channel.ts";
 import { sessionName } from "../core/names.ts";
 import { headline, lastLines, printable } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

@@ -1,8 +1,8 @@
 /** Writes down a usage limit that a shift met, so that every channel on its vendor pauses. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Channel, Shift } from "../core/channel.ts";
-import { pauseOn, type QuotaReading } from "../core/quota.ts";
+import type { Channel, Shift } from "../core/channel/channel.ts";
+import { pauseOn, type QuotaReading } from "../core/money/quota.ts";
 import type { Timers } from "../core/timers.ts";
 import type { Home } from "../store/home.ts";
 import { quotaJournal } from "../store/quota.ts";

@@ -2,9 +2,9 @@
 
 import type { Meter, Reading } from "../agents/meter.ts";
 import { meteringOf } from "../agents/meterings.ts";
-import type { Channel, Shift, Usage } from "../core/channel.ts";
+import type { Channel, Shift, Usage } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
-import { shareOf, type QuotaReading } from "../core/quota.ts";
+import { shareOf, type QuotaReading } from "../core/money/quota.ts";
 import { listChannels } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 import { quotaReports, type QuotaReport } from "../store/quota.ts";

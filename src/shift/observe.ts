@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { worktreeOf, type Channel } from "../core/channel.ts";
-import type { Pane } from "../core/effects.ts";
+import { worktreeOf, type Channel } from "../core/channel/channel.ts";
+import type { Pane } from "../core/channel/effects.ts";
 import { sessionName } from "../core/names.ts";
 import type { Home } from "../store/home.ts";
 import { readText } from "../system/files.ts";

@@ -1,8 +1,8 @@
 /** The first seat of the full pipeline. It reads the code on the lead's model, and hands in a plan. */
 
 import { blocks, fenced, section } from "../core/markdown.ts";
-import { PLAN_FORM } from "../core/plan.ts";
-import { roleNamed, rolesSection } from "../core/roles.ts";
+import { PLAN_FORM } from "../core/crew/plan.ts";
+import { roleNamed, rolesSection } from "../core/crew/roles.ts";
 import { count } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { beginReading } from "./reading.ts";

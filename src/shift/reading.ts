@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import { worktreeOf, type ReadingSeat, type Shift } from "../core/channel.ts";
+import { worktreeOf, type ReadingSeat, type Shift } from "../core/channel/channel.ts";
 import { taskPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";

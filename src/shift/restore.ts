@@ -4,7 +4,7 @@ import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readNotes } from "../checkout/notes.ts";
 import type { Workshop } from "../checkout/workshop.ts";
-import { lastShiftOf, type Member } from "../core/channel.ts";
+import { lastShiftOf, type Member } from "../core/channel/channel.ts";
 import { memberBranch } from "../core/names.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { editTree, mergeTrees, type TreeEdit } from "../system/git-commits.ts";

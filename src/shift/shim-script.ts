@@ -2,7 +2,7 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { READ_FIRST } from "../core/briefing.ts";
+import { READ_FIRST } from "../core/crew/briefing.ts";
 import type { Env } from "../core/environment.ts";
 import { taskPath } from "../core/names.ts";
 import { shellLine, shellWord } from "../core/text.ts";

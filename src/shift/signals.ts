@@ -1,7 +1,7 @@
 import type { Signal } from "../agents/agent.ts";
-import type { Channel, Shift } from "../core/channel.ts";
-import { MOST_REMINDERS, MOST_RETRIES, PROMPT_OPEN } from "../core/decide-shift.ts";
-import type { ChannelEvent } from "../core/events.ts";
+import type { Channel, Shift } from "../core/channel/channel.ts";
+import { MOST_REMINDERS, MOST_RETRIES, PROMPT_OPEN } from "../core/channel/decide-shift.ts";
+import type { ChannelEvent } from "../core/channel/events.ts";
 
 /** Starts every message typed into a pane, so that none is read as a slash or shell command, and names its receipt. */
 export const wordsLabel = (number: number): string => `[Message ${number} from the person]`;

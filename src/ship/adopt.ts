@@ -1,8 +1,8 @@
 /** Takes a channel over from the remote: finds it, claims it with a fast-forward push, and brings its branches here. */
 
 import { existsSync } from "node:fs";
-import { readRecord, wordsInTask, type AdoptedRecord } from "../core/adopted-record.ts";
-import type { Adoption } from "../core/fold-night.ts";
+import { readRecord, wordsInTask, type AdoptedRecord } from "../core/channel/adopted-record.ts";
+import type { Adoption } from "../core/channel/fold-night.ts";
 import { channelBranch, checkpointBranch, memberBranch, recordPath, taskPath } from "../core/names.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { messageOf, refuse, wrongCall } from "../core/refusal.ts";

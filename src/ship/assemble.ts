@@ -7,12 +7,12 @@
 
 import { dirtIn, discard } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
-import { isTaken, type Change, type Member } from "../core/channel.ts";
+import { isTaken, type Change, type Member } from "../core/channel/channel.ts";
 import { inert } from "../core/markdown.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
-import { titleOf } from "../core/receipts.ts";
+import { titleOf } from "../core/ship/receipts.ts";
 import { refuse } from "../core/refusal.ts";
-import { unmergedBlocker } from "../core/stacks.ts";
+import { unmergedBlocker } from "../core/ship/stacks.ts";
 import { indented, listed, shellWord, unique } from "../core/text.ts";
 import { isHosted } from "../core/trunk.ts";
 import { forgeOf } from "../forge/registry.ts";

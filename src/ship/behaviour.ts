@@ -3,10 +3,10 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Workshop } from "../checkout/workshop.ts";
-import { commandParts } from "../core/check-edits.ts";
-import { planChecks } from "../core/checks.ts";
+import { commandParts } from "../core/checks/check-edits.ts";
+import { planChecks } from "../core/checks/checks.ts";
 import { brief } from "../core/excerpt.ts";
-import { compareSurface, shapeOf, type Capture, type Surface } from "../core/inspection.ts";
+import { compareSurface, shapeOf, type Capture, type Surface } from "../core/ship/inspection.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
 import { clipped, shellLine, shellWord } from "../core/text.ts";

@@ -2,10 +2,10 @@
 
 import { dirtIn, discard, noteLeftovers, strayIgnored } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
-import { approvedFingerprints, isTaken, type GateRun } from "../core/channel.ts";
+import { approvedFingerprints, isTaken, type GateRun } from "../core/channel/channel.ts";
 import { channelBranch } from "../core/names.ts";
-import { takesNoShortcuts } from "../core/pipeline.ts";
-import { isGreen, type GateResult } from "../core/verdict.ts";
+import { takesNoShortcuts } from "../core/channel/pipeline.ts";
+import { isGreen, type GateResult } from "../core/checks/verdict.ts";
 import { awaitGateJob, startedOrder } from "../gate/job.ts";
 import { learnFrom } from "../knowledge/learn.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

@@ -1,8 +1,8 @@
 /** Finds out, with no model, what a grant and a reader need to know about the commit that ships. */
 
 import type { Workshop } from "../checkout/workshop.ts";
-import { namesInGoal, type Inspection } from "../core/inspection.ts";
-import { filePatches, weakenedTests } from "../core/patch.ts";
+import { namesInGoal, type Inspection } from "../core/ship/inspection.ts";
+import { filePatches, weakenedTests } from "../core/ship/patch.ts";
 import { diffOf } from "../review/diff.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { fingerprint } from "../system/fingerprint.ts";

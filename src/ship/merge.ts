@@ -6,18 +6,25 @@
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { goOnLine } from "../core/allowance.ts";
-import { isTaken, type Channel, type Failure, type MergeOrder, type PullRequest } from "../core/channel.ts";
+import { goOnLine } from "../core/money/allowance.ts";
+import { isTaken, type Channel, type Failure, type MergeOrder, type PullRequest } from "../core/channel/channel.ts";
 import { envelopeOfError } from "../core/envelope.ts";
-import { mayFollowUp, unansweredComments } from "../core/follow-ups.ts";
-import { grantEnded, isGranted } from "../core/grants.ts";
-import { BEHIND, CI_UNFINISHED, forgeRefusal, headMoved, QUEUED, type PullRequestView } from "../core/merge-rules.ts";
+import { mayFollowUp, unansweredComments } from "../core/ship/follow-ups.ts";
+import { grantEnded, isGranted } from "../core/ship/grants.ts";
+import {
+  BEHIND,
+  CI_UNFINISHED,
+  forgeRefusal,
+  headMoved,
+  QUEUED,
+  type PullRequestView,
+} from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
-import { titleOf } from "../core/receipts.ts";
+import { titleOf } from "../core/ship/receipts.ts";
 import { refuse, Refused } from "../core/refusal.ts";
-import { needsRestack, unmergedBlocker } from "../core/stacks.ts";
+import { needsRestack, unmergedBlocker } from "../core/ship/stacks.ts";
 import { listed, shellWord, short } from "../core/text.ts";
-import { failedNames, isGreen } from "../core/verdict.ts";
+import { failedNames, isGreen } from "../core/checks/verdict.ts";
 import { workshopOf } from "../checkout/workshop.ts";
 import { TRUNK_MOVED, type Forge } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";

@@ -1,5 +1,5 @@
-import { approvedFingerprints } from "../core/channel.ts";
-import { heldForApproval } from "../core/holds.ts";
+import { approvedFingerprints } from "../core/channel/channel.ts";
+import { heldForApproval } from "../core/channel/holds.ts";
 import { shellWord, short, unique } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 

@@ -2,11 +2,11 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { workshopOf } from "../checkout/workshop.ts";
-import type { PullRequest } from "../core/channel.ts";
-import type { Comment, RedCheck, Trouble } from "../core/follow-ups.ts";
-import type { PullRequestView } from "../core/merge-rules.ts";
+import type { PullRequest } from "../core/channel/channel.ts";
+import type { Comment, RedCheck, Trouble } from "../core/ship/follow-ups.ts";
+import type { PullRequestView } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
-import { unmergedBlocker } from "../core/stacks.ts";
+import { unmergedBlocker } from "../core/ship/stacks.ts";
 import { short } from "../core/text.ts";
 import type { Forge, Pulse } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";

@@ -1,6 +1,6 @@
 import { guardTrunk } from "../checkout/guard.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import { isTaken } from "../core/channel.ts";
+import { isTaken } from "../core/channel/channel.ts";
 import { channelBranch } from "../core/names.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { subjectStyle } from "../system/git-commits.ts";

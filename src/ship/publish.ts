@@ -2,10 +2,10 @@
 
 import { workshopOf } from "../checkout/workshop.ts";
 import { channelBranch } from "../core/names.ts";
-import { receipts, titleOf } from "../core/receipts.ts";
+import { receipts, titleOf } from "../core/ship/receipts.ts";
 import { messageOf } from "../core/refusal.ts";
-import { awaitsReview } from "../core/review.ts";
-import { baseBranch } from "../core/stacks.ts";
+import { awaitsReview } from "../core/ship/review.ts";
+import { baseBranch } from "../core/ship/stacks.ts";
 import { isHosted } from "../core/trunk.ts";
 import { forgeOf } from "../forge/registry.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

@@ -3,11 +3,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
-import type { Channel } from "../core/channel.ts";
+import type { Channel } from "../core/channel/channel.ts";
 import { channelBranch } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
 import { isHosted } from "../core/trunk.ts";
-import { isGreen } from "../core/verdict.ts";
+import { isGreen } from "../core/checks/verdict.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { complaint } from "../system/process.ts";
 import { noteIfAdopted } from "./ownership.ts";

@@ -1,7 +1,7 @@
 import type { Workshop } from "../checkout/workshop.ts";
-import type { Channel } from "../core/channel.ts";
+import type { Channel } from "../core/channel/channel.ts";
 import { CONFIG_FILE, recordPath } from "../core/names.ts";
-import { formattedJson, recordOf } from "../core/record.ts";
+import { formattedJson, recordOf } from "../core/channel/record.ts";
 import { commitEdits, type TreeEdit } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 

@@ -1,9 +1,9 @@
 /** Posts a review's findings on the pull request, and rewrites its What happened comment. Both are safe to repeat. */
 
 import { workshopOf } from "../checkout/workshop.ts";
-import type { ChannelEvent, Stamped } from "../core/events.ts";
-import { filePatches, isInDiff } from "../core/patch.ts";
-import { reviewPost, whatHappened } from "../core/posts.ts";
+import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
+import { filePatches, isInDiff } from "../core/ship/patch.ts";
+import { reviewPost, whatHappened } from "../core/ship/posts.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { diffOf } from "../review/diff.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

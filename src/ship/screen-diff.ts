@@ -5,7 +5,7 @@ import { basename, dirname, join, relative } from "node:path";
 import type { Workshop } from "../checkout/workshop.ts";
 import type { Envelope } from "../core/envelope.ts";
 import { CHECK_VARIABLE } from "../core/environment.ts";
-import type { Capture, Surface } from "../core/inspection.ts";
+import type { Capture, Surface } from "../core/ship/inspection.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { unique } from "../core/text.ts";
 import { inBuiltCheckout } from "../review/built-checkout.ts";

@@ -1,8 +1,8 @@
 /** Keeps commits that hold a secret on this machine. */
 
 import type { Workshop } from "../checkout/workshop.ts";
-import { approvedFingerprints } from "../core/channel.ts";
-import { heldForApproval } from "../core/holds.ts";
+import { approvedFingerprints } from "../core/channel/channel.ts";
+import { heldForApproval } from "../core/channel/holds.ts";
 import type { KnownSecret } from "../core/secrets.ts";
 import { listed, unique } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

@@ -3,11 +3,11 @@
 import { rmSync } from "node:fs";
 import { trunkCheckout } from "../checkout/repository.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import type { Channel, TrunkOccasion } from "../core/channel.ts";
-import { ownCheckNames } from "../core/checks.ts";
+import type { Channel, TrunkOccasion } from "../core/channel/channel.ts";
+import { ownCheckNames } from "../core/checks/checks.ts";
 import { messageOf } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
-import { trunkAnswer, type TrunkGated } from "../core/trunk-gate.ts";
+import { trunkAnswer, type TrunkGated } from "../core/channel/trunk-gate.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import { hasProof } from "../gate/has-proof.ts";
 import { awaitGateJob, endJob } from "../gate/job.ts";

@@ -1,6 +1,6 @@
-import type { Channel } from "../core/channel.ts";
+import type { Channel } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
-import type { ChannelEvent } from "../core/events.ts";
+import type { ChannelEvent } from "../core/channel/events.ts";
 import { trunkRef } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
 import type { Tmux } from "../system/tmux.ts";

@@ -1,9 +1,9 @@
 /** Reads channels from their journals. Needs no daemon. */
 
 import { mkdirSync, writeFileSync } from "node:fs";
-import type { Channel } from "../core/channel.ts";
-import type { ChannelEvent, Stamped } from "../core/events.ts";
-import { fold } from "../core/fold.ts";
+import type { Channel } from "../core/channel/channel.ts";
+import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
+import { fold } from "../core/channel/fold.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { refuse, wrongCall, type Refusal } from "../core/refusal.ts";
 import { listed, shellWord } from "../core/text.ts";

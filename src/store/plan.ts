@@ -1,5 +1,5 @@
 import { API_KEYS, withoutNames, type Env } from "../core/environment.ts";
-import { isSubscription, type Plan } from "../core/spend.ts";
+import { isSubscription, type Plan } from "../core/money/spend.ts";
 import { readJson } from "../system/files.ts";
 import type { Home } from "./home.ts";
 

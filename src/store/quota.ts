@@ -1,6 +1,6 @@
 /** What vendors have reported of the account's quota, in the machine's journal. Pauses follow from it. */
 
-import { pauseOn, type Pause, type QuotaReading } from "../core/quota.ts";
+import { pauseOn, type Pause, type QuotaReading } from "../core/money/quota.ts";
 import type { Home } from "./home.ts";
 import { readPlan } from "./plan.ts";
 import { machineScope, type Scope } from "./scope.ts";

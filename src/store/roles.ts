@@ -3,7 +3,7 @@
 import * as z from "zod/mini";
 import { parseJsonFile } from "../core/json-file.ts";
 import { refuse } from "../core/refusal.ts";
-import { SHIPPED_ROLES, type Role } from "../core/roles.ts";
+import { SHIPPED_ROLES, type Role } from "../core/crew/roles.ts";
 import { headline } from "../core/text.ts";
 import { validate } from "../core/validate.ts";
 import { readText } from "../system/files.ts";

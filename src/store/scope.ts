@@ -6,7 +6,7 @@
  */
 
 import { statSync } from "node:fs";
-import type { Stamped } from "../core/events.ts";
+import type { Stamped } from "../core/channel/events.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";

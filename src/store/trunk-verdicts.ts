@@ -1,4 +1,4 @@
-import { standingVerdicts, type TrunkGated } from "../core/trunk-gate.ts";
+import { standingVerdicts, type TrunkGated } from "../core/channel/trunk-gate.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "./home.ts";
 import { everyRepositoryScope, repositoryScope, type Scope } from "./scope.ts";

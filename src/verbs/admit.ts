@@ -1,7 +1,7 @@
 /** The checks that every call passes, whichever face it came through. */
 
 import * as z from "zod/mini";
-import type { Seat } from "../core/channel.ts";
+import type { Seat } from "../core/channel/channel.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";

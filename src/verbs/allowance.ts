@@ -3,11 +3,11 @@
 import * as z from "zod/mini";
 import { meteringOf } from "../agents/meterings.ts";
 import { agentNamed } from "../agents/registry.ts";
-import { allowancePhrase, type Allowance, type Cap } from "../core/allowance.ts";
-import type { Channel, Staffing } from "../core/channel.ts";
+import { allowancePhrase, type Allowance, type Cap } from "../core/money/allowance.ts";
+import type { Channel, Staffing } from "../core/channel/channel.ts";
 import { API_KEYS } from "../core/environment.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { forecastFor, forecastSentence, isSubscription, unitOf } from "../core/spend.ts";
+import { forecastFor, forecastSentence, isSubscription, unitOf } from "../core/money/spend.ts";
 import { listed, unique } from "../core/text.ts";
 import { withLiveUsage } from "../shift/meters.ts";
 import { listChannels } from "../store/channels.ts";

@@ -1,9 +1,9 @@
 /** What the verbs that move a channel share: waiting on it, and answering with it. */
 
-import type { Channel } from "../core/channel.ts";
+import type { Channel } from "../core/channel/channel.ts";
 import { actionRequired, ok, type Envelope } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
-import { standingOf, viewOf, type ChannelView } from "../core/view.ts";
+import { standingOf, viewOf, type ChannelView } from "../core/channel/view.ts";
 import { JOURNAL_DAMAGED } from "../store/channels.ts";
 import type { DaemonCall } from "./verb.ts";
 

@@ -1,4 +1,4 @@
-import { isLive, shiftNumbered } from "../core/channel.ts";
+import { isLive, shiftNumbered } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { liveShiftOf } from "./done.ts";

@@ -1,12 +1,12 @@
-import type { Atlas } from "../core/atlas/atlas.ts";
+import type { Atlas } from "../core/knowledge/atlas/atlas.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
-import { placeOf as placeOfFinding, type PinnedFinding } from "../core/findings.ts";
+import { placeOf as placeOfFinding, type PinnedFinding } from "../core/knowledge/findings.ts";
 import { blocks } from "../core/markdown.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isWithin } from "../core/paths.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { count, headline, indented, short } from "../core/text.ts";
-import { lessonSentence, type WayspaceEntry } from "../core/wayspace.ts";
+import { lessonSentence, type WayspaceEntry } from "../core/knowledge/wayspace.ts";
 import { readmeCitations, sliceFor } from "../knowledge/atlas-read.ts";
 import { atlasOf } from "../knowledge/atlas-store.ts";
 import { findingsOf } from "../knowledge/findings.ts";

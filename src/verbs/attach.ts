@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { liveShifts } from "../core/channel.ts";
+import { liveShifts } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { sessionName } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";

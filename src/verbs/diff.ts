@@ -1,5 +1,5 @@
-import { lastShiftOf } from "../core/channel.ts";
-import { requireBranch } from "../core/decide-reading.ts";
+import { lastShiftOf } from "../core/channel/channel.ts";
+import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { trunkRef } from "../core/trunk.ts";

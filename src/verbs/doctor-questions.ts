@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { agentNamed, DEFAULT_AGENT } from "../agents/registry.ts";
 import { locateRepository, type Located } from "../checkout/repository.ts";
-import { planChecks } from "../core/checks.ts";
+import { planChecks } from "../core/checks/checks.ts";
 import { envelopeOfError } from "../core/envelope.ts";
 import { workEnvironment, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";

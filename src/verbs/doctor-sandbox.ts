@@ -4,7 +4,7 @@ import type { Agent } from "../agents/agent.ts";
 import { Checkouts } from "../checkout/checkouts.ts";
 import { packageManagerOf } from "../checkout/install.ts";
 import { checkoutPath, type Located } from "../checkout/repository.ts";
-import { planChecks } from "../core/checks.ts";
+import { planChecks } from "../core/checks/checks.ts";
 import { workEnvironment } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline, lastLines, shellLine } from "../core/text.ts";

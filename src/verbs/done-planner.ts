@@ -1,4 +1,4 @@
-import { planProblem } from "../core/plan.ts";
+import { planProblem } from "../core/crew/plan.ts";
 import { refuse } from "../core/refusal.ts";
 import { handIn, liveShiftOf } from "./done.ts";
 import { filesAt } from "./gate-plan.ts";

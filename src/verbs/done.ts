@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { isLive, shiftNumbered, type Channel, type Shift, type ShiftOutcome } from "../core/channel.ts";
+import { isLive, shiftNumbered, type Channel, type Shift, type ShiftOutcome } from "../core/channel/channel.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { defineVerb, prose, type DaemonCall } from "./verb.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
-import { placeOf as placeOfFinding, SEVERITIES } from "../core/findings.ts";
+import { placeOf as placeOfFinding, SEVERITIES } from "../core/knowledge/findings.ts";
 import { blocks } from "../core/markdown.ts";
 import { isWithin } from "../core/paths.ts";
 import { wrongCall } from "../core/refusal.ts";

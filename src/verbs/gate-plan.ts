@@ -1,7 +1,7 @@
-import { planOf, type Channel } from "../core/channel.ts";
-import { planProblem } from "../core/plan.ts";
+import { planOf, type Channel } from "../core/channel/channel.ts";
+import { planProblem } from "../core/crew/plan.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import type { GateResult } from "../core/verdict.ts";
+import type { GateResult } from "../core/checks/verdict.ts";
 import type { Git } from "../system/git.ts";
 
 export const filesAt = (git: Git, commit: string): Promise<string[]> =>

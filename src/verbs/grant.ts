@@ -1,10 +1,10 @@
 /** `grant` reads in its caller, so that the morning's page needs no daemon. What writes is handed to the daemon. */
 
 import * as z from "zod/mini";
-import type { Channel } from "../core/channel.ts";
-import { requireBranch } from "../core/decide-reading.ts";
+import type { Channel } from "../core/channel/channel.ts";
+import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
-import { grantStanding, isGranted, MOST_GRANT_HOURS } from "../core/grants.ts";
+import { grantStanding, isGranted, MOST_GRANT_HOURS } from "../core/ship/grants.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { clockTime, indented, listed, unique } from "../core/text.ts";
 import { listChannels } from "../store/channels.ts";

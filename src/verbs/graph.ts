@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
-import { changeSentence } from "../core/receipts.ts";
-import { mergeOrderOf, unmergedBlocker } from "../core/stacks.ts";
-import type { Channel } from "../core/channel.ts";
-import { standingOf } from "../core/view.ts";
+import { changeSentence } from "../core/ship/receipts.ts";
+import { mergeOrderOf, unmergedBlocker } from "../core/ship/stacks.ts";
+import type { Channel } from "../core/channel/channel.ts";
+import { standingOf } from "../core/channel/view.ts";
 import { listChannels } from "../store/channels.ts";
 import { defineVerb, repoField, type Call } from "./verb.ts";
 

@@ -1,9 +1,9 @@
 /** What a hunter may call from its seat. */
 
 import * as z from "zod/mini";
-import { worktreeOf } from "../core/channel.ts";
+import { worktreeOf } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
-import { placeOf } from "../core/findings.ts";
+import { placeOf } from "../core/knowledge/findings.ts";
 import { refuse } from "../core/refusal.ts";
 import { pinSighting } from "../dispatch/hunter.ts";
 import { handIn, liveShiftOf } from "./done.ts";

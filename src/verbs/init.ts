@@ -10,7 +10,7 @@ import { blocks } from "../core/markdown.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import { refuse, Refused } from "../core/refusal.ts";
 import { headline, indented, lastLines, listed, shellLine } from "../core/text.ts";
-import { failedChecks, type CheckResult } from "../core/verdict.ts";
+import { failedChecks, type CheckResult } from "../core/checks/verdict.ts";
 import { findTrunk, freshTrunk } from "../forge/trunk.ts";
 import { runTrial, type Trial } from "../gate/trial.ts";
 import { acceptConfig, declarationsOf, trunkFiles } from "../store/declarations.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import type { Channel, GateRun, Shift } from "../core/channel.ts";
+import type { Channel, GateRun, Shift } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { excerpt } from "../core/excerpt.ts";
 import { sessionName } from "../core/names.ts";

@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
-import { isTaken, type Channel } from "../core/channel.ts";
-import { requireBranch } from "../core/decide-reading.ts";
+import { isTaken, type Channel } from "../core/channel/channel.ts";
+import { requireBranch } from "../core/channel/decide-reading.ts";
 import { actionRequired, envelopeOfError, ok, type Envelope } from "../core/envelope.ts";
-import { BEHIND, headMoved, QUEUED } from "../core/merge-rules.ts";
+import { BEHIND, headMoved, QUEUED } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { wrongCall, type Refusal } from "../core/refusal.ts";
-import { needsRestack } from "../core/stacks.ts";
+import { needsRestack } from "../core/ship/stacks.ts";
 import { count, short } from "../core/text.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
 import { channelsInOrder } from "./graph.ts";
 import { shownCommit } from "./review.ts";

@@ -3,12 +3,12 @@
 import { createInterface, type Key } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
-import { liveShifts } from "../core/channel.ts";
+import { liveShifts } from "../core/channel/channel.ts";
 import { fitted } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
-import { gateSentence } from "../core/receipts.ts";
+import { gateSentence } from "../core/ship/receipts.ts";
 import { count, headline, lastLines, printable } from "../core/text.ts";
-import { viewOf, type ChannelView } from "../core/view.ts";
+import { viewOf, type ChannelView } from "../core/channel/view.ts";
 import { readChannel } from "../store/channels.ts";
 import { paneOutput } from "./logs.ts";
 import { channelDetails, currentViews } from "./status.ts";

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { workshopOf } from "../checkout/workshop.ts";
-import { requireBranch } from "../core/decide-reading.ts";
+import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch } from "../core/names.ts";
-import { draftSkill } from "../core/promotion.ts";
+import { draftSkill } from "../core/knowledge/promotion.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented, shellWord } from "../core/text.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { SKILLS_FOLDER } from "../knowledge/skills.ts";
 import { commitEdits, fastForward, subjectStyle } from "../system/git-commits.ts";
 import { channelHere } from "./steer.ts";

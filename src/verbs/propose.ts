@@ -1,11 +1,11 @@
 import { ok, type Envelope } from "../core/envelope.ts";
-import type { Opening } from "../core/channel.ts";
-import { checkedMap, goalOf, MOST_TICKETS, stacking, ticketsFor, type TicketMap } from "../core/maps.ts";
+import type { Opening } from "../core/channel/channel.ts";
+import { checkedMap, goalOf, MOST_TICKETS, stacking, ticketsFor, type TicketMap } from "../core/dispatch/maps.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { wear } from "../core/roles.ts";
+import { wear } from "../core/crew/roles.ts";
 import { count, headline, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { approvalOf, mapJournal, parsedYaml, readMap, waitingMaps, writeMap } from "../dispatch/maps.ts";
 import { proposalOf, proposalText } from "../dispatch/proposal.ts";
 import { findingsOf } from "../knowledge/findings.ts";

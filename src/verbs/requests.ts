@@ -1,13 +1,13 @@
 import { userInfo } from "node:os";
 import * as z from "zod/mini";
 import { allowOnePush } from "../checkout/guard.ts";
-import { isMerge, isPush } from "../core/acts.ts";
-import { nextRequestId, openRequests, type Channel } from "../core/channel.ts";
+import { isMerge, isPush } from "../core/channel/acts.ts";
+import { nextRequestId, openRequests, type Channel } from "../core/channel/channel.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { memberBranch } from "../core/names.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { inboxOf } from "../shift/folder.ts";
 import { readSettings } from "../store/settings.ts";
 import { liveChannel } from "./answers.ts";

@@ -2,11 +2,11 @@
 
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { worktreeOf, type Channel } from "../core/channel.ts";
+import { worktreeOf, type Channel } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
-import { placeOf, SEVERITIES, type PinnedFinding } from "../core/findings.ts";
+import { placeOf, SEVERITIES, type PinnedFinding } from "../core/knowledge/findings.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { isAuthor, standingFindings, type Finding } from "../core/review.ts";
+import { isAuthor, standingFindings, type Finding } from "../core/ship/review.ts";
 import { count } from "../core/text.ts";
 import { findingsOf, pinFinding, resolveFinding } from "../knowledge/findings.ts";
 import type { ChannelContext } from "../store/channel-context.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
-import { roleNamed } from "../core/roles.ts";
+import { roleNamed } from "../core/crew/roles.ts";
 import { allRoles } from "../store/roles.ts";
 import { defineVerb, described } from "./verb.ts";
 

@@ -1,9 +1,9 @@
-import { overrun, overrunHold } from "../core/allowance.ts";
-import { isTaken, liveShifts, shiftNumbered, type Channel } from "../core/channel.ts";
+import { overrun, overrunHold } from "../core/money/allowance.ts";
+import { isTaken, liveShifts, shiftNumbered, type Channel } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { channelHere } from "./steer.ts";
 import { channelField, defineVerb, prose } from "./verb.ts";
 

@@ -1,5 +1,5 @@
-import type { Opening } from "../core/channel.ts";
-import { requireBranch } from "../core/decide-reading.ts";
+import type { Opening } from "../core/channel/channel.ts";
+import { requireBranch } from "../core/channel/decide-reading.ts";
 import { refuse } from "../core/refusal.ts";
 import { readChannel } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";

@@ -1,5 +1,5 @@
 import { agentNamed } from "../agents/registry.ts";
-import type { Staffing } from "../core/channel.ts";
+import type { Staffing } from "../core/channel/channel.ts";
 import { workEnvironment } from "../core/environment.ts";
 import { refuse, Refused } from "../core/refusal.ts";
 import { readLead } from "../store/lead.ts";

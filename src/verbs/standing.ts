@@ -4,7 +4,7 @@ import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
 import { ok } from "../core/envelope.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { ordersIn, withOrder, withoutOrder, type Order } from "../core/standing.ts";
+import { ordersIn, withOrder, withoutOrder, type Order } from "../core/knowledge/standing.ts";
 import { count, indented } from "../core/text.ts";
 import { MOST_STANDING_CHARACTERS, readStanding, standingPath } from "../knowledge/standing.ts";
 import { unlessMissing } from "../system/files.ts";

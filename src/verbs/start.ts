@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { liveShifts, type Channel, type Staffing } from "../core/channel.ts";
-import { restsReady } from "../core/follow-ups.ts";
-import { awaitsBlocker } from "../core/stacks.ts";
+import { liveShifts, type Channel, type Staffing } from "../core/channel/channel.ts";
+import { restsReady } from "../core/ship/follow-ups.ts";
+import { awaitsBlocker } from "../core/ship/stacks.ts";
 import { shellWord } from "../core/text.ts";
-import { standingOf } from "../core/view.ts";
+import { standingOf } from "../core/channel/view.ts";
 import { allowanceFields, armingLines, chooseAllowance, type AllowanceInput } from "./allowance.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
 import { crewFields, crewLines, crewRequest, sandboxNote } from "./crew.ts";

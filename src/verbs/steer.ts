@@ -1,11 +1,11 @@
-import { overrun, overrunHold } from "../core/allowance.ts";
-import { isTaken, liveShifts, type Channel } from "../core/channel.ts";
+import { overrun, overrunHold } from "../core/money/allowance.ts";
+import { isTaken, liveShifts, type Channel } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
-import { owesAnswer } from "../core/fold-reading.ts";
-import { pauseSentence } from "../core/quota.ts";
+import { owesAnswer } from "../core/channel/fold-reading.ts";
+import { pauseSentence } from "../core/money/quota.ts";
 import { messageOf, refuse, Refused } from "../core/refusal.ts";
 import { count, shellWord } from "../core/text.ts";
-import { standingOf, viewOf } from "../core/view.ts";
+import { standingOf, viewOf } from "../core/channel/view.ts";
 import { endSession } from "../shift/close.ts";
 import { JOURNAL_DAMAGED } from "../store/channels.ts";
 import { currentPause, quotaJournal } from "../store/quota.ts";

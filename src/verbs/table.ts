@@ -1,6 +1,6 @@
 /** Every verb: who may call it, and where its definition is. Definitions load on use, so a read costs little. */
 
-import type { Seat } from "../core/channel.ts";
+import type { Seat } from "../core/channel/channel.ts";
 import type { Verb } from "./verb.ts";
 
 export interface VerbEntry {

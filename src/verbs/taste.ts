@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { ok } from "../core/envelope.ts";
 import { blocks } from "../core/markdown.ts";
 import { refuse } from "../core/refusal.ts";
-import { tasteOf } from "../core/taste.ts";
+import { tasteOf } from "../core/knowledge/taste.ts";
 import { trunkRef } from "../core/trunk.ts";
 import { readChannel } from "../store/channels.ts";
 import { readText } from "../system/files.ts";

@@ -8,7 +8,7 @@ import { ok, type Envelope } from "../core/envelope.ts";
 import type { Env } from "../core/environment.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { indented, shellLine, shellWord } from "../core/text.ts";
-import type { ChannelView } from "../core/view.ts";
+import type { ChannelView } from "../core/channel/view.ts";
 import { Git } from "../system/git.ts";
 import { attempt, complaint, findProgram } from "../system/process.ts";
 import { requireGit, requireProgram } from "../system/programs.ts";

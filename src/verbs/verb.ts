@@ -1,10 +1,10 @@
 /** What a verb is. It returns an envelope and prints nothing; the command line and the shim are faces on it. */
 
 import * as z from "zod/mini";
-import type { Channel } from "../core/channel.ts";
+import type { Channel } from "../core/channel/channel.ts";
 import type { Envelope } from "../core/envelope.ts";
 import type { Env } from "../core/environment.ts";
-import type { ChannelEvent } from "../core/events.ts";
+import type { ChannelEvent } from "../core/channel/events.ts";
 import type { Sitter } from "../shift/folder.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import type { Home } from "../store/home.ts";

@@ -1,12 +1,12 @@
 /** What Yari may call from his seat. Whatever spends is held to the authority that the person gave him. */
 
-import { allowancePhrase } from "../core/allowance.ts";
-import { allowanceUnder, requireAuthority } from "../core/authority.ts";
-import { liveShifts } from "../core/channel.ts";
+import { allowancePhrase } from "../core/money/allowance.ts";
+import { allowanceUnder, requireAuthority } from "../core/dispatch/authority.ts";
+import { liveShifts } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { forgeTokensIn } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { channelsOf } from "../dispatch/yari.ts";
 import { allowanceFields, chooseAllowance } from "./allowance.ts";
 import { crewFields, crewRequest } from "./crew.ts";

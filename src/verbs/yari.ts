@@ -1,15 +1,15 @@
 /** The person's side of the general channel. */
 
 import * as z from "zod/mini";
-import { authoritySentence } from "../core/authority.ts";
-import { liveShifts, type Channel } from "../core/channel.ts";
+import { authoritySentence } from "../core/dispatch/authority.ts";
+import { liveShifts, type Channel } from "../core/channel/channel.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
-import { owesAnswer } from "../core/fold-reading.ts";
+import { owesAnswer } from "../core/channel/fold-reading.ts";
 import { blocks } from "../core/markdown.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { headline, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
-import { viewOf } from "../core/view.ts";
+import { viewOf } from "../core/channel/view.ts";
 import { waitingMaps } from "../dispatch/maps.ts";
 import { channelsOf, generalOf } from "../dispatch/yari.ts";
 import { allowanceFields, chooseAllowance } from "./allowance.ts";

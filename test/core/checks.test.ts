@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { hasRoomForGate } from "../../src/core/admission.ts";
-import { commandParts } from "../../src/core/check-edits.ts";
-import { planChecks } from "../../src/core/checks.ts";
+import { hasRoomForGate } from "../../src/core/channel/admission.ts";
+import { commandParts } from "../../src/core/checks/check-edits.ts";
+import { planChecks } from "../../src/core/checks/checks.ts";
 import { checkoutEnvironment, workEnvironment } from "../../src/core/environment.ts";
-import { disputesOf, isGreen } from "../../src/core/verdict.ts";
+import { disputesOf, isGreen } from "../../src/core/checks/verdict.ts";
 
 const declares = (scripts = {}, config = {}) => ({ scripts, config });
 const planOf = (branch, trunk = branch, pinned = []) =>

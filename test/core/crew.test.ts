@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { isMerge } from "../../src/core/acts.ts";
-import { reminderFor } from "../../src/core/briefing.ts";
+import { isMerge } from "../../src/core/channel/acts.ts";
+import { reminderFor } from "../../src/core/crew/briefing.ts";
 import { parseConfig } from "../../src/core/config.ts";
-import { planProblem } from "../../src/core/plan.ts";
-import { SHIPPED_ROLES, wear } from "../../src/core/roles.ts";
+import { planProblem } from "../../src/core/crew/plan.ts";
+import { SHIPPED_ROLES, wear } from "../../src/core/crew/roles.ts";
 import { after, decisionOn, gated, openedChannel, shiftAtWork, shiftEnded } from "../support/channels.ts";
 
 const ROLES = [...SHIPPED_ROLES, { name: "mine", stance: null, text: "My own." }];

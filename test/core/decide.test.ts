@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { routeBuilder } from "../../src/core/routing.ts";
-import { standingOf } from "../../src/core/view.ts";
+import { routeBuilder } from "../../src/core/crew/routing.ts";
+import { standingOf } from "../../src/core/channel/view.ts";
 import {
   after,
   decisionOn,

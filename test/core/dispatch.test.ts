@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { allowanceUnder, requireAuthority } from "../../src/core/authority.ts";
-import { isNewTo } from "../../src/core/hunts.ts";
-import { checkedMap, stacking } from "../../src/core/maps.ts";
+import { allowanceUnder, requireAuthority } from "../../src/core/dispatch/authority.ts";
+import { isNewTo } from "../../src/core/dispatch/hunts.ts";
+import { checkedMap, stacking } from "../../src/core/dispatch/maps.ts";
 
 const known = { path: "a.ts", line: 40, text: "The export drops rows when the page limit is reached" };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { forgeRefusal } from "../../src/core/merge-rules.ts";
+import { forgeRefusal } from "../../src/core/ship/merge-rules.ts";
 import { withOwnPart } from "../../src/forge/github-body.ts";
 import { parseRemoteUrl } from "../../src/forge/github-remote.ts";
 import { wouldRun } from "../../src/forge/github-workflows.ts";

@@ -3,11 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { claudeMetering } from "../../src/agents/claude-code-usage.ts";
-import { overrun } from "../../src/core/allowance.ts";
-import { noticeOf } from "../../src/core/notices.ts";
-import { pauseOn, shareOf } from "../../src/core/quota.ts";
-import { costOf, costPhrase, forecastFor } from "../../src/core/spend.ts";
-import { standingOf } from "../../src/core/view.ts";
+import { overrun } from "../../src/core/money/allowance.ts";
+import { noticeOf } from "../../src/core/channel/notices.ts";
+import { pauseOn, shareOf } from "../../src/core/money/quota.ts";
+import { costOf, costPhrase, forecastFor } from "../../src/core/money/spend.ts";
+import { standingOf } from "../../src/core/channel/view.ts";
 import { eventsOf } from "../../src/shift/signals.ts";
 import { after, decisionOn, openedChannel, shiftAtWork, TIMERS } from "../support/channels.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planSeed } from "../../src/core/package-seed.ts";
+import { planSeed } from "../../src/core/checks/package-seed.ts";
 
 const plan = (packages, scripts = {}, npmrc = "") =>
   planSeed({ packages: { "": {}, ...packages } }, (folder) => scripts[folder] ?? {}, npmrc);

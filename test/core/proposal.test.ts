@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { configText, isEnvFile, propose, ranNoTests } from "../../src/core/proposal.ts";
-import { SURVEYED } from "../../src/core/proposal-survey.ts";
+import { configText, isEnvFile, propose, ranNoTests } from "../../src/core/init/proposal.ts";
+import { SURVEYED } from "../../src/core/init/proposal-survey.ts";
 
 function proposalFor(files, facts = {}) {
   const manifest = files["package.json"] ?? {};

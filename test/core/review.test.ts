@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { forgeRefusal } from "../../src/core/merge-rules.ts";
-import { grantObstacles, nextUnderGrant } from "../../src/core/grants.ts";
-import { namesInGoal } from "../../src/core/inspection.ts";
-import { filePatches, isInDiff, weakenedTests } from "../../src/core/patch.ts";
-import { judgeProof } from "../../src/core/proofs.ts";
-import { reviewSentence, standingFindings } from "../../src/core/review.ts";
-import { withoutMeasurements } from "../../src/core/sanitizer.ts";
+import { forgeRefusal } from "../../src/core/ship/merge-rules.ts";
+import { grantObstacles, nextUnderGrant } from "../../src/core/ship/grants.ts";
+import { namesInGoal } from "../../src/core/ship/inspection.ts";
+import { filePatches, isInDiff, weakenedTests } from "../../src/core/ship/patch.ts";
+import { judgeProof } from "../../src/core/ship/proofs.ts";
+import { reviewSentence, standingFindings } from "../../src/core/ship/review.ts";
+import { withoutMeasurements } from "../../src/core/ship/sanitizer.ts";
 import { after, decisionOn, gated, openedChannel, shiftAtWork, shiftEnded, TIMERS } from "../support/channels.ts";
 
 const HOUR = 3_600_000;

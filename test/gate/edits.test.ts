@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compareOutlines } from "../../src/core/reach/edit.ts";
+import { compareOutlines } from "../../src/core/checks/reach/edit.ts";
 import { outlineOf } from "../../src/gate/graph/graph.ts";
 import { javascriptFacts } from "../../src/gate/graph/javascript.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { cautionsFor } from "../../src/core/cautions.ts";
-import { shareOf } from "../../src/core/reach/shards.ts";
-import { stepsOf } from "../../src/core/steps/steps.ts";
-import { canNarrow } from "../../src/core/steps/tools.ts";
+import { cautionsFor } from "../../src/core/checks/cautions.ts";
+import { shareOf } from "../../src/core/checks/reach/shards.ts";
+import { stepsOf } from "../../src/core/checks/steps/steps.ts";
+import { canNarrow } from "../../src/core/checks/steps/tools.ts";
 
 const member = (name, needs = []) => ({ dir: `packages/${name}`, name, scripts: { test: "vitest run" }, needs });
 const members = [member("app", ["lib"]), member("lib")];

@@ -1,9 +1,9 @@
 /** The files that people write for the factory, as people save them. */
 
 import { expect, test } from "vitest";
-import { conventionsIn } from "../../src/core/conventions.ts";
-import { readSkill } from "../../src/core/skill.ts";
-import { ordersIn, withOrder, withoutOrder } from "../../src/core/standing.ts";
+import { conventionsIn } from "../../src/core/knowledge/conventions.ts";
+import { readSkill } from "../../src/core/knowledge/skill.ts";
+import { ordersIn, withOrder, withoutOrder } from "../../src/core/knowledge/standing.ts";
 
 const skill = (front, body = "Run it twice.") => readSkill("name", `---\n${front}\n---\n${body}\n`);
 

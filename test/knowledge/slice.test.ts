@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { rankFiles } from "../../src/core/atlas/ranking.ts";
-import { MOST_SLICE_CHARACTERS, sliceOf } from "../../src/core/atlas/slice.ts";
-import { meanOf, rateOf, sliceEffect } from "../../src/core/slice-effect.ts";
+import { rankFiles } from "../../src/core/knowledge/atlas/ranking.ts";
+import { MOST_SLICE_CHARACTERS, sliceOf } from "../../src/core/knowledge/atlas/slice.ts";
+import { meanOf, rateOf, sliceEffect } from "../../src/core/knowledge/slice-effect.ts";
 
 const paths = [
   "src/billing/invoice.ts",

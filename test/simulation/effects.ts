@@ -5,11 +5,11 @@
  * A piece of work is a number. A tree is a member's worktree, and a commit is a name for a set of pieces.
  */
 
-import { mayFollowUp } from "../../src/core/follow-ups.ts";
-import { isGranted } from "../../src/core/grants.ts";
-import { awaitsReview } from "../../src/core/review.ts";
-import { unmergedBlocker } from "../../src/core/stacks.ts";
-import { isGreen } from "../../src/core/verdict.ts";
+import { mayFollowUp } from "../../src/core/ship/follow-ups.ts";
+import { isGranted } from "../../src/core/ship/grants.ts";
+import { awaitsReview } from "../../src/core/ship/review.ts";
+import { unmergedBlocker } from "../../src/core/ship/stacks.ts";
+import { isGreen } from "../../src/core/checks/verdict.ts";
 import { commit, launchAgent, type } from "./agent.ts";
 import { broken, requireLeaveToMerge } from "./promises.ts";
 import { inspection, requireOrderKept, troubleSeen } from "./shipping.ts";

@@ -1,8 +1,8 @@
 /** One seeded night: channels are armed, eight rough hours pass, and then everything must come to rest. */
 
-import { overrun } from "../../src/core/allowance.ts";
-import { unitOf } from "../../src/core/spend.ts";
-import { hasWork } from "../../src/core/watch.ts";
+import { overrun } from "../../src/core/money/allowance.ts";
+import { unitOf } from "../../src/core/money/spend.ts";
+import { hasWork } from "../../src/core/money/watch.ts";
 import { openedChannel, STAFFING } from "../support/channels.ts";
 import { inTheMorning, restOf } from "./promises.ts";
 import { GRANT_VERBS } from "./shipping.ts";

@@ -1,7 +1,7 @@
 /** The promises, checked against what truly happened in the world and never against what the rules believe. */
 
-import { awaitsBlocker, needsRestack } from "../../src/core/stacks.ts";
-import { standingOf } from "../../src/core/view.ts";
+import { awaitsBlocker, needsRestack } from "../../src/core/ship/stacks.ts";
+import { standingOf } from "../../src/core/channel/view.ts";
 
 /** The most that one model call costs, in dollars or in percent of the week. */
 export const DEAREST_CALL = 1;

@@ -1,7 +1,7 @@
 /** The simulated world between a green gate and a merge: reviewers, what a forge sends back, stacks and grants. */
 
-import { isGranted, nextUnderGrant } from "../../src/core/grants.ts";
-import { unmergedBlocker } from "../../src/core/stacks.ts";
+import { isGranted, nextUnderGrant } from "../../src/core/ship/grants.ts";
+import { unmergedBlocker } from "../../src/core/ship/stacks.ts";
 import { broken } from "./promises.ts";
 
 const HOUR = 3_600_000;

@@ -4,12 +4,12 @@
  * Time is `elapsed`, which only runs on, and `now()`, the wall clock, which sleep and people move.
  */
 
-import { blockerOf } from "../../src/core/admission.ts";
-import { decide } from "../../src/core/decide.ts";
-import { effectKey, isBackground, laneOf } from "../../src/core/effects.ts";
-import { apply } from "../../src/core/fold.ts";
-import { pauseOn } from "../../src/core/quota.ts";
-import { needsWarden, verdictOn } from "../../src/core/watch.ts";
+import { blockerOf } from "../../src/core/channel/admission.ts";
+import { decide } from "../../src/core/channel/decide.ts";
+import { effectKey, isBackground, laneOf } from "../../src/core/channel/effects.ts";
+import { apply } from "../../src/core/channel/fold.ts";
+import { pauseOn } from "../../src/core/money/quota.ts";
+import { needsWarden, verdictOn } from "../../src/core/money/watch.ts";
 import { eventsOf } from "../../src/shift/signals.ts";
 import { TIMERS } from "../support/channels.ts";
 import { EFFECTS } from "./effects.ts";

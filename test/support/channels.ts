@@ -1,7 +1,7 @@
 /** Channels made from events alone, for tests of the pure core. */
 
-import { decide } from "../../src/core/decide.ts";
-import { advance, opened } from "../../src/core/fold.ts";
+import { decide } from "../../src/core/channel/decide.ts";
+import { advance, opened } from "../../src/core/channel/fold.ts";
 import { defaultSettings } from "../../src/store/settings.ts";
 
 export const TIMERS = defaultSettings().timers;

@@ -2,8 +2,8 @@
 
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { ThreadEntry } from "../../core/thread.ts";
-import type { ChannelView } from "../../core/view.ts";
+import type { ThreadEntry } from "../../core/knowledge/thread.ts";
+import type { ChannelView } from "../../core/channel/view.ts";
 import { useVerb, type Status } from "./connection.ts";
 import { Blank, lastPart, Notice, Pending, sentence, State, useAction, useKeys, type Action } from "./parts.tsx";
 import { Sheet } from "./sheet.tsx";

@@ -2,7 +2,7 @@
 
 import { useEffect, useState } from "preact/hooks";
 import type { Envelope } from "../../core/envelope.ts";
-import type { ChannelView } from "../../core/view.ts";
+import type { ChannelView } from "../../core/channel/view.ts";
 
 export interface Status {
   channels: ChannelView[];

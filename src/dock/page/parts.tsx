@@ -3,7 +3,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Envelope } from "../../core/envelope.ts";
-import type { ChannelView } from "../../core/view.ts";
+import type { ChannelView } from "../../core/channel/view.ts";
 import { call } from "./connection.ts";
 
 export const lastPart = (path: string): string => path.slice(path.lastIndexOf("/") + 1);

@@ -2,8 +2,8 @@
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Surface } from "../../core/inspection.ts";
-import type { ChannelView } from "../../core/view.ts";
+import type { Surface } from "../../core/ship/inspection.ts";
+import type { ChannelView } from "../../core/channel/view.ts";
 import { usePicture, useVerb } from "./connection.ts";
 import { Pending, type Action } from "./parts.tsx";
 import { readPatch, type PatchFile } from "./patch.ts";

@@ -1,7 +1,7 @@
 /** Every live channel, with what waits on the person first. */
 
 import type { JSX } from "preact";
-import type { ChannelView } from "../../core/view.ts";
+import type { ChannelView } from "../../core/channel/view.ts";
 import { useVerb, type Status } from "./connection.ts";
 import { Blank, lastPart, sentence, State, useKeys } from "./parts.tsx";
 

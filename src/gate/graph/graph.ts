@@ -8,10 +8,10 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { extname, join } from "node:path";
-import { addTo, type Edge, type Module, type ModuleFacts, type Outline } from "../../core/reach/modules.ts";
-import { isSource } from "../../core/reach/paths.ts";
-import type { Suite } from "../../core/reach/evidence.ts";
-import type { Code } from "../../core/reach/spread.ts";
+import { addTo, type Edge, type Module, type ModuleFacts, type Outline } from "../../core/checks/reach/modules.ts";
+import { isSource } from "../../core/checks/reach/paths.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
+import type { Code } from "../../core/checks/reach/spread.ts";
 import { readJson, readText, unlessMissing } from "../../system/files.ts";
 import type { Git } from "../../system/git.ts";
 import { writeJson } from "../../system/write.ts";

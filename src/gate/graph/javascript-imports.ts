@@ -1,7 +1,7 @@
 /** JavaScript for a reader that wants only what imports what. The parser lists that itself, so no tree is built. */
 
 import { parseSync } from "oxc-parser";
-import { isSource } from "../../core/reach/paths.ts";
+import { isSource } from "../../core/checks/reach/paths.ts";
 import type { Language } from "./graph.ts";
 import { javascriptFacts } from "./javascript.ts";
 import { javascriptResolver } from "./resolve.ts";

@@ -1,6 +1,6 @@
 /** Reads what a JavaScript or TypeScript file asks for, and how else it can reach beyond itself. */
 
-import type { ModuleFacts, Request } from "../../core/reach/modules.ts";
+import type { ModuleFacts, Request } from "../../core/checks/reach/modules.ts";
 import { isStateless } from "./state.ts";
 import {
   bound,

@@ -1,6 +1,6 @@
 /** Outlines a JavaScript or TypeScript file: its top-level statements, its functions, and the names that each mentions. */
 
-import { plainName, type Outline, type Statement, type Unit } from "../../core/reach/modules.ts";
+import { plainName, type Outline, type Statement, type Unit } from "../../core/checks/reach/modules.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { factsIn, staticRequest } from "./javascript.ts";
 import {

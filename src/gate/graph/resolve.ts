@@ -3,7 +3,7 @@
 import { isBuiltin } from "node:module";
 import { join, posix, relative } from "node:path";
 import { ResolverFactory } from "oxc-resolver";
-import type { Suite } from "../../core/reach/evidence.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
 import type { Files, Resolution } from "./graph.ts";
 
 const EXTENSIONS = [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json", ".d.ts"];

@@ -2,7 +2,7 @@
 
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Suite } from "../../core/reach/evidence.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
 
 export const JOB_VARIABLE = "WAYARI_RUNNER_JOB";
 export const TRACE_VARIABLE = "WAYARI_TRACE";

@@ -11,7 +11,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
 import { isMainThread, parentPort } from "node:worker_threads";
-import { BUNDLE, type Trace } from "../../core/reach/proof.ts";
+import { BUNDLE, type Trace } from "../../core/checks/reach/proof.ts";
 import { atVeryEnd, TRACE_VARIABLE, type TraceOrder } from "./job.ts";
 import { callers, observe, watch, type Access } from "./watch.ts";
 

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { TestModule, TestSpecification, Vitest } from "vitest/node";
-import type { Suite } from "../../core/reach/evidence.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
 import { takeJob } from "./job.ts";
 
 const OWN_PLUGINS = /^(?:vite[:-]|vitest|builtin:|alias$|commonjs$|native:)/;

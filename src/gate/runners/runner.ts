@@ -4,8 +4,8 @@ import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Env } from "../../core/environment.ts";
-import type { Suite } from "../../core/reach/evidence.ts";
-import type { RunnerCall } from "../../core/steps/tools.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
+import type { RunnerCall } from "../../core/checks/steps/tools.ts";
 import { readJson } from "../../system/files.ts";
 
 export interface RunnerPlace {

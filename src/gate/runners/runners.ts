@@ -1,8 +1,8 @@
 /** The test runners that the gate can give an exact list of files. */
 
 import { join, resolve } from "node:path";
-import type { Suite } from "../../core/reach/evidence.ts";
-import type { RunnerName } from "../../core/steps/tools.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
+import type { RunnerName } from "../../core/checks/steps/tools.ts";
 import { shellLine, shellWord } from "../../core/text.ts";
 import { readText } from "../../system/files.ts";
 import { readCache } from "../graph/graph.ts";

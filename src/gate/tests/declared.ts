@@ -1,8 +1,8 @@
 /** Reads the tests that a change's test files declare, before and after it. */
 
 import { join } from "node:path";
-import type { DeclaredTest, TestFileChange } from "../../core/cautions.ts";
-import { isSource, looksLikeTest } from "../../core/reach/paths.ts";
+import type { DeclaredTest, TestFileChange } from "../../core/checks/cautions.ts";
+import { isSource, looksLikeTest } from "../../core/checks/reach/paths.ts";
 import { readText } from "../../system/files.ts";
 import { child, dotted, list, nameOf, parse, stringOf, walk } from "../graph/syntax.ts";
 import type { Ground } from "../ground.ts";

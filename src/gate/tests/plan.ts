@@ -2,10 +2,10 @@
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isDoc } from "../../core/reach/paths.ts";
-import { proofFrom, type Trace } from "../../core/reach/proof.ts";
-import type { Change, Suite } from "../../core/reach/evidence.ts";
-import { selectAll, selectTests, type Selection } from "../../core/reach/select.ts";
+import { isDoc } from "../../core/checks/reach/paths.ts";
+import { proofFrom, type Trace } from "../../core/checks/reach/proof.ts";
+import type { Change, Suite } from "../../core/checks/reach/evidence.ts";
+import { selectAll, selectTests, type Selection } from "../../core/checks/reach/select.ts";
 import { namesIn, readText } from "../../system/files.ts";
 import { filesOf, Graph, readCache, type Files } from "../graph/graph.ts";
 import { stepKey, weighChanges, type Ground } from "../ground.ts";

@@ -3,11 +3,11 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../core/environment.ts";
-import { addTo } from "../../core/reach/modules.ts";
-import { isToolSetting } from "../../core/reach/paths.ts";
-import type { Suite } from "../../core/reach/evidence.ts";
-import type { Step } from "../../core/steps/steps.ts";
-import { runnerCall, type RunnerCall } from "../../core/steps/tools.ts";
+import { addTo } from "../../core/checks/reach/modules.ts";
+import { isToolSetting } from "../../core/checks/reach/paths.ts";
+import type { Suite } from "../../core/checks/reach/evidence.ts";
+import type { Step } from "../../core/checks/steps/steps.ts";
+import { runnerCall, type RunnerCall } from "../../core/checks/steps/tools.ts";
 import { listed, unique } from "../../core/text.ts";
 import { readText } from "../../system/files.ts";
 import { fingerprint } from "../../system/fingerprint.ts";

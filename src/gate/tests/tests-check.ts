@@ -2,16 +2,16 @@
 
 import { mkdtempSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { newTestCautions } from "../../core/cautions.ts";
-import type { Check, RunnableCheck } from "../../core/checks.ts";
+import { newTestCautions } from "../../core/checks/cautions.ts";
+import type { Check, RunnableCheck } from "../../core/checks/checks.ts";
 import { excerpt } from "../../core/excerpt.ts";
-import { ranNoTests } from "../../core/proposal.ts";
-import { isDoc, isRecord, isSource, looksLikeTest } from "../../core/reach/paths.ts";
-import { shareOf } from "../../core/reach/shards.ts";
-import type { Step } from "../../core/steps/steps.ts";
-import { onlyReads, runnerCall } from "../../core/steps/tools.ts";
+import { ranNoTests } from "../../core/init/proposal.ts";
+import { isDoc, isRecord, isSource, looksLikeTest } from "../../core/checks/reach/paths.ts";
+import { shareOf } from "../../core/checks/reach/shards.ts";
+import type { Step } from "../../core/checks/steps/steps.ts";
+import { onlyReads, runnerCall } from "../../core/checks/steps/tools.ts";
 import { count, unique } from "../../core/text.ts";
-import type { CheckResult, TestChoice } from "../../core/verdict.ts";
+import type { CheckResult, TestChoice } from "../../core/checks/verdict.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { workingTree } from "../../system/git-commits.ts";
 import { EXCERPT_CHARACTERS } from "../../system/shell.ts";

@@ -1,0 +1,258 @@
+/** The part of `fold` from a green gate to a merge: reviews, follow-ups, stacks and grants. */
+
+import type { Channel, Opening, Staffing } from "./channel.ts";
+import type { ChannelEvent, Stamped } from "./events.ts";
+import { endShift } from "./fold-shift.ts";
+import { assembleAgain, backToWork, freshAttempts } from "./fold-steps.ts";
+import type { Comment, FollowUp, Trouble } from "../ship/follow-ups.ts";
+import type { Grant } from "../ship/grants.ts";
+import type { Inspection } from "../ship/inspection.ts";
+import { sittingReviewer, type Finding, type ProofResult, type Review } from "../ship/review.ts";
+import { BLOCKER_ARCHIVED, type Blocker } from "../ship/stacks.ts";
+
+export interface ShipState {
+  reviews: Review[];
+  /** Each assembly gets one turn at a review. */
+  reviewTurn: "ahead" | "open" | "over";
+  /** Who reviews a channel that is not armed, for one `ship --review`. */
+  askedReviewer: Staffing | null;
+  /** By shipped commit. */
+  inspections: Record<string, Inspection>;
+  trouble: Trouble | null;
+  comments: Comment[];
+  /** The hosted jobs that were run a second time. */
+  rerun: { head: string; jobs: number[]; at: number } | null;
+  followUps: FollowUp[];
+  /** Since a person last gave fresh attempts. */
+  followUpsSpent: number;
+  /** The last follow-up has not shipped yet. */
+  following: boolean;
+  /** Counts the moments worth a line on the pull request, and how many of them its comment has caught up with. */
+  notices: number;
+  reported: { upTo: number; failed: boolean };
+  blocker: Blocker | null;
+  /** Wayari is bringing the shipped commit up to date, and adds no work of its own. */
+  updating: { incoming: string | null; forPress: boolean } | null;
+  /** Earlier shipped commits whose own change is that of `readyHead`. A read of one is a read of it. */
+  sameChange: string[];
+  grant: Grant | null;
+}
+
+export type ShipEvent =
+  | { type: "review-opened"; head: string }
+  | { type: "review-cut"; why: string }
+  | { type: "finding-filed"; finding: Finding }
+  | { type: "proof-run"; review: number; finding: number; result: ProofResult }
+  | { type: "review-posted"; review: number }
+  | { type: "inspected"; head: string; inspection: Inspection }
+  | { type: "reported"; upTo: number; failed: boolean }
+  | { type: "trouble-seen"; head: string; trouble: Trouble | null }
+  | { type: "comments-seen"; comments: Comment[] }
+  | { type: "checks-rerun"; head: string; jobs: number[] }
+  | { type: "followed-up"; followUp: FollowUp }
+  | { type: "blocker-seen"; blocker: Blocker }
+  | { type: "update-due"; incoming: string | null; forPress: boolean }
+  | { type: "granted"; until: number }
+  | { type: "grant-ended"; why: "revoked" | "expired" };
+
+export const shipState = ({ after, base, awaitsCut }: Opening): ShipState => ({
+  reviews: [],
+  reviewTurn: "ahead",
+  askedReviewer: null,
+  inspections: {},
+  trouble: null,
+  comments: [],
+  rerun: null,
+  followUps: [],
+  followUpsSpent: 0,
+  following: false,
+  notices: 0,
+  reported: { upTo: 0, failed: false },
+  blocker: after && !awaitsCut ? { head: base, mergedAs: null } : null,
+  updating: null,
+  sameChange: [],
+  grant: null,
+});
+
+type Event = Stamped<ChannelEvent>;
+
+const NOTICES = new Set<Event["type"]>(["readied", "held", "followed-up", "said", "killed", "granted", "merged"]);
+
+/** Sees every event, before the rest of `fold` does. */
+export function applyToShip(channel: Channel, event: Event): void {
+  if (NOTICES.has(event.type)) channel.notices += 1;
+  applyToGrant(channel, event);
+  applyToReview(channel, event);
+  applyToFollowUps(channel, event);
+  applyToStack(channel, event);
+}
+
+function cutReview(channel: Channel, why: string, at: number): void {
+  const [shift, review] = [sittingReviewer(channel), channel.reviews.at(-1)];
+  if (!shift || !review) return;
+  review.cutShort = why;
+  endShift(channel, shift, { kind: "stopped" }, at);
+}
+
+function beginReview(channel: Channel, head: string, shift: number | null, cutShort: string | null): void {
+  channel.reviewTurn = "over";
+  channel.reviews.push({ head, shift, findings: [], cutShort, posting: "not-yet" });
+}
+
+function applyToReview(channel: Channel, event: Event): void {
+  switch (event.type) {
+    case "ship-asked":
+      channel.askedReviewer = event.reviewer ?? null;
+      return;
+    case "assembled":
+      channel.reviewTurn = channel.updating?.forPress ? "over" : "ahead";
+      return;
+    case "review-opened":
+      channel.setback = null;
+      if (event.head === channel.head && channel.reviewTurn === "ahead") channel.reviewTurn = "open";
+      return;
+    case "shift-started":
+      if (event.start.seat === "reviewer") beginReview(channel, event.start.startCommit, event.start.number, null);
+      return;
+    case "review-cut":
+      channel.setback = null;
+      if (channel.reviewTurn === "open") beginReview(channel, channel.head, null, event.why);
+      return cutReview(channel, event.why, event.at);
+    case "ran-out":
+      return cutReview(channel, `the channel's ${event.cause === "clock" ? "clock" : "cap"} ended`, event.at);
+    case "shift-limited":
+      return cutReview(channel, "the reviewer met a usage limit", event.at);
+    case "said":
+      // The words are for a builder, and the commit under review is about to change.
+      return cutReview(channel, "the person asked for a change", event.at);
+    case "killed":
+      channel.askedReviewer = null;
+      return;
+    case "finding-filed":
+      channel.reviews.at(-1)?.findings.push(event.finding);
+      return;
+    case "proof-run": {
+      const proof = channel.reviews[event.review]?.findings[event.finding]?.proof;
+      if (proof) proof.result = event.result;
+      return;
+    }
+    case "inspected":
+      channel.inspections[event.head] = event.inspection;
+      return;
+    case "readied":
+      channel.askedReviewer = null;
+      for (const review of channel.reviews)
+        if (review.head === event.head && review.posting === "not-yet") review.posting = "due";
+      return;
+    case "review-posted": {
+      const review = channel.reviews[event.review];
+      if (review) review.posting = "posted";
+      return;
+    }
+    case "reported":
+      channel.reported = { upTo: event.upTo, failed: event.failed };
+      return;
+  }
+}
+
+function applyToFollowUps(channel: Channel, event: Event): void {
+  switch (event.type) {
+    case "trouble-seen":
+      if (event.head === channel.readyHead) channel.trouble = event.trouble;
+      return;
+    case "comments-seen":
+      channel.comments = event.comments;
+      return;
+    case "checks-rerun":
+      channel.rerun = { head: event.head, jobs: event.jobs, at: event.at };
+      return;
+    case "followed-up": {
+      const { conflict } = event.followUp;
+      const [member] = channel.members;
+      channel.followUps.push(event.followUp);
+      channel.followUpsSpent += 1;
+      channel.following = true;
+      channel.attempts = freshAttempts();
+      if (conflict) {
+        channel.failure = { kind: "conflict", with: channel.trunk.branch, ...conflict };
+        member?.incoming.push(conflict.commit);
+      }
+      return backToWork(channel, member?.name);
+    }
+    case "sent-back":
+      // What a grant's own gate sends back is one of the three.
+      if (!channel.mergeOrder?.granted) return;
+      channel.followUpsSpent += 1;
+      return;
+    case "resumed":
+      channel.followUpsSpent = 0;
+      return;
+    case "readied":
+      channel.following = false;
+      channel.trouble = null;
+      return;
+  }
+}
+
+function applyToStack(channel: Channel, event: Event): void {
+  switch (event.type) {
+    case "blocker-seen":
+      if (channel.step === "prepare" && !channel.blocker) channel.base = channel.head = event.blocker.head;
+      channel.blocker = event.blocker;
+      return;
+    case "resumed":
+      if (channel.hold?.reason !== BLOCKER_ARCHIVED) return;
+      delete channel.after;
+      channel.blocker = null;
+      return;
+    case "update-due":
+      if (channel.step !== "ready") return;
+      channel.updating = { incoming: event.incoming, forPress: event.forPress };
+      return assembleAgain(channel);
+    case "shift-started":
+      if (event.start.seat === "builder") channel.updating = null;
+      return;
+    case "ship-asked":
+      channel.updating = null;
+      return;
+    case "readied": {
+      const { readyHead: before, inspections, updating } = channel;
+      channel.updating = null;
+      if (!before || before === event.head) return;
+      const patch = inspections[before]?.patch;
+      const isSame = updating !== null && patch !== undefined && patch === inspections[event.head]?.patch;
+      channel.sameChange = isSame ? [...channel.sameChange, before] : [];
+      return;
+    }
+  }
+}
+
+function applyToGrant(channel: Channel, event: Event): void {
+  if (event.type === "granted")
+    channel.grant = { since: event.at, until: event.until, state: "given", triedAt: null, refusal: null, updates: 0 };
+  const { grant, mergeOrder } = channel;
+  if (!grant) return;
+  switch (event.type) {
+    case "grant-ended":
+      grant.state = event.why;
+      return;
+    case "said":
+      if (grant.state === "given") grant.state = "suspended";
+      return;
+    case "merge-ordered":
+      if (event.order.granted) grant.triedAt = event.at;
+      return;
+    case "merge-refused":
+      if (mergeOrder?.granted) grant.refusal = event.refusal;
+      return;
+    case "update-due":
+      if (mergeOrder?.granted) grant.updates += 1;
+      return;
+    case "readied":
+      grant.refusal = null;
+      return;
+    case "merged":
+      if (mergeOrder?.granted) grant.state = "used";
+      return;
+  }
+}

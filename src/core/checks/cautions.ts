@@ -1,0 +1,68 @@
+/** Says what a change did to the tests, which a green gate would otherwise hide. */
+
+import { count, listed } from "../text.ts";
+
+export interface DeclaredTest {
+  name: string;
+  mode: "runs" | "skipped" | "only";
+}
+
+/** The tests in one file, before and after. Null where the file does not exist. */
+export interface TestFileChange {
+  path: string;
+  before: DeclaredTest[] | null;
+  after: DeclaredTest[] | null;
+}
+
+const names = (tests: DeclaredTest[] | null, mode?: DeclaredTest["mode"]): string[] =>
+  (tests ?? []).filter((test) => !mode || test.mode === mode).map(({ name }) => name);
+
+/** Each of `items` that `others` has no match left for. */
+function beyond(items: readonly string[], others: readonly string[]): string[] {
+  const left = new Map<string, number>();
+  for (const name of others) left.set(name, (left.get(name) ?? 0) + 1);
+  return items.filter((name) => (left.set(name, (left.get(name) ?? 0) - 1).get(name) ?? 0) < 0);
+}
+
+export const addsTests = ({ before, after }: TestFileChange): boolean =>
+  beyond(names(after, "runs"), names(before)).length > 0;
+
+/** What runners find test files by: the folder, and what the name has around its own words. */
+const kindOf = (path: string): string => path.replace(/(?<=^|\/)(test_)?[^/.]*?(_test|-test)?(?=\.[^/]*$)/, "$1*$2");
+
+export function cautionsFor(files: readonly TestFileChange[]): string[] {
+  // A test that only moved is not lost, provided that it went where the runner is sure to look.
+  const arrivedFrom = (path: string): string[] =>
+    files.flatMap(({ path: to, before, after }) =>
+      before?.length || kindOf(to) === kindOf(path) ? beyond(names(after), names(before)) : [],
+    );
+  const quoted = (tests: string[]): string =>
+    listed(
+      tests.map((name) => `"${name}"`),
+      5,
+    );
+  return files.flatMap(({ path, before, after }) => {
+    const lost = beyond(beyond(names(before), names(after)), arrivedFrom(path));
+    const skipped = beyond(names(after, "skipped"), names(before, "skipped"));
+    const narrowed = beyond(names(after, "only"), names(before, "only"));
+    return [
+      after === null && (lost.length > 0 || before?.length === 0) && `It deletes the test file ${path}.`,
+      after !== null &&
+        lost.length > 0 &&
+        `It deletes or renames ${count(lost.length, "test")} in ${path}: ${quoted(lost)}.`,
+      skipped.length > 0 && `It skips ${quoted(skipped)} in ${path}.`,
+      narrowed.length > 0 && `It narrows ${path} with .only, to ${quoted(narrowed)}.`,
+    ].filter((line) => line !== false);
+  });
+}
+
+/** `failing` is null when the files could not be run at the base. */
+export function newTestCautions(files: readonly string[], failing: readonly string[] | null): string[] {
+  if (!failing) return [`Its new tests in ${listed(files, 5)} could not be run at the base.`];
+  const passing = files.filter((file) => !failing.includes(file));
+  return [
+    failing.length > 0 && `Its new tests in ${listed(failing, 5)} fail at the base.`,
+    passing.length > 0 &&
+      `Its new tests in ${listed(passing, 5)} pass at the base too, so they do not show the change.`,
+  ].filter((line) => line !== false);
+}
