@@ -68,8 +68,17 @@ test("shards hold every file once, and about the same time each", () => {
 test("a test that moves is not reported as deleted, and one of two namesakes is", () => {
   const [moved, twin] = ["moved", "twin"].map((name) => ({ name, mode: "runs" }));
   const files = [
-    { path: "a", before: [moved, twin, twin], after: [twin] },
-    { path: "b", before: null, after: [moved] },
+    { path: "test/a.test.js", before: [moved, twin, twin], after: [twin] },
+    { path: "test/b.test.js", before: null, after: [moved] },
   ];
-  expect(cautionsFor(files)).toEqual(['It deletes or renames 1 test in a: "twin".']);
+  expect(cautionsFor(files)).toEqual(['It deletes or renames 1 test in test/a.test.js: "twin".']);
+});
+
+test("a test that moves to where the runner may not look is reported as deleted", () => {
+  const moved = { name: "moved", mode: "runs" };
+  const files = [
+    { path: "test/a.test.js", before: [moved], after: [] },
+    { path: "test/b.js", before: null, after: [moved] },
+  ];
+  expect(cautionsFor(files)).toEqual(['It deletes or renames 1 test in test/a.test.js: "moved".']);
 });
