@@ -11,31 +11,17 @@ export interface DirtyPath {
   tracked: boolean;
 }
 
+const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+
 export async function dirtyPaths(git: Git): Promise<DirtyPath[]> {
-  const entries = await git.entries([
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--untracked-files=all",
-    "--ignore-submodules=none",
-    "--",
-    ...excluding([TASKS_FOLDER]),
-  ]);
+  const entries = await git.entries([...STATUS, "--ignore-submodules=none", "--", ...excluding([TASKS_FOLDER])]);
   return entries.map((entry) => ({ path: entry.slice(3), tracked: !entry.startsWith("??") }));
 }
 
 /** The ignored files and folders that set-up did not make. Installed packages are set-up's, whoever wrote among them. */
 export async function strayIgnored(git: Git): Promise<DirtyPath[]> {
   const made = new Set(readNotes(git.dir).setUpMade);
-  const entries = await git.entries([
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--untracked-files=all",
-    "--ignored=matching",
-  ]);
+  const entries = await git.entries([...STATUS, "--ignored=matching"]);
   return entries
     .filter((entry) => entry.startsWith("!!"))
     .map((entry) => ({ path: entry.slice(3), tracked: false }))
