@@ -17,6 +17,7 @@ const LAYERS = [
   ["review"],
   ["ship"],
   ["dispatch"],
+  ["install"],
   ["verbs"],
   ["daemon"],
   ["cli", "mcp", "dock", "shim"],

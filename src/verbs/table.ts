@@ -90,6 +90,7 @@ export const VERBS: Record<string, VerbEntry> = {
   connect: entry("Set up", PERSON, "Register Wayari with Claude Code and Codex, over MCP.", async () => (await import("./connect.ts")).connect),
   mcp: entry("Set up", TERMINAL, "Serve the verbs as MCP tools, on standard input and output.", async () => (await import("./mcp.ts")).mcp),
   tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
+  feedback: entry("Set up", PERSON, "Open a prefilled issue: the version, the platform and the doctor's verdicts.", async () => (await import("./feedback.ts")).feedback),
   serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
   stop: entry("Set up", TERMINAL, "Stop the daemon. Agents keep working.", async () => (await import("./serve.ts")).stop),
 
@@ -103,7 +104,7 @@ export const VERBS: Record<string, VerbEntry> = {
 /** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
 // oxfmt-ignore
 export const RESERVED_WORDS = [
-  "completions", "feedback",
+  "completions",
   "licence",
   "uninstall",
 ];
