@@ -2,6 +2,7 @@
 
 import type { Seat } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
+import type { QuotaReading } from "../core/money/quota.ts";
 import type { Verdict } from "../core/money/watch.ts";
 
 /** What a seat may reach beyond its own checkout. */
@@ -66,6 +67,8 @@ export interface Agent {
   placeholders?: readonly string[];
   /** Refuses when the model cannot take a turn. Null for an agent that is never run as a probe. */
   probe: ((model: string, env: Env) => Promise<void>) | null;
+  /** How much of a subscription's quota is used now. Calls no model. */
+  askQuota?(model: string, env: Env, signal: AbortSignal): Promise<QuotaReading[]>;
   /** Writes what it needs into the shift's folder, and gives the command line. */
   commandLine(launch: Launch): string[] | Promise<string[]>;
   /** Null for an agent whose only sign of life is output in its pane. */

@@ -8,6 +8,7 @@ import { withoutNames, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
+import { askClaudeQuota } from "./account-quota.ts";
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
 import { confined, PLACEHOLDERS, requireSandbox, sandboxSettings } from "./claude-code-sandbox.ts";
@@ -196,6 +197,7 @@ export const claudeCode: Agent = {
   confined,
   placeholders: PLACEHOLDERS,
   probe,
+  askQuota: askClaudeQuota,
   commandLine,
   hooks: { meaning, dialog },
 };

@@ -41,6 +41,9 @@ interface Entry {
 
 const WEEK_MINUTES = 10_080;
 
+export const codexWindow = (minutes?: number | null): QuotaReading["window"] =>
+  minutes === WEEK_MINUTES ? "week" : "short";
+
 class CodexMeter implements Meter {
   private readonly tails = new Tails();
   private readonly bill = new Bill();
@@ -67,7 +70,7 @@ class CodexMeter implements Meter {
       if (type === "turn_context") this.model = payload.model ?? this.model;
       if (payload.info?.total_token_usage) await this.count(payload.info.total_token_usage);
       for (const limit of [payload.rate_limits?.primary, payload.rate_limits?.secondary]) {
-        const window = limit?.window_minutes === WEEK_MINUTES ? "week" : "short";
+        const window = codexWindow(limit?.window_minutes);
         const at = Date.parse(timestamp) || Date.now();
         noteQuota(this.quota, { at, window, used: limit?.used_percent, resetsAt: limit?.resets_at });
       }

@@ -7,6 +7,7 @@ import { refuse } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
+import { askCodexQuota } from "./account-quota.ts";
 import type { Agent, Dialog, Signal } from "./agent.ts";
 import { ANSWER_LIMIT_MS, commandLine, confined } from "./codex-launch.ts";
 import { watchFailures, type FailedTurn } from "./codex-transcript.ts";
@@ -112,6 +113,7 @@ export const codex: Agent = {
   requireSandbox,
   confined,
   probe,
+  askQuota: askCodexQuota,
   commandLine,
   hooks: { meaning, dialog, unreported: watchFailures },
 };

@@ -3,7 +3,7 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import type { Usage } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
-import type { QuotaReading } from "../core/money/quota.ts";
+import { withReserve, type QuotaReading } from "../core/money/quota.ts";
 
 export interface Reading extends Usage {
   quota: QuotaReading[];
@@ -74,5 +74,5 @@ export function noteQuota(
   if (typeof used !== "number" || typeof resetsAt !== "number") return;
   const last = readings.findLast((reading) => reading.window === window);
   if (last?.used === used && last.resetsAt === resetsAt * 1000) return;
-  readings.push({ at, window, used, resetsAt: resetsAt * 1000 });
+  readings.push(withReserve({ at, window, used, resetsAt: resetsAt * 1000 }, last));
 }

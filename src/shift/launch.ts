@@ -20,6 +20,7 @@ import { claimsFolder } from "./claims.ts";
 import { editHookLine } from "./edit-hook.ts";
 import { EDIT_HOOK_ARGUMENT, exitFile, inboxOf, SHIFT_VARIABLE, sitterFile, type Sitter } from "./folder.ts";
 import { hookLine } from "./inbox.ts";
+import { isQuotaSpent } from "./limits.ts";
 import { buildersSandbox, gitFolders, ignoring, sandboxFault } from "./sandbox.ts";
 import { exported, shimFolder, writeGhGuard, writeShim } from "./shim-script.ts";
 
@@ -31,12 +32,20 @@ export async function launchShift(context: ChannelContext, number: number): Prom
   const shift = shiftNumbered(channel, number);
   const session = sessionName(channel.id, shift);
   requireProgram("tmux", env);
-  if (!(await tmux.panes()).has(session)) await tmux.open(session, await writeFolder(context, shift));
+  if (!(await tmux.panes()).has(session)) {
+    const agent = agentNamed(shift.agent, context.settings);
+    const [script, isSpent] = await Promise.all([
+      writeFolder(context, shift, agent),
+      isQuotaSpent(context, shift, agent),
+    ]);
+    if (isSpent) return record({ type: "shift-limited", shift: number });
+    await tmux.open(session, script);
+  }
   record({ type: "shift-launched", shift: number });
 }
 
-async function writeFolder(context: ChannelContext, shift: Shift): Promise<string> {
-  const { channel, home, settings, self } = context;
+async function writeFolder(context: ChannelContext, shift: Shift, agent: Agent): Promise<string> {
+  const { channel, home, self } = context;
   const { number, member, seat, model } = shift;
   const folder = home.shift(channel.id, number);
   const worktree = worktreeOf(channel, shift);
@@ -49,7 +58,6 @@ async function writeFolder(context: ChannelContext, shift: Shift): Promise<strin
 
   const { config } = await trunkOf(context);
   const base = checkoutEnvironment(context.env, readNotes(worktree).slot ?? 0, config.env);
-  const agent = agentNamed(shift.agent, settings);
   const sandbox = await sandboxOf(context, shift, agent, config, base);
   const ignores =
     sandbox && agent.placeholders ? await ignoring(agent.placeholders, context.git.at(worktree)) : undefined;

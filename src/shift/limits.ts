@@ -1,10 +1,13 @@
-/** Writes down a usage limit that a shift met, so that every channel on its vendor pauses. */
+/** Writes down a usage limit that a shift met, or would meet, so that every channel on its vendor pauses. */
 
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent } from "../agents/agent.ts";
 import type { Channel, Shift } from "../core/channel/channel.ts";
 import { pauseOn, type QuotaReading } from "../core/money/quota.ts";
 import type { Timers } from "../core/timers.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
 import type { Home } from "../store/home.ts";
+import { readPlan } from "../store/plan.ts";
 import { quotaJournal } from "../store/quota.ts";
 import { OpenMeters, sourceOf } from "./meters.ts";
 
@@ -34,4 +37,20 @@ export async function noteLimit(
   const readings: QuotaReading[] =
     found.length > 0 ? found : [{ at, window: "short", used: 100, resetsAt: at + timers.pause }];
   quotaJournal(home).append({ type: "quota-read", agent: shift.agent, source: sourceOf(channel, shift), readings });
+}
+
+/**
+ * Asks the vendor before a shift's first call, as the person's own work may have filled the quota, and that call would
+ * be paid extra usage. An account that cannot be asked still reports its quota with each answer.
+ */
+export async function isQuotaSpent(context: ChannelContext, shift: Shift, agent: Agent): Promise<boolean> {
+  const { home, channel, env, settings, signal } = context;
+  const plan = readPlan(home);
+  if (plan?.name === "api") return false;
+  const patience = AbortSignal.any([signal, AbortSignal.timeout(settings.timers.network)]);
+  const readings = (await agent.askQuota?.(shift.model, env, patience).catch(() => [])) ?? [];
+  signal.throwIfAborted();
+  if (!pauseOn(shift.agent, readings, plan?.ceiling ?? null, Date.now())) return false;
+  await noteLimit(home, settings.timers, { channel, shift }, readings);
+  return true;
 }

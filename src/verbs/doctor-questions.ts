@@ -15,6 +15,7 @@ import { trunkDeclarations } from "../store/declarations.ts";
 import { readLead } from "../store/lead.ts";
 import { readPlan, underPlan } from "../store/plan.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
+import { keepAwakeFault } from "../system/keep-awake.ts";
 import { attempt, complaint } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
@@ -73,6 +74,13 @@ async function agentTurn({ home, env }: CallerCall, settings: Settings): Promise
   if (!agent.probe || !model) return `${agent.name} is installed. A command agent is never run to test it.`;
   await agent.probe(model, agentEnv);
   return `${agent.name} took a turn on ${model}.`;
+}
+
+async function staysAwake(env: Env, limit: number): Promise<string> {
+  const fault = await keepAwakeFault(env, limit);
+  return fault
+    ? refuse("may-sleep", `Sleep cannot be held off from here (${fault}).`)
+    : "It stays awake while there is work.";
 }
 
 function leadModel({ home }: CallerCall): string {
@@ -169,6 +177,9 @@ export async function askEverything(call: CallerCall, repo: string | undefined, 
         : trySandbox
           ? answer
           : asNote(answer, ""),
+    ),
+    ask("awake", () => staysAwake(env, settings.timers.network)).then((answer) =>
+      asNote(answer, "That matters only on a machine that sleeps by itself."),
     ),
     ask("lead", () => leadModel(call), ["wayari lead opus"]),
     ask("plan", () => [planSentence(readPlan(home)), withheldKeys(call) ?? []].flat().join(" ")),

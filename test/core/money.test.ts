@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { claudeMetering } from "../../src/agents/claude-code-usage.ts";
 import { overrun } from "../../src/core/money/allowance.ts";
 import { noticeOf } from "../../src/core/channel/notices.ts";
-import { pauseOn, shareOf } from "../../src/core/money/quota.ts";
+import { pauseOn, shareOf, withReserve } from "../../src/core/money/quota.ts";
 import { costOf, costPhrase, forecastFor } from "../../src/core/money/spend.ts";
 import { standingOf } from "../../src/core/channel/view.ts";
 import { eventsOf } from "../../src/shift/signals.ts";
@@ -81,6 +81,17 @@ test.each([
   ["a window that has reset", { used: 100, resetsAt: 5 }, 80, undefined],
 ])("a pause, for %s", (_name, reading, ceiling, cause) => {
   expect(pauseOn("claude", [{ ...week(0, 0), ...reading }], ceiling, 5)?.cause).toBe(cause);
+});
+
+test.each([
+  ["small steps", [95, 95.2, 98.9], [0, 1000, 600_000], false],
+  ["steps of 3, with 7 left", [87, 90, 93], [0, 1000, 2000], false],
+  ["steps of 3, with 6 left", [88, 91, 94], [0, 1000, 2000], true],
+  ["one step of 4 long before", [50, 54, 92], [0, 1000, 600_000], true],
+  ["a step too large to keep twice", [10, 70, 79], [0, 1000, 2000], false],
+])("shifts stop two rounds short of a full window, at %s", (_name, figures, times, isPaused) => {
+  const last = figures.reduce((before, used, index) => withReserve(week(times[index], used), before), undefined);
+  expect(pauseOn("claude", [last], null, 0) !== null).toBe(isPaused);
 });
 
 test.each([

@@ -84,14 +84,16 @@ function sendReply(response, model, step) {
  * Onboarding exits unless the vendor's own hosts say hello, whatever the base URL is. As the CLI's proxy, the server ends
  * every tunnel itself, under a certificate made for one test, so nothing leaves the machine.
  */
-function answerTunnels(server, folder) {
+function answerTunnels(server, folder, accountUsage) {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder, name));
   const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=scripted -addext";
   const hosts = "subjectAltName=DNS:api.anthropic.com,DNS:platform.claude.com";
   execFileSync(programPath("openssl"), [...request.split(" "), hosts, "-keyout", key, "-out", cert], { stdio: "pipe" });
-  const hello = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, ({ url }, response) =>
-    response.writeHead(url.endsWith("/hello") ? 200 : 404, { connection: "close" }).end("{}"),
-  );
+  const hello = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, ({ url }, response) => {
+    const answer = url.startsWith("/api/oauth/usage") ? accountUsage() : url.endsWith("/hello") && {};
+    response.writeHead(answer ? 200 : 404, { connection: "close", "content-type": "application/json" });
+    response.end(JSON.stringify(answer || {}));
+  });
   server.on("connect", (_request, socket) => {
     socket.on("error", () => socket.destroy()).write("HTTP/1.1 200 OK\r\n\r\n");
     hello.emit("connection", socket);
@@ -153,12 +155,14 @@ export async function openModelServer(...scripts) {
     reviews: {},
     /** Sent with every answer. */
     headers: {},
+    /** What a signed-in CLI is told when it asks for its quota. */
+    accountUsage: null,
     /** Points Claude Code here, and nowhere else. */
     env: {
       ANTHROPIC_BASE_URL: url,
       HTTPS_PROXY: url,
       NO_PROXY: "127.0.0.1",
-      NODE_EXTRA_CA_CERTS: answerTunnels(server, folder),
+      NODE_EXTRA_CA_CERTS: answerTunnels(server, folder, () => models.accountUsage),
       ANTHROPIC_API_KEY: API_KEY,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       CLAUDE_CODE_MAX_RETRIES: "0",

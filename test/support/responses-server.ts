@@ -67,6 +67,7 @@ export async function openResponsesServer(...scripts) {
   }
 
   const server = createServer(async (request, response) => {
+    if (request.url.endsWith("/usage") && models.accountUsage) return response.end(JSON.stringify(models.accountUsage));
     if (request.url !== "/v1/responses") return response.writeHead(404).end();
     // A session that is killed drops its request half sent.
     const body = await json(request).catch(() => null);
@@ -85,8 +86,11 @@ export async function openResponsesServer(...scripts) {
     sessions,
     failure: null,
     headers: {},
+    /** What a signed-in CLI is told when it asks for its quota. */
+    accountUsage: null,
     env: { SCRIPTED_KEY: "dummy", HTTPS_PROXY: url, NO_PROXY: "127.0.0.1" },
     config: `model_provider = "scripted"
+chatgpt_base_url = "${url}/backend-api"
 [model_providers.scripted]
 name = "scripted"
 base_url = "${url}/v1"
