@@ -1,10 +1,11 @@
 // Bundles src/ into dist/. Verbs stay in chunks of their own, so that a read loads little.
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
+const { dependencies, version } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
 
 /** The MCP SDK uses all of zod. With a copy of its own, every other command loads only the part that it needs. */
 const separateZodForMcp = {
@@ -50,3 +51,10 @@ await build({
 for (const name of ["index.html", "page.css", "icon.svg"])
   copyFileSync(`${root}src/dock/page/${name}`, `${root}dist/dock/${name}`);
 writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');
+
+// A command compares this with the daemon's, and replaces a daemon that is older.
+const hash = createHash("sha256");
+const scripts = readdirSync(`${root}dist`, { recursive: true }).filter((name) => name.endsWith(".js"));
+for (const name of scripts.toSorted()) hash.update(readFileSync(`${root}dist/${name}`));
+const stamp = { version, id: hash.digest("hex").slice(0, 16), builtAt: Date.now() };
+writeFileSync(`${root}dist/build.json`, `${JSON.stringify(stamp)}\n`);

@@ -91,6 +91,8 @@ async function judgeEdit(): Promise<number> {
 async function main(): Promise<number> {
   if (argv[0] === EDIT_HOOK_ARGUMENT) return judgeEdit();
   const [role, subject = ""] = argv;
+  if (role === "--app-launch")
+    return (await import("./install/app.ts")).launchApp(env, self, { target: subject, path: argv[2] ?? "" });
   const home = (): Home => new Home(Home.rootFor(env));
   if (role === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(subject, env);
   else if (role === DOCK_ARGUMENT)

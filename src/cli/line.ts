@@ -3,7 +3,7 @@
 import { nearest } from "../core/nearest.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { shellLine } from "../core/text.ts";
-import { findVerb, RESERVED_WORDS, verbNames } from "../verbs/table.ts";
+import { findVerb, verbNames } from "../verbs/table.ts";
 
 export interface Line {
   verb: string;
@@ -13,7 +13,7 @@ export interface Line {
 export function readLine(words: readonly string[], channelIds: () => string[]): Line {
   const [first, ...rest] = words;
   if (first === undefined) return { verb: "status", words: [] };
-  if (findVerb(first) || RESERVED_WORDS.includes(first)) return { verb: first, words: rest };
+  if (findVerb(first)) return { verb: first, words: rest };
   if (/^-\S*$/.test(first)) wrongCall("usage", `The verb comes before ${first}.`, "wayari --help");
 
   const firstFlag = words.findIndex((word) => word.startsWith("--"));
@@ -26,7 +26,7 @@ export function readLine(words: readonly string[], channelIds: () => string[]): 
   if (sentence.length < 2) return { verb: first, words: rest };
 
   const [opener = "", second = ""] = sentence;
-  const meant = nearest(opener, [...verbNames(null), ...RESERVED_WORDS]);
+  const meant = nearest(opener, verbNames(null));
   const named = second.replace(/^(?:#|channel\/)|\.\d+$/g, "");
   const isQuotedGoal = rest[0] !== undefined && /\s/.test(rest[0].trim());
   if (!meant && sentence.length === 2 && channelIds().includes(named)) {

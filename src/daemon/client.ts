@@ -1,34 +1,22 @@
-/** Reaches the daemon from another process: finds it, starts it, stops it, and sends it a verb. */
+/** Reaches the daemon from another process: finds it, has it started, and sends it a verb. */
 
-import { once } from "node:events";
-import { closeSync, existsSync, openSync, statSync, writeFileSync } from "node:fs";
-import { connect, type Socket } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
+import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
 import type { Envelope } from "../core/envelope.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { lastLines, shellWord } from "../core/text.ts";
+import { copyOf, distributionOf, type Installation } from "../install/package.ts";
 import type { Message } from "../shift/inbox.ts";
-import type { Home } from "../store/home.ts";
-import { hasCode, readJson, readText } from "../system/files.ts";
+import { readJson } from "../system/files.ts";
 import type { Call, DaemonControl, Verb } from "../verbs/verb.ts";
-import { lockFile, pidFile, stoppedFile, type SocketReply, type SocketRequest } from "./protocol.ts";
-
-const LOOK_MS = 10;
-const START_PATIENCE_MS = 30_000;
-const STOP_PATIENCE_MS = 10_000;
-const LARGEST_LOG = 5_000_000;
-
-async function reach(home: Home): Promise<Socket | null> {
-  if (!existsSync(pidFile(home))) return null;
-  const socket = connect(home.daemonSocket);
-  try {
-    await once(socket, "connect");
-    return socket;
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ECONNREFUSED", "ECONNRESET")) return null;
-    throw error;
-  }
-}
+import {
+  pidFile,
+  reach,
+  runningDaemon,
+  stoppedFile,
+  type Running,
+  type SocketReply,
+  type SocketRequest,
+} from "./protocol.ts";
 
 export class DaemonClient implements DaemonControl {
   constructor(
@@ -39,67 +27,42 @@ export class DaemonClient implements DaemonControl {
   async pid(): Promise<number | null> {
     const { home, sitter } = this.call;
     // A seat's sandbox forbids the socket, so there the file is all that can be known.
-    const socket = sitter ? null : await reach(home);
-    socket?.destroy();
-    return socket || sitter ? (readJson<{ pid: number }>(pidFile(home))?.pid ?? null) : null;
+    return (sitter ? readJson<Running>(pidFile(home)) : await runningDaemon(home))?.pid ?? null;
   }
 
   async start(): Promise<number> {
-    const running = await this.pid();
-    if (running) return running;
-    const { home, env } = this.call;
-    const { spawn } = await import("node:child_process");
-    const logFile = home.create().path("daemon.log");
-    const log = openSync(
-      logFile,
-      (statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG ? "w" : "a",
-      0o600,
-    );
-    const [node = "", ...entry] = this.self;
-    const child = spawn(node, [...entry, "serve"], {
-      cwd: home.root,
-      env: { ...env, WAYARI_HOME: home.root },
-      detached: true,
-      stdio: ["ignore", log, log],
-    });
-    child.unref();
-    closeSync(log);
-    const began = performance.now();
-    // It also exits, with 1, when another caller's daemon took the lock first.
-    while (performance.now() - began < START_PATIENCE_MS && (child.exitCode ?? 1) === 1 && !child.signalCode) {
-      const pid = await this.pid();
-      if (pid) return pid;
-      await sleep(LOOK_MS);
-    }
-    return wrongCall(
-      "daemon-failed",
-      `The daemon did not start. ${lastLines(readText(logFile) ?? "", 5)}`,
-      `tail ${shellWord(logFile)}`,
-    );
+    return (await import("./lifecycle.ts")).startDaemon(this.installation);
   }
 
   async stop(): Promise<number | null> {
-    const { home } = this.call;
-    const pid = await this.pid();
-    writeFileSync(stoppedFile(home.create()), "");
-    if (!pid) return null;
-    process.kill(pid, "SIGTERM");
-    const { waitForLock } = await import("../system/lock.ts");
-    using _released = await waitForLock(lockFile(home), AbortSignal.timeout(STOP_PATIENCE_MS)).catch(() =>
-      refuse("still-serving", `The daemon (pid ${pid}) did not stop. Killing it loses nothing.`, `kill -9 ${pid}`),
-    );
-    return pid;
+    return (await import("./lifecycle.ts")).stopDaemon(this.call.home);
   }
 
-  async serve(onListening: () => void): Promise<void> {
-    const { home, env, signal } = this.call;
-    return (await import("./server.ts")).serve(home, env, this.self, signal, onListening);
+  async serve(onListening: () => void, isSupervised = false): Promise<boolean> {
+    await (await import("./lifecycle.ts")).endOlderDaemon(this.installation);
+    return (await import("./server.ts")).serve(this.installation, this.call.signal, onListening, isSupervised);
+  }
+
+  private get installation(): Installation {
+    return { home: this.call.home, env: this.call.env, self: this.self };
   }
 
   /** Runs a daemon verb, starting the daemon if the verb may. */
   async send(message: Message, { whenStopped }: Extract<Verb, { runsIn: "daemon" }>): Promise<Envelope> {
     const { home, cwd, env, progress, signal } = this.call;
+    if (distributionOf(this.self).licence)
+      await (await import("../install/licence.ts")).requireLicenceFor(message, this.installation);
     let socket = await reach(home);
+    // A verb that must always work, such as `kill`, does not wait on an upgrade.
+    if (
+      socket &&
+      whenStopped !== "works" &&
+      readJson<Running>(pidFile(home))?.build?.id !== copyOf(this.self).build?.id
+    ) {
+      socket.destroy();
+      await this.start();
+      socket = await reach(home);
+    }
     if (!socket) {
       if (existsSync(stoppedFile(home)) && whenStopped !== "restarts") {
         if (whenStopped === "works")

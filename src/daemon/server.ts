@@ -5,18 +5,28 @@ import { chmodSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import type { Envelope } from "../core/envelope.ts";
-import type { Env } from "../core/environment.ts";
-import { refuse } from "../core/refusal.ts";
+import { refuse, Refused } from "../core/refusal.ts";
+import { keepLicenceFresh } from "../install/licence.ts";
+import { copyOf, type Installation } from "../install/package.ts";
 import type { Home } from "../store/home.ts";
 import { readJson } from "../system/files.ts";
 import { waitForLock, type Lock } from "../system/lock.ts";
+import { withLoginEnvironment } from "../system/login-shell.ts";
 import { writeJson } from "../system/write.ts";
 import { VERBS } from "../verbs/table.ts";
 import type { Call } from "../verbs/verb.ts";
 import { prepareCall } from "./calls.ts";
 import { LiveFactory } from "./factory.ts";
 import { logFault } from "./log.ts";
-import { lockFile, pidFile, stoppedFile, type SocketReply, type SocketRequest } from "./protocol.ts";
+import {
+  lockFile,
+  pidFile,
+  runningDaemon,
+  stoppedFile,
+  wardenLock,
+  type SocketReply,
+  type SocketRequest,
+} from "./protocol.ts";
 
 const LARGEST_REQUEST = 4_000_000;
 /** Long enough for a daemon that is stopping, or a lone `kill`, to let go. */
@@ -36,6 +46,30 @@ async function takeDaemonLock(home: Home): Promise<Lock> {
       "wayari stop",
     );
   }
+}
+
+/** False when another daemon runs. A service manager would start a refused one again for ever. */
+async function waitForDaemonLock(home: Home, stop: AbortSignal): Promise<boolean> {
+  while (!stop.aborted && !(await runningDaemon(home))) {
+    try {
+      await takeDaemonLock(home);
+      return true;
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+    }
+  }
+  return false;
+}
+
+/**
+ * A warden of another build may not understand this one's events. With its lock's file gone, one of this build starts
+ * beside it, so no cap is unwatched for a moment. The other leaves when the night is over.
+ */
+function outrankOtherWarden(home: Home, build: string | undefined): void {
+  const file = home.path("warden.json");
+  if (readJson<{ build?: string }>(file)?.build === build) return;
+  rmSync(wardenLock(home), { force: true });
+  writeJson(file, { build });
 }
 
 function answer(socket: Socket, home: Home, factory: LiveFactory): void {
@@ -67,26 +101,31 @@ function answer(socket: Socket, home: Home, factory: LiveFactory): void {
 
 /** Serves until `stop` fires. Whatever is under way then is left for the next daemon, as after a crash. */
 export async function serve(
-  home: Home,
-  env: Env,
-  self: readonly string[],
+  installation: Installation,
   stop: AbortSignal,
   onListening: () => void,
-): Promise<void> {
+  isSupervised: boolean,
+): Promise<boolean> {
+  const { home, self } = installation;
+  const copy = copyOf(self);
+  const env = isSupervised ? await withLoginEnvironment(installation.env) : installation.env;
   // Held until the process ends, as effects may still be writing when this function returns.
-  await takeDaemonLock(home);
+  if (!isSupervised) await takeDaemonLock(home);
+  else if (!(await waitForDaemonLock(home, stop))) return false;
+  outrankOtherWarden(home, copy.build?.id);
   // An upgrade replaces the files that a later import would read.
   await Promise.all([...Object.values(VERBS).map(({ load }) => load(null)), import("../shift/done.ts")]);
   process.on("unhandledRejection", (error) => logFault("daemon", error));
   const factory = new LiveFactory(home, env, self);
   const socket = home.daemonSocket;
   for (const stale of [socket, stoppedFile(home)]) rmSync(stale, { force: true });
-  writeJson(pidFile(home), { pid: process.pid });
+  writeJson(pidFile(home), { pid: process.pid, ...copy });
   const server = createServer((connection) => answer(connection, home, factory));
   await once(server.listen(socket), "listening");
   chmodSync(socket, 0o600);
   factory.adoptAll();
   onListening();
+  keepLicenceFresh(installation);
 
   await new Promise<void>((resolve) => {
     if (stop.aborted) resolve();
@@ -96,6 +135,7 @@ export async function serve(
   });
   server.close();
   rmSync(pidFile(home), { force: true });
+  return true;
 }
 
 /** Runs one daemon verb in this process, touching only the channel that it names. */

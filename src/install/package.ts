@@ -2,14 +2,30 @@
 
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
+import type { Env } from "../core/environment.ts";
+import type { Build, Copy } from "../core/install/builds.ts";
 import type { Distribution } from "../core/install/distribution.ts";
+import type { Home } from "../store/home.ts";
 import { readJson } from "../system/files.ts";
+
+/** A copy of Wayari, with the data directory and environment that it was called in. */
+export interface Installation {
+  home: Home;
+  env: Env;
+  self: readonly string[];
+}
 
 export const VERSION: string = manifest.version;
 
 /** `self` is the runtime, then bin/wayari.js. */
 export const packagePath = (self: readonly string[], ...parts: string[]): string =>
   join(self[1] ?? "", "../..", ...parts);
+
+/** Read from disk, so that a process that outlived an upgrade speaks for the daemon that it would now start. */
+export const copyOf = (self: readonly string[]): Copy => ({
+  build: readJson<Build>(packagePath(self, "dist/build.json")) ?? undefined,
+  entry: self[1],
+});
 
 /** The build checked this file, and nothing in the environment or the data directory can stand in for it. */
 export const distributionOf = (self: readonly string[]): Distribution =>

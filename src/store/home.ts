@@ -6,11 +6,17 @@ import { join, resolve } from "node:path";
 import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import type { Repository } from "../core/trunk.ts";
-import { hasCode, readJson } from "../system/files.ts";
+import { hasCode, namesIn, readJson } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { socketPath } from "../system/socket-path.ts";
 
 const FORMAT = 1;
+
+export const userHomeOf = (env: Env): string => resolve(env.HOME || homedir());
+
+const plainRoot = (env: Env): string => join(userHomeOf(env), ".wayari");
+const appRoot = (env: Env): string =>
+  join(userHomeOf(env), process.platform === "darwin" ? "Library/Application Support/Wayari" : ".local/state/wayari");
 
 export class Home {
   constructor(readonly root: string) {
@@ -18,14 +24,27 @@ export class Home {
     if (format > FORMAT) {
       refuse(
         "newer-format",
-        `${root} is in format ${format}, and this Wayari reads up to format ${FORMAT}.`,
-        "npm install --global wayari@latest",
+        `${root} is in format ${format}, and this Wayari reads up to format ${FORMAT}. Install a newer Wayari, the way that you installed this one.`,
+        "wayari --version",
       );
     }
   }
 
+  /** Once the app has made its directory, every copy of the command uses it, so a machine has one factory. */
   static rootFor(env: Env): string {
-    return resolve(env.WAYARI_HOME || join(env.HOME || homedir(), ".wayari"));
+    if (env.WAYARI_HOME) return resolve(env.WAYARI_HOME);
+    return existsSync(join(appRoot(env), "format.json")) ? appRoot(env) : plainRoot(env);
+  }
+
+  /** The same for the app's launch, which makes its own directory where there is no data yet. */
+  static rootForApp(env: Env): string {
+    const hasData = env.WAYARI_HOME || namesIn(plainRoot(env)).some((name) => name !== ".DS_Store");
+    return hasData ? Home.rootFor(env) : appRoot(env);
+  }
+
+  /** Whether Wayari chose this directory, so that nothing else lives in it. */
+  static isUsual(root: string, env: Env): boolean {
+    return root === plainRoot(env) || root === appRoot(env);
   }
 
   /** Makes the directory ready for writing. */

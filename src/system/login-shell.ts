@@ -6,15 +6,18 @@ import { attempt } from "./process.ts";
 const LIMIT_MS = 10_000;
 const START = "wayari-environment:";
 
-/** `env` over the person's login environment, for a caller that was started with next to none. */
-export async function withLoginEnvironment(env: Env): Promise<Env> {
+/** What the person's login shell exports, or null when it does not say. Only an interactive one reads .zshrc. */
+export async function loginEnvironment(env: Env, interactive?: "interactive"): Promise<Env | null> {
   // A profile may print, so the answer is marked.
   const print = `${shellWord(process.execPath)} -p '"\\n${START}" + JSON.stringify(process.env)'`;
-  const { stdout } = await attempt(env.SHELL || userInfo().shell || "/bin/sh", ["-l", "-c", print], {
-    env,
-    limit: LIMIT_MS,
-  });
+  const args = [...(interactive ? ["-i"] : []), "-l", "-c", print];
+  const { stdout } = await attempt(env.SHELL || userInfo().shell || "/bin/sh", args, { env, limit: LIMIT_MS });
   const line = stdout.split("\n").findLast((candidate) => candidate.startsWith(START));
-  const login = line ? (JSON.parse(line.slice(START.length)) as Env) : {};
+  return line ? (JSON.parse(line.slice(START.length)) as Env) : null;
+}
+
+/** `env` over the person's login environment, for a caller that was started with next to none. */
+export async function withLoginEnvironment(env: Env): Promise<Env> {
+  const login = (await loginEnvironment(env)) ?? {};
   return { ...login, ...env, PATH: unique([env.PATH, login.PATH].flatMap((path) => path?.split(":") ?? [])).join(":") };
 }

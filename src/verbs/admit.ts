@@ -6,7 +6,7 @@ import { didYouMean } from "../core/nearest.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
 import { firstProblem } from "../core/validate.ts";
-import { findVerb, mayCall, RESERVED_WORDS, verbNames } from "./table.ts";
+import { findVerb, mayCall, verbNames } from "./table.ts";
 import type { Verb } from "./verb.ts";
 
 export function loadVerb(name: string, seat: Seat | null): Promise<Verb> {
@@ -19,8 +19,6 @@ export function loadVerb(name: string, seat: Seat | null): Promise<Verb> {
       "wayari --help",
     );
   if (entry) wrongCall("not-in-a-shift", `"${name}" is for an agent, inside its shift.`, "wayari --help");
-  if (RESERVED_WORDS.includes(name))
-    wrongCall("unknown-verb", `This version of Wayari has no "${name}" verb.`, "wayari --help");
   return wrongCall(
     "unknown-verb",
     `"${name}" is not a verb, and one word is never a goal.${didYouMean(name, verbNames(null))}`,

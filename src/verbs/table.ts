@@ -90,8 +90,11 @@ export const VERBS: Record<string, VerbEntry> = {
   connect: entry("Set up", PERSON, "Register Wayari with Claude Code and Codex, over MCP.", async () => (await import("./connect.ts")).connect),
   mcp: entry("Set up", TERMINAL, "Serve the verbs as MCP tools, on standard input and output.", async () => (await import("./mcp.ts")).mcp),
   tour: entry("Set up", TERMINAL, "See the whole job on a sample repository.", async () => (await import("./tour.ts")).tour),
+  completions: entry("Set up", TERMINAL, "Print the completion script for bash, zsh or fish.", async () => (await import("./completions.ts")).completions),
+  licence: entry("Set up", TERMINAL, "Show this build's licence, or enter a key.", async () => (await import("./licence.ts")).licence),
+  uninstall: entry("Set up", TERMINAL, "Remove the MCP registrations, the service and the link.", async () => (await import("./uninstall.ts")).uninstall),
   feedback: entry("Set up", PERSON, "Open a prefilled issue: the version, the platform and the doctor's verdicts.", async () => (await import("./feedback.ts")).feedback),
-  serve: entry("Set up", TERMINAL, "Run the daemon.", async () => (await import("./serve.ts")).serve),
+  serve: entry("Set up", TERMINAL, "Run the daemon, or install it as a service.", async () => (await import("./serve.ts")).serve),
   stop: entry("Set up", TERMINAL, "Stop the daemon. Agents keep working.", async () => (await import("./serve.ts")).stop),
 
   map: entry("In a shift", ["yari"], "Hand in a map of tickets, for the person to approve.", async () => (await import("./propose.ts")).map),
@@ -100,14 +103,6 @@ export const VERBS: Record<string, VerbEntry> = {
   ask: entry("In a shift", ["builder", "planner"], "Ask the person a question, and wait for the answer.", async () => (await import("./ask.ts")).ask),
   "request-act": entry("In a shift", BUILDER, "Ask a person to allow one irreversible act, and wait.", async () => (await import("./requests.ts")).requestAct),
 };
-
-/** Kept for verbs, so that a line which starts with one is never taken for a goal and never spends. */
-// oxfmt-ignore
-export const RESERVED_WORDS = [
-  "completions",
-  "licence",
-  "uninstall",
-];
 
 export function findVerb(name: string): VerbEntry | undefined {
   return Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;

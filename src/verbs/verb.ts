@@ -24,12 +24,12 @@ export interface Call {
 
 export interface DaemonControl {
   pid(): Promise<number | null>;
-  /** Starts one in the background, unless one runs, and gives its pid. */
+  /** Starts one in the background, unless one runs that is no older than this command, and gives its pid. */
   start(): Promise<number>;
   /** Gives the pid that was stopped. */
   stop(): Promise<number | null>;
-  /** Is the daemon, until it is told to stop. */
-  serve(onListening: () => void): Promise<void>;
+  /** Is the daemon, until it is told to stop. Under a service manager, it gives false when another one runs. */
+  serve(onListening: () => void, isSupervised?: boolean): Promise<boolean>;
 }
 
 export interface CallerCall extends Call {
