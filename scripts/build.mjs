@@ -19,7 +19,7 @@ const separateZodForMcp = {
 };
 
 rmSync(`${root}dist`, { recursive: true, force: true });
-await build({
+const { output } = await build({
   cwd: root,
   input: "src/main.ts",
   platform: "node",
@@ -30,7 +30,14 @@ await build({
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   transform: { target: "node20" },
   // Node starts a CommonJS program about 10 ms sooner, which is half of its own start.
-  output: { dir: "dist", format: "cjs", strict: true, dynamicImportInCjs: false },
+  output: { dir: "dist", format: "cjs", strict: true, dynamicImportInCjs: false, entryFileNames: "main-[hash].js" },
+});
+await build({
+  cwd: root,
+  input: "src/launcher.ts",
+  platform: "node",
+  transform: { target: "node20", define: { FIRST_CHUNK: JSON.stringify(output[0].fileName) } },
+  output: { file: "dist/main.js", format: "cjs", strict: true },
 });
 // These run inside a project's test runner, so each is one file that needs nothing else.
 for (const name of ["recorder", "vitest", "jest", "mocha", "node"]) {

@@ -21,7 +21,7 @@ const LAYERS = [
   ["verbs"],
   ["daemon"],
   ["cli", "mcp", "dock", "shim"],
-  ["main.ts"],
+  ["main.ts", "launcher.ts"],
 ];
 
 const SOURCE = join(import.meta.dirname, "../src");

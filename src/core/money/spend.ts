@@ -1,7 +1,7 @@
 /** What work cost, in the unit that the person's plan makes real. What is unknown is never counted as zero. */
 
 import type { Channel, Shift } from "../channel/channel.ts";
-import { count } from "../text.ts";
+import { count, grouped } from "../text.ts";
 
 export const PLAN_NAMES = ["api", "free", "go", "plus", "pro", "max5", "max20", "team", "business", "enterprise"];
 
@@ -57,7 +57,7 @@ const ESTIMATE = " (an estimate)";
 export function costPhrase({ unit, amount, estimate, shifts, unknownShifts, tokens }: Cost): string {
   if (shifts === 0) return "nothing";
   const inTokens =
-    tokens && `${tokens.input.toLocaleString("en-US")} tokens in, ${tokens.output.toLocaleString("en-US")} out`;
+    tokens && `${grouped(tokens.input)} tokens in, ${grouped(tokens.output)} out`;
   if (unit && amount === null) return inTokens ? `unknown, for ${inTokens}` : "unknown";
   const known = unit && amount !== null ? `${amountIn(unit, amount)}${estimate ? ESTIMATE : ""}` : inTokens;
   if (!known) return "unknown";

@@ -1,0 +1,73 @@
+/**
+ * The bundle's entry. It runs the chunks with the bytecode that V8 compiled the last time that the same verb ran, which
+ * halves what a read costs beyond starting Node. Node 20 keeps no such cache itself.
+ */
+
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+import type { Env } from "./core/environment.ts";
+import { Home } from "./store/home.ts";
+import { namesIn } from "./system/files.ts";
+
+/** Set by the build. Its name holds a hash of every chunk. */
+declare const FIRST_CHUNK: string;
+
+const root = Home.rootFor(process.env as Env);
+const build = `${FIRST_CHUNK}-${process.version}`;
+const cacheFile = join(root, "bytecode", build, /^[a-z_-]{1,20}$/.exec(process.argv[2] ?? "status")?.[0] ?? "other");
+const loaded = new Map<string, { exports: unknown }>();
+const scripts = new Map<string, Script>();
+let isCacheStale = false;
+
+/** A cache that is missing or cannot be written, as in a sandbox or on a full disk, only costs time. */
+function ifPossible<Value>(action: () => Value): Value | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The file is a line of JSON that lists each chunk's name and size, and then their bytecode. */
+function readBytecode(): Map<string, Buffer> {
+  const bytes = readFileSync(cacheFile);
+  let end = bytes.indexOf("\n") + 1;
+  const sizes = JSON.parse(bytes.toString("utf8", 0, end)) as [string, number][];
+  return new Map(sizes.map(([name, size]) => [name, bytes.subarray(end, (end += size))]));
+}
+
+const bytecode = ifPossible(readBytecode);
+
+function load(name: string): unknown {
+  if (!name.startsWith("./")) return require(name);
+  const known = loaded.get(name);
+  if (known) return known.exports;
+  const chunk = { exports: {} };
+  loaded.set(name, chunk);
+  const filename = join(__dirname, name);
+  const cachedData = bytecode?.get(name);
+  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
+  const script = new Script(source, { filename, cachedData });
+  scripts.set(name, script);
+  isCacheStale ||= script.cachedDataRejected ?? true;
+  (script.runInThisContext() as (...scope: unknown[]) => void)(chunk.exports, load, chunk, filename, __dirname);
+  return chunk.exports;
+}
+
+function keepBytecode(): void {
+  if (!isCacheStale || !namesIn(root).includes("format.json")) return;
+  const builds = dirname(dirname(cacheFile));
+  for (const other of namesIn(builds)) if (other !== build) rmSync(join(builds, other), { recursive: true });
+  mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
+  const kept = new Map(bytecode);
+  for (const [name, script] of scripts) kept.set(name, script.createCachedData());
+  const sizes = JSON.stringify([...kept].map(([name, { length }]) => [name, length]));
+  const draft = `${cacheFile}.${process.pid}`;
+  // V8 trusts what it is given, so the file is whole and on disk before it has its name.
+  writeFileSync(draft, Buffer.concat([Buffer.from(`${sizes}\n`), ...kept.values()]), { flush: true });
+  renameSync(draft, cacheFile);
+}
+
+process.on("exit", () => ifPossible(keepBytecode));
+load(`./${FIRST_CHUNK}`);
