@@ -67,3 +67,24 @@ export function installPrograms(names) {
   );
   return false;
 }
+
+/** For a program that Debian lacks. It goes in a folder of its own, which the tests search after the PATH. */
+export function installFromCondaForge(name, otherwise) {
+  const prefix = join(root, "node_modules/.cache", name);
+  if (isOnPath(name) || existsSync(join(prefix, "bin", name))) return;
+  const create = [
+    "create",
+    "--yes",
+    "--quiet",
+    "--prefix",
+    prefix,
+    "--override-channels",
+    "--channel",
+    "conda-forge",
+    name,
+  ];
+  if (isOnPath("micromamba") && succeeds("micromamba", create)) return;
+  console.error(
+    `Some tests need ${name} on the PATH (${otherwise}), or micromamba, with which \`npm test\` installs it.`,
+  );
+}

@@ -1,12 +1,13 @@
 // `npm test` sets up and runs the tests. Its arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { installAndBuild, installPackages, installPrograms, root } from "./set-up.mjs";
+import { installAndBuild, installFromCondaForge, installPackages, installPrograms, root } from "./set-up.mjs";
 
 await installAndBuild();
 // A test whose program cannot be had is skipped by name, and fails under CI.
 installPrograms(["git", "tmux", "gh", "openssl", "chromium", "ps", "make", "python3"]);
 if (process.platform === "linux") installPrograms(["bwrap", "socat"]);
+installFromCondaForge("gitea", "https://docs.gitea.com/installation/install-from-binary");
 installPackages(join(root, "test/agent-clis"));
 
 const vitest = join(root, "node_modules/vitest/vitest.mjs");

@@ -33,8 +33,10 @@ export function withoutNames(env: Env, pattern: RegExp): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !pattern.test(name)));
 }
 
+/** A Gitea token travels with the address that it is for, so that it is never sent to an earlier caller's server. */
 export function forgeTokensIn(env: Env): Env {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => FORGE_TOKENS.test(name)));
+  const isWanted = (name: string): boolean => FORGE_TOKENS.test(name) || /^(?:GITEA|FORGEJO)_URL$/.test(name);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isWanted(name)));
 }
 
 /** The environment for work on a repository, less anything that points into `otherCheckout`. */

@@ -36,5 +36,5 @@ export function section(heading: string, ...parts: readonly (string | false | nu
 
 /** For titles and commit messages, where a fence protects nothing: `@name` pings nobody and `fix #12` closes nothing. */
 export function inert(text: string): string {
-  return text.replace(/(?<!\w)@(?=\w)|#(?=\d)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, "$&\u2060");
+  return text.replace(/(?<!\w)@(?=\w)|[#!](?=\d)|\bGH-(?=\d)|\/(?:issues|pulls?)\/(?=\d)/gi, "$&\u2060");
 }

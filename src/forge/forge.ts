@@ -56,8 +56,9 @@ export interface Talk {
 }
 
 export interface HostedCi {
-  explain(failed: readonly HostedCheck[]): Promise<RedCheck[]>;
-  rerun(jobs: readonly HostedJob[]): Promise<void>;
+  explain(failed: readonly HostedCheck[], head: string): Promise<RedCheck[]>;
+  /** Null where the forge has no call for it. */
+  rerun: ((jobs: readonly HostedJob[]) => Promise<void>) | null;
 }
 
 export interface Forge {

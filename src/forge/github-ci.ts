@@ -1,16 +1,11 @@
 /** Why a hosted check is red, and whether the trunk is red the same way. */
 
-import { stripVTControlCharacters } from "node:util";
-import { excerpt } from "../core/excerpt.ts";
-import type { RedCheck } from "../core/ship/follow-ups.ts";
 import type { HostedCheck } from "../core/ship/merge-rules.ts";
 import { unique } from "../core/text.ts";
 import type { HostedCi } from "./forge.ts";
-import { hasStatus, type Gh } from "./github-cli.ts";
-
-const LOG_ROOM = 12_000;
-/** A wide matrix mostly fails in one way, and each log is a download. */
-const MOST_LOGS = 4;
+import type { Gh } from "./github-cli.ts";
+import { explainEach, failedStep, type Job } from "./red-checks.ts";
+import { nullOn } from "./rest.ts";
 
 interface Run {
   id: number;
@@ -19,32 +14,13 @@ interface Run {
   app: { slug: string } | null;
 }
 
-/** Logs expire, and a job that timed out may have none. */
-const unlessGone = (error: unknown): null => {
-  if (hasStatus(error, 404, 410)) return null;
-  throw error;
-};
+/** Logs expire, a job that timed out may have none, and a fork's parent may not show them. */
+const unlessGone = nullOn(403, 404, 410);
 
 export function gitHubCi(gh: Gh, repositoryPath: () => Promise<string>, trunkBranch: string): HostedCi {
-  async function failedStep(job: number): Promise<string | null> {
-    const answer = await gh
-      .rest<{ steps?: { name: string; conclusion: string | null }[] }>(
-        "GET",
-        `${await repositoryPath()}/actions/jobs/${job}`,
-      )
-      .catch(unlessGone);
-    return answer?.steps?.find(({ conclusion }) => conclusion === "failure")?.name ?? null;
-  }
-
-  async function logOf(job: number): Promise<string | null> {
-    const log = await gh.text(`${await repositoryPath()}/actions/jobs/${job}/logs`).catch(unlessGone);
-    if (!log) return null;
-    const lines = stripVTControlCharacters(log)
-      .replace(/\r\n/g, "\n")
-      .replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "")
-      .replace(/^##\[error\]/gm, "error: ");
-    return excerpt(lines, LOG_ROOM);
-  }
+  const jobPath = async (job: number): Promise<string> => `${await repositoryPath()}/actions/jobs/${job}`;
+  const stepOf = async (job: number): Promise<string | null> =>
+    failedStep(await gh.rest<Job>("GET", await jobPath(job)).catch(unlessGone));
 
   return {
     async explain(failed) {
@@ -53,19 +29,15 @@ export function gitHubCi(gh: Gh, repositoryPath: () => Promise<string>, trunkBra
       const statuses = await gh.list<{ context: string; state: string }>(`${trunk}/status`, ".statuses[]");
       const isRedOnTrunk = async ({ name, job }: HostedCheck, step: string | null): Promise<boolean> => {
         const run = runs.find((other) => other.name === name && /^(?:failure|timed_out)$/.test(other.conclusion ?? ""));
-        if (run) return !job || run.app?.slug !== "github-actions" || (await failedStep(run.id)) === step;
+        if (run) return !job || run.app?.slug !== "github-actions" || (await stepOf(run.id)) === step;
         return statuses.some(({ context, state }) => context === name && (state === "failure" || state === "error"));
       };
-      const explained: RedCheck[] = [];
-      let logs = 0;
-      for (const check of failed) {
-        const { name, job, url } = check;
-        const step = job ? await failedStep(job.id) : null;
-        const alsoOnTrunk = await isRedOnTrunk(check, step);
-        const log = job && !alsoOnTrunk && ++logs <= MOST_LOGS ? await logOf(job.id) : null;
-        explained.push({ name, step, alsoOnTrunk, log: log ?? `Its log is not here.${url ? ` It is at ${url}` : ""}` });
-      }
-      return explained;
+      return explainEach(failed, async (check) => {
+        const { job } = check;
+        const step = job ? await stepOf(job.id) : null;
+        const fetchLog = job ? async () => gh.text(`${await jobPath(job.id)}/logs`).catch(unlessGone) : null;
+        return { step, alsoOnTrunk: await isRedOnTrunk(check, step), fetchLog };
+      });
     },
 
     async rerun(jobs) {

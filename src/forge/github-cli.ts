@@ -1,35 +1,18 @@
 /** Calls gh for one repository. What only the person can mend is a refusal; an outage is a plain error, to be retried. */
 
 import { withoutNames, type Env } from "../core/environment.ts";
-import { Postponed, refuse } from "../core/refusal.ts";
-import { clockTime, headline } from "../core/text.ts";
+import { refuse } from "../core/refusal.ts";
+import { headline } from "../core/text.ts";
 import { attempt, complaint, type Ran } from "../system/process.ts";
 import { requireProgram } from "../system/programs.ts";
 import type { GitHubAddress } from "./github-remote.ts";
+import { LEAST_REST_MS, limitedUntil, requireAllowance } from "./rate-limits.ts";
+import { ForgeError, type Rest } from "./rest.ts";
 
 const ALTERS_GH = /^(?:CLICOLOR_FORCE|GH_FORCE_TTY|GH_DEBUG|DEBUG|GH_REPO)$/;
 const QUIET = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "0", GH_PAGER: "", NO_COLOR: "1" };
 
-export class GitHubError extends Error {
-  constructor(
-    message: string,
-    /** The HTTP status, when there was one. */
-    readonly status: number | null,
-  ) {
-    super(message);
-  }
-}
-
-export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
-  error instanceof GitHubError && statuses.includes(error.status ?? 0);
-
-/** GitHub asks for at least this long after a limit that has no reset time. */
-const LEAST_REST_MS = 60_000;
-
-/** By host, when its rate limit resets. No call goes there before. */
-const limitedUntil = new Map<string, number>();
-
-export class Gh {
+export class Gh implements Rest {
   private readonly env: Env;
   /** As `--repo` takes it. Left alone, gh would pick a remote named `upstream`. */
   readonly repository: string;
@@ -50,7 +33,7 @@ export class Gh {
     const ran = await this.attempt([...this.api("POST", "graphql"), "--input", "-"], input);
     const isUsable = ran.code === 0 || (partial && /"repository": ?\{/.test(ran.stdout));
     const { data } = JSON.parse(isUsable ? ran.stdout : await this.fail(ran)) as { data?: { repository?: Repository } };
-    if (!data?.repository) throw new GitHubError(`GitHub's answer about ${this.repository} was empty.`, null);
+    if (!data?.repository) throw new ForgeError(`GitHub's answer about ${this.repository} was empty.`, null);
     return data.repository;
   }
 
@@ -88,14 +71,8 @@ export class Gh {
 
   private attempt(args: string[], input?: string): Promise<Ran> {
     requireProgram("gh", this.env);
-    this.requireAllowance();
+    requireAllowance(this.address.host);
     return attempt("gh", args, { env: this.env, cwd: "/", input, limit: this.limit });
-  }
-
-  private requireAllowance(): void {
-    const { host } = this.address;
-    const until = limitedUntil.get(host) ?? 0;
-    if (until > Date.now()) throw new Postponed(`The rate limit of ${host} is spent until ${clockTime(until)}.`, until);
   }
 
   /** Asking when a limit resets is free. */
@@ -117,7 +94,7 @@ export class Gh {
     const said = headline(`${complaint(ran).replace(/^gh: /, "")} ${status === 422 ? ran.stdout : ""}`, 500);
     if (status === 429 || /rate limit/i.test(ran.stderr)) {
       await this.noteLimit();
-      this.requireAllowance();
+      requireAllowance(this.address.host);
     }
     if (ran.code === 4) refuse("gh-signed-out", `gh is not signed in to ${host}.`, login);
     if (status === 401) {
@@ -131,10 +108,10 @@ export class Gh {
         variable ? `unset ${variable} && ${login}` : login,
       );
     }
-    if (said.includes("Could not resolve to a Repository"))
-      refuse("no-push-access", `${this.repository} does not exist, or gh's account cannot see it.`, login);
+    const unseen = /Could not resolve to a Repository with the name '(.+?)'/.exec(said)?.[1];
+    if (unseen) refuse("no-push-access", `${host}/${unseen} does not exist, or gh's account cannot see it.`, login);
     if (/Resource not accessible|SAML enforcement|required scopes/.test(said))
       refuse("gh-forbidden", `gh's token may not do this in ${this.repository}: ${said}`, login);
-    throw new GitHubError(`The call to ${host} failed: ${said}`, status);
+    throw new ForgeError(`The call to ${host} failed: ${said}`, status);
   }
 }

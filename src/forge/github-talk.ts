@@ -1,21 +1,11 @@
-/** A pull request's conversation on GitHub. Wayari shares its person's account, so a marker tells its words from theirs. */
+/** A pull request's conversation on GitHub. */
 
 import type { Comment } from "../core/ship/follow-ups.ts";
-import { clipped } from "../core/text.ts";
+import { marked } from "./body.ts";
 import type { Talk } from "./forge.ts";
-import { marked, MARKER_START } from "./github-body.ts";
-import { hasStatus, type Gh } from "./github-cli.ts";
-
-interface Post {
-  id: number;
-  body: string | null;
-  user: { login: string } | null;
-}
-
-interface Issue extends Post {
-  number: number;
-  html_url: string;
-}
+import type { Gh } from "./github-cli.ts";
+import { isListed, othersWords, ownPost, ownPosts, type PostPaths } from "./own-posts.ts";
+import { hasStatus } from "./rest.ts";
 
 interface Words {
   id: string;
@@ -25,48 +15,36 @@ interface Words {
 }
 
 interface Conversation {
-  reviews: { nodes: Words[] };
+  reviews: { nodes: (Words & { authorCanPushToRepository: boolean })[] };
   reviewThreads: { nodes: { isResolved: boolean; path: string; line: number | null; comments: { nodes: Words[] } }[] };
 }
 
-const WORDS = "nodes { id state body author { __typename login } }";
+const WORDS = "id state body author { __typename login }";
 const REVIEWS = `query WayariReviews($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-    reviews(last: 100) { ${WORDS} }
-    reviewThreads(last: 100) { nodes { isResolved path line comments(last: 20) { ${WORDS} } } }
+    reviews(last: 100) { nodes { ${WORDS} authorCanPushToRepository } }
+    reviewThreads(last: 100) { nodes { isResolved path line comments(last: 20) { nodes { ${WORDS} } } } }
   } }
 }`;
 
-const LONGEST_COMMENT = 6000;
-const HAPPENED = "what-happened";
-
-const botName = (login: string): string => login.toLowerCase().replace(/\[bot\]$/, "");
-
-export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk {
-  /** Anyone can paste a marker, so the account must be this one too. An app's token has none to ask about. */
-  async function ownPost<Found extends Post>(path: string, key: string): Promise<Found | undefined> {
-    const candidates = (await gh.list<Found>(path)).filter(({ body }) => body?.startsWith(marked(key, "").trim()));
-    if (candidates.length === 0) return undefined;
-    const self = await gh.rest<{ login: string }>("GET", "user").catch((error: unknown) => {
-      if (String(error).includes("not accessible by integration")) return null;
-      throw error;
-    });
-    return candidates.find(({ user }) => (self ? user?.login === self.login : user?.login.endsWith("[bot]")));
-  }
-
-  async function mayWrite(login: string): Promise<boolean> {
-    const path = `${await repositoryPath()}/collaborators/${encodeURIComponent(login)}/permission`;
-    const answer = await gh.rest<{ permission: string }>("GET", path).catch((error: unknown) => {
-      if (hasStatus(error, 404)) return null;
-      throw error;
-    });
-    return answer?.permission === "admin" || answer?.permission === "write";
+export function gitHubTalk(gh: Gh, paths: PostPaths): Talk {
+  async function mayWrite(login: string, { reviews }: Conversation): Promise<boolean> {
+    const path = `${await paths.target()}/collaborators/${encodeURIComponent(login)}/permission`;
+    try {
+      return /^(?:admin|write)$/.test((await gh.rest<{ permission: string }>("GET", path)).permission);
+    } catch (error) {
+      if (!hasStatus(error, 403, 404)) throw error;
+      // Only those who may push can ask, which a fork's owner may not. Each inline comment belongs to a review.
+      return reviews.nodes.some((review) => review.author?.login === login && review.authorCanPushToRepository);
+    }
   }
 
   return {
+    ...ownPosts(gh, paths, 410),
+
     async postReview({ number }, { key, head, summary, inline, whole }) {
-      const path = `${await repositoryPath()}/pulls/${number}/reviews`;
-      if (await ownPost(path, `review ${key}`)) return;
+      const path = `${await paths.target()}/pulls/${number}/reviews`;
+      if (await ownPost(gh, path, `review ${key}`)) return;
       const send = (text: string, comments: object[]): Promise<unknown> =>
         gh.rest("POST", path, { commit_id: head, event: "COMMENT", body: marked(`review ${key}`, text), comments });
       const comments = inline.map(({ text, ...place }) => ({ ...place, side: "RIGHT", body: marked("finding", text) }));
@@ -77,32 +55,9 @@ export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk 
       });
     },
 
-    async keepComment({ number }, text) {
-      const issues = `${await repositoryPath()}/issues`;
-      const body = marked(HAPPENED, text);
-      const own = await ownPost(`${issues}/${number}/comments`, HAPPENED);
-      if (!own) await gh.rest("POST", `${issues}/${number}/comments`, { body });
-      else if (own.body !== body) await gh.rest("PATCH", `${issues}/comments/${own.id}`, { body });
-    },
-
-    async keepIssue(key, known, { title, body: text }) {
-      const issues = `${await repositoryPath()}/issues`;
-      const body = marked(`thread ${key}`, text);
-      const number = known?.number ?? (await ownPost<Issue>(issues, `thread ${key}`))?.number;
-      const sent = number
-        ? gh.rest<Issue>("PATCH", `${issues}/${number}`, { body })
-        : gh.rest<Issue>("POST", issues, { title, body });
-      // 410: issues are switched off, or this one was deleted.
-      const issue = await sent.catch((error: unknown) => {
-        if (hasStatus(error, 410)) return null;
-        throw error;
-      });
-      return issue && { number: issue.number, url: issue.html_url };
-    },
-
     async readReviews({ number }, trustedBots) {
-      const { reviews, reviewThreads } = (await gh.query<{ pullRequest: Conversation }>(REVIEWS, { number }))
-        .pullRequest;
+      const conversation = (await gh.query<{ pullRequest: Conversation }>(REVIEWS, { number })).pullRequest;
+      const { reviews, reviewThreads } = conversation;
       const said = [
         ...reviews.nodes
           .filter(({ state }) => state === "CHANGES_REQUESTED" || state === "COMMENTED")
@@ -111,18 +66,15 @@ export function gitHubTalk(gh: Gh, repositoryPath: () => Promise<string>): Talk 
           .filter(({ isResolved }) => !isResolved)
           .flatMap(({ path, line, comments }) => comments.nodes.map((words) => ({ ...words, path, line }))),
         // The account's own unsent drafts are listed too.
-      ].filter(({ state, body }) => state !== "PENDING" && body.trim() && !body.startsWith(MARKER_START));
+      ].filter(({ state, body }) => state !== "PENDING" && othersWords(body));
       const writers = new Map<string, boolean>();
       const comments: Comment[] = [];
       for (const { id, author, path, line, body } of said) {
         const login = author?.login ?? "ghost";
         const isBot = author?.__typename === "Bot";
-        if (author && !isBot && !writers.has(login)) writers.set(login, await mayWrite(login));
-        const trusted = isBot
-          ? trustedBots.some((bot) => botName(bot) === botName(login))
-          : writers.get(login) === true;
-        const text = clipped(body, LONGEST_COMMENT);
-        comments.push({ id, author: login, trusted, path, line, text });
+        if (author && !isBot && !writers.has(login)) writers.set(login, await mayWrite(login, conversation));
+        const trusted = isBot ? isListed(trustedBots, login) : writers.get(login) === true;
+        comments.push({ id, author: login, trusted, path, line, text: othersWords(body) });
       }
       return comments;
     },

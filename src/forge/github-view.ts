@@ -4,8 +4,9 @@ import type { PullRequestView } from "../core/ship/merge-rules.ts";
 import { trunkRef, type Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
 import { CHECK_FIELDS, hostedChecks, SUITE_FIELDS, type CheckNode, type CheckSuite } from "./github-checks.ts";
-import { hasStatus, type Gh } from "./github-cli.ts";
-import { expectsWorkflows } from "./github-workflows.ts";
+import type { Gh } from "./github-cli.ts";
+import { nullOn } from "./rest.ts";
+import { expectsWorkflows } from "./workflows.ts";
 
 interface Page<Node> {
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
@@ -36,6 +37,7 @@ interface Pull {
 
 interface Reading {
   nameWithOwner: string;
+  viewerPermission: string | null;
   pull: Pull;
   nodes: CheckNode[];
   suites: CheckSuite[];
@@ -46,7 +48,7 @@ interface Reading {
 const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 
 const QUERY = `query WayariPullRequest($owner: String!, $name: String!, $number: Int!, $checks: String, $suites: String) {
-  repository(owner: $owner, name: $name) { nameWithOwner pullRequest(number: $number) {
+  repository(owner: $owner, name: $name) { nameWithOwner viewerPermission pullRequest(number: $number) {
     url state isDraft headRefOid baseRefName mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
     mergeCommit { oid } baseRef { refUpdateRule { requiredStatusCheckContexts } }
     commits(last: 1) { nodes { commit { oid
@@ -62,15 +64,18 @@ async function read(gh: Gh, number: number): Promise<Reading> {
   const [nodes, suites, heads]: [CheckNode[], CheckSuite[], Set<string | undefined>] = [[], [], new Set()];
   let cursors: { checks?: string; suites?: string } = {};
   for (let page = 0; page < MOST_PAGES; page += 1) {
-    const answer = await gh.query<{ nameWithOwner: string; pullRequest: Pull }>(QUERY, { number, ...cursors });
-    const { nameWithOwner, pullRequest: pull } = answer;
+    const answer = await gh.query<Pick<Reading, "nameWithOwner" | "viewerPermission"> & { pullRequest: Pull }>(QUERY, {
+      number,
+      ...cursors,
+    });
+    const { pullRequest: pull, ...repository } = answer;
     const commit = pull.commits.nodes[0]?.commit;
     const [checkPage, suitePage] = [commit?.statusCheckRollup?.contexts, commit?.checkSuites];
     heads.add(pull.headRefOid).add(commit?.oid);
     nodes.push(...(checkPage?.nodes ?? []));
     suites.push(...(suitePage?.nodes ?? []));
     if (!checkPage?.pageInfo.hasNextPage && !suitePage?.pageInfo.hasNextPage)
-      return { nameWithOwner, pull, nodes, suites, isCurrent: heads.size === 1 };
+      return { ...repository, pull, nodes, suites, isCurrent: heads.size === 1 };
     cursors = {
       checks: checkPage?.pageInfo.endCursor ?? cursors.checks,
       suites: suitePage?.pageInfo.endCursor ?? cursors.suites,
@@ -88,16 +93,20 @@ async function requiredNames(gh: Gh, { nameWithOwner, pull }: Reading): Promise<
   // A ruleset's missing check always blocks, so only then is it worth a call to learn the name.
   if (pull.mergeStateStatus !== "BLOCKED") return protectedNames;
   const path = `repos/${nameWithOwner}/rules/branches/${encodeURIComponent(pull.baseRefName)}?per_page=100`;
-  const rules = await gh.rest<Rule[]>("GET", path).catch((error: unknown) => {
-    // A plan or a server without rulesets.
-    if (hasStatus(error, 403, 404)) return [];
-    throw error;
-  });
+  // A plan or a server may have no rulesets.
+  const rules = (await gh.rest<Rule[]>("GET", path).catch(nullOn(403, 404))) ?? [];
   const ruled = rules.flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
   return [...protectedNames, ...ruled.map(({ context }) => context)];
 }
 
-function obstacle({ mergeStateStatus, reviewDecision, baseRefName }: Pull): string | null {
+/** Null, an app's token, may. */
+export const mayPush = (permission: string | null): boolean => permission !== "READ" && permission !== "TRIAGE";
+
+function obstacle({
+  pull: { mergeStateStatus, reviewDecision, baseRefName },
+  viewerPermission,
+}: Reading): string | null {
+  if (!mayPush(viewerPermission)) return `your account may not merge into ${baseRefName}, so a maintainer must`;
   if (mergeStateStatus !== "BLOCKED" && mergeStateStatus !== "BEHIND") return null;
   if (reviewDecision === "REVIEW_REQUIRED") return "it needs an approving review";
   if (reviewDecision === "CHANGES_REQUESTED") return "a reviewer asked for changes";
@@ -122,7 +131,8 @@ export async function viewPullRequest(
   const { headRefOid: head, baseRefName: base } = pull;
   const isOpen = pull.state === "OPEN";
   const checks = hostedChecks(nodes, suites, isOpen ? await requiredNames(gh, reading) : []);
-  const expectsChecks = isOpen && (await expectsWorkflows(git, { head, trunk: trunkRef(trunk), branch, base }));
+  const expectsChecks =
+    isOpen && (await expectsWorkflows(git, [".github/workflows/"], { head, trunk: trunkRef(trunk), branch, base }));
   // Another service's quick green does not stand in for workflows that have yet to show up.
   if (expectsChecks && checks.length > 0 && !suites.some(({ workflowRun }) => workflowRun))
     checks.push({ name: "GitHub Actions", state: "not-started", required: false });
@@ -135,7 +145,7 @@ export async function viewPullRequest(
     base,
     mergeCommit: pull.mergeCommit?.oid ?? null,
     conflicts: conflictsOf(reading),
-    blockedBy: obstacle(pull),
+    blockedBy: obstacle(reading),
     behind: pull.mergeStateStatus === "BEHIND",
     queue: pull.isInMergeQueue ? "entered" : pull.isMergeQueueEnabled ? "required" : "none",
     checks,

@@ -1,17 +1,17 @@
 /** GitHub and GitHub Enterprise, through the person's own gh. */
 
-import type { PullRequest } from "../core/channel/channel.ts";
 import { messageOf, refuse } from "../core/refusal.ts";
 import type { Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
+import { proposeOn, type BranchPulls, type Pull } from "./branch-pulls.ts";
 import { TRUNK_MOVED, type Forge, type Proposal } from "./forge.ts";
-import { withOwnPart } from "./github-body.ts";
 import { gitHubCi } from "./github-ci.ts";
-import { Gh, hasStatus } from "./github-cli.ts";
+import { Gh } from "./github-cli.ts";
 import { pulseOf } from "./github-pulse.ts";
 import type { GitHubAddress } from "./github-remote.ts";
 import { gitHubTalk } from "./github-talk.ts";
-import { viewPullRequest } from "./github-view.ts";
+import { mayPush, viewPullRequest } from "./github-view.ts";
+import { rebaseGivesResult, refuseRebase } from "./rebase.ts";
 
 type Method = "MERGE" | "SQUASH" | "REBASE";
 
@@ -31,15 +31,8 @@ const REPOSITORY = `query WayariRepository($owner: String!, $name: String!) { re
   nameWithOwner isArchived viewerPermission viewerDefaultMergeMethod mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed
 } }`;
 
-interface Pull {
-  number: number;
-  html_url: string;
-  draft: boolean;
-  state: "open" | "closed";
-  merged_at: string | null;
-  body: string | null;
-  head: { ref: string; repo: { id: number } | null };
-  base: { ref: string; repo: { id: number } };
+interface GitHubPull extends Pull {
+  head: { ref: string; repo: { full_name: string } | null };
 }
 
 const PULL_ID = `query WayariPullId($owner: String!, $name: String!, $number: Int!) {
@@ -50,66 +43,34 @@ const ENQUEUE = `mutation WayariEnqueue($input: EnqueuePullRequestInput!) {
   enqueuePullRequest(input: $input) { clientMutationId }
 }`;
 
-/** The pull requests of one branch of one repository. */
-class BranchPulls {
-  constructor(
-    private readonly gh: Gh,
-    private readonly nameWithOwner: string,
-    private readonly trunkBranch: string,
-    private readonly proposal: Proposal,
-  ) {}
-
-  async propose(): Promise<Pull> {
-    const pulls = await this.list();
-    const open = pulls.filter(({ state }) => state === "open");
-    const choices = open.length > 0 ? open : pulls;
-    const found = choices.find(({ number }) => number === this.proposal.known?.number) ?? choices[0];
-    if (!found) return this.create(true);
-    // One that was merged into a blocker's branch has not reached the trunk.
-    if (found.merged_at) return found.base.ref === this.trunkBranch ? found : this.create(true);
-    return this.update(found).catch((error: unknown) => {
-      // GitHub will not reopen one whose branch was deleted or rewritten.
-      if (found.state === "closed" && hasStatus(error, 422)) return this.create(true);
-      throw error;
-    });
-  }
-
-  /** Newest first. Anyone can give a fork's branch the same name, so a fork's are left out. */
-  private async list(): Promise<Pull[]> {
-    const { branch } = this.proposal;
-    const head = encodeURIComponent(`${this.nameWithOwner.split("/")[0]}:${branch}`);
-    const pulls = await this.gh.rest<Pull[]>("GET", `${this.path}?head=${head}&state=all&per_page=100`);
-    return pulls.filter((pull) => pull.head.ref === branch && pull.head.repo?.id === pull.base.repo.id);
-  }
-
-  private async create(draft: boolean): Promise<Pull> {
-    const { title, branch, base, body } = this.proposal;
-    try {
-      const fields = { title, head: branch, base, body: withOwnPart("", body), draft };
-      return await this.gh.rest<Pull>("POST", this.path, fields);
-    } catch (error) {
-      if (draft && messageOf(error).includes("Draft pull requests are not supported")) return this.create(false);
-      // The write may have gone through unanswered, or an earlier one may have landed since the last look.
-      const made = (await this.list()).find(({ state }) => state === "open");
-      if (!made) throw error;
-      return this.update(made);
-    }
-  }
-
-  /** The title is left alone, as the goal never changes and a person may have improved on it. */
-  private async update(pull: Pull): Promise<Pull> {
-    const path = `${this.path}/${pull.number}`;
-    // A closed one takes no new base, so it is reopened first.
-    if (pull.state === "closed") await this.gh.rest("PATCH", path, { state: "open" });
-    const body = withOwnPart(pull.body ?? "", this.proposal.body);
-    const { base } = this.proposal;
-    const changes = { ...(body !== pull.body && { body }), ...(pull.base.ref !== base && { base }) };
-    return Object.keys(changes).length > 0 ? this.gh.rest<Pull>("PATCH", path, changes) : pull;
-  }
-
-  private get path(): string {
-    return `repos/${this.nameWithOwner}/pulls`;
-  }
+/** `target` takes the pull request, and `source` has the branch. Both are `owner/name`. */
+function branchPulls(
+  gh: Gh,
+  target: string,
+  source: string,
+  { title, branch, base }: Proposal,
+): Omit<BranchPulls, "trunkBranch"> {
+  const path = `repos/${target}/pulls`;
+  const head = `${source.split("/")[0]}:${branch}`;
+  const from = source === target ? { head: branch } : { head, head_repo: source };
+  return {
+    api: gh,
+    path,
+    async list() {
+      const pulls = await gh.rest<GitHubPull[]>(
+        "GET",
+        `${path}?head=${encodeURIComponent(head)}&state=all&per_page=100`,
+      );
+      return pulls.filter((pull) => pull.head.ref === branch && pull.head.repo?.full_name === source);
+    },
+    create(body) {
+      const send = (draft: boolean): Promise<Pull> => gh.rest("POST", path, { title, ...from, base, body, draft });
+      return send(true).catch((error: unknown) => {
+        if (!messageOf(error).includes("Draft pull requests are not supported")) throw error;
+        return send(false);
+      });
+    },
+  };
 }
 
 /** The methods that the repository allows, with the person's usual one first. */
@@ -125,41 +86,47 @@ function mergeMethods(repository: Repository): Method[] {
 
 export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limit: number): Forge {
   const gh = new Gh(address, git.env, limit);
-  let asked: Promise<Repository> | undefined;
-  const repository = (): Promise<Repository> => (asked ??= gh.query<Repository>(REPOSITORY));
+  const lookUp = (names: object): (() => Promise<Repository>) => {
+    let asked: Promise<Repository> | undefined;
+    return () => (asked ??= gh.query<Repository>(REPOSITORY, names));
+  };
+  const repository = lookUp({});
+  const own = address.fork ? lookUp(address.fork) : repository;
   const path = async (): Promise<string> => `repos/${(await repository()).nameWithOwner}`;
 
   return {
-    talk: gitHubTalk(gh, path),
+    talk: gitHubTalk(gh, { target: path, own: async () => `repos/${(await own()).nameWithOwner}` }),
     ci: gitHubCi(gh, path, trunk.branch),
     pulse: ({ number }, _branch, every) => pulseOf(gh, number, every),
 
     async requireAccess() {
-      const { isArchived, viewerPermission } = await repository();
+      const [{ isArchived }, { nameWithOwner, viewerPermission }] = await Promise.all([repository(), own()]);
       if (isArchived)
         refuse(
           "repository-archived",
           `${gh.repository} is archived, so it takes no pull request.`,
           `gh repo view ${gh.repository} --web`,
         );
-      if (viewerPermission === "READ" || viewerPermission === "TRIAGE")
+      if (!mayPush(viewerPermission))
         refuse(
           "no-push-access",
-          `gh's account may read ${gh.repository}, but not push to it.`,
+          `gh's account may read ${address.host}/${nameWithOwner}, but not push to it.`,
           `gh auth login --hostname ${address.host}`,
         );
     },
 
-    async propose(proposal): Promise<PullRequest> {
-      const pull = await new BranchPulls(gh, (await repository()).nameWithOwner, trunk.branch, proposal).propose();
-      return { number: pull.number, url: pull.html_url, draft: pull.draft };
+    async propose(proposal) {
+      const [target, source] = await Promise.all([repository(), own()]);
+      const pulls = branchPulls(gh, target.nameWithOwner, source.nameWithOwner, proposal);
+      return proposeOn({ ...pulls, trunkBranch: trunk.branch }, proposal);
     },
 
     markReady: ({ number }) => gh.pr("ready", number),
 
     view: ({ number }, branch) => viewPullRequest(gh, git, trunk, { number, branch }),
 
-    async merge({ number, url }, { head, queue }) {
+    async merge({ number, url }, clearance) {
+      const { head, queue } = clearance;
       // Given an empty pin, gh merges whatever is there.
       if (!/^[0-9a-f]{40,64}$/.test(head)) throw new Error(`"${head}" is not a commit to pin a merge to.`);
       if (queue) {
@@ -168,7 +135,9 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
         const input = { pullRequestId: pullRequest.id, expectedHeadOid: head };
         return void (await gh.rest("POST", "graphql", { query: ENQUEUE, variables: { input } }));
       }
+      let isRebaseUnsafe = false;
       for (const method of mergeMethods(await repository())) {
+        if (method === "REBASE" && (isRebaseUnsafe = !(await rebaseGivesResult(git, clearance)))) continue;
         try {
           return await gh.pr("merge", number, `--${method.toLowerCase()}`, "--match-head-commit", head);
         } catch (error) {
@@ -180,6 +149,7 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
             throw error;
         }
       }
+      if (isRebaseUnsafe) refuseRebase(url);
       refuse("merge-blocked", `GitHub allows no merge method for ${url}. Nothing merged.`, `gh pr view ${url} --web`);
     },
   };

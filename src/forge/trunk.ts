@@ -1,14 +1,15 @@
-/** Finds a repository's trunk, and talks to its remote. */
+/** Finds a repository's trunk. */
 
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
-import { isHosted, trunkRef, type Trunk } from "../core/trunk.ts";
+import { isHosted, trunkRef, trunkRemote, type Trunk } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
-import { complaint } from "../system/process.ts";
+import { fetchBranch } from "./fetch.ts";
 import { recogniseForge } from "./registry.ts";
+import { remoteUrls } from "./remote-url.ts";
 
 export interface TrunkChoice {
-  /** Another branch than the default one. */
+  /** Another branch than the default one. `upstream/main` is one of a fork's parent. */
   base?: string | undefined;
   /** `local` leaves the remote out altogether. */
   forge?: "local" | undefined;
@@ -43,15 +44,34 @@ async function localDefault(git: Git, suggested: string | undefined): Promise<st
   );
 }
 
-/** `git` is in the person's checkout. With a null `networkLimit`, the remote is not asked. */
-export async function findTrunk(
+const UPSTREAM_KEY = "wayari.upstream";
+
+/** The remote that a fork's pull requests go to, and `base` less that remote's name. Only the person's word picks one. */
+async function chooseUpstream(
   git: Git,
-  { base, forge: forced }: TrunkChoice,
-  networkLimit: number | null,
-): Promise<Trunk> {
+  remote: string,
+  base: string | undefined,
+): Promise<{ upstream?: string; base: string | undefined }> {
+  const [remotes, configured] = await Promise.all([git.lines(["remote"]), git.ask(["config", UPSTREAM_KEY])]);
+  const named = remotes.find((name) => base?.startsWith(`${name}/`));
+  const isBranch =
+    named && ((await git.findCommit(`refs/remotes/${remote}/${base}`)) ?? (await git.findCommit(`refs/heads/${base}`)));
+  const chosen = named && !isBranch ? { name: named, base: base?.slice(named.length + 1) } : { name: configured, base };
+  if (chosen.name && !remotes.includes(chosen.name))
+    refuse(
+      "no-remote",
+      `git's ${UPSTREAM_KEY} names "${chosen.name}", which is not a remote of ${git.dir}.`,
+      `git -C ${shellWord(git.dir)} remote -v`,
+    );
+  return { base: chosen.base, ...(chosen.name && chosen.name !== remote && { upstream: chosen.name }) };
+}
+
+/** `git` is in the person's checkout. With a null `networkLimit`, the remote is not asked. */
+export async function findTrunk(git: Git, choice: TrunkChoice, networkLimit: number | null): Promise<Trunk> {
   const anyRemote = await chooseRemote(git);
-  const remote = forced ? null : anyRemote;
-  const forge = remote ? await recogniseForge(git, remote) : ({ kind: "local" } as const);
+  const remote = choice.forge ? null : anyRemote;
+  const { base, ...parent } = remote ? await chooseUpstream(git, remote, choice.base) : { base: choice.base };
+  const forge = remote ? await recogniseForge(git, remote, parent.upstream) : ({ kind: "local" } as const);
   const hosted = forge.kind !== "local";
   if (base) {
     const branch = base.replace(/^refs\/heads\//, "");
@@ -59,44 +79,41 @@ export async function findTrunk(
     if (!isName || (!hosted && !(await git.findCommit(`refs/heads/${branch}`)))) {
       refuse("no-trunk", `${git.dir} has no branch named "${base}".`, `git -C ${shellWord(git.dir)} branch`);
     }
-    return { branch, remote, forge };
+    return { branch, remote, forge, ...parent };
   }
-  const suggested = anyRemote ? await remoteDefault(git, anyRemote, hosted ? networkLimit : null) : undefined;
-  return { branch: (hosted && suggested) || (await localDefault(git, suggested)), remote, forge };
-}
-
-/** Fetches one branch and gives its commit, or null when the remote has no such branch. */
-export async function fetchBranch(git: Git, remote: string, branch: string, limit: number): Promise<string | null> {
-  const ref = `refs/remotes/${remote}/${branch}`;
-  const args = [
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    remote,
-    `+refs/heads/${branch}:${ref}`,
-  ];
-  let fetched = await git.attempt(args, { limit });
-  // Two channels that fetch one branch at the same moment race for its ref.
-  if (/cannot lock ref|unable to update local ref/.test(fetched.stderr)) fetched = await git.attempt(args, { limit });
-  if (fetched.code === 0) return git.commitOf(ref);
-  if (fetched.stderr.includes("couldn't find remote ref")) return null;
-  throw new Error(`git could not fetch ${branch} from ${remote}: ${complaint(fetched)}`);
+  const source = parent.upstream ?? anyRemote;
+  const suggested = source ? await remoteDefault(git, source, hosted ? networkLimit : null) : undefined;
+  return { branch: (hosted && suggested) || (await localDefault(git, suggested)), remote, forge, ...parent };
 }
 
 /** The trunk's commit, fetched first on a hosted forge. */
 export async function freshTrunk(git: Git, trunk: Trunk, limit: number): Promise<string> {
   const commit = isHosted(trunk)
-    ? await fetchBranch(git, trunk.remote, trunk.branch, limit)
+    ? await fetchBranch(git, trunkRemote(trunk), trunk.branch, limit)
     : await git.findCommit(trunkRef(trunk));
   if (commit) return commit;
   const here = `git -C ${shellWord(git.dir)}`;
   return isHosted(trunk)
     ? refuse(
         "no-trunk",
-        `${trunk.remote} has no branch named ${trunk.branch}.`,
-        `${here} push ${trunk.remote} ${shellWord(trunk.branch)}`,
+        `${trunkRemote(trunk)} has no branch named ${trunk.branch}.`,
+        trunk.upstream
+          ? `${here} ls-remote --heads ${trunk.upstream}`
+          : `${here} push ${trunk.remote} ${shellWord(trunk.branch)}`,
       )
     : refuse("no-trunk", `${git.dir} has no branch named ${trunk.branch}.`, `${here} branch`);
+}
+
+/** Where else a pull request could go, or where it goes when that is not the obvious place. */
+export async function forgeHints(git: Git, { remote, upstream, forge, branch }: Trunk): Promise<string[]> {
+  if (!remote) return [];
+  if (forge.kind === "local") {
+    const { value: url } = await remoteUrls(git, remote, "push").next();
+    return url ? [`If it is on Gitea or Forgejo, say so with: git config wayari.gitea https://${url.root}`] : [];
+  }
+  if (forge.fork) return [`Its pull request goes from your fork to ${forge.owner}/${forge.name}.`];
+  if (upstream || remote === "upstream" || (await git.ask(["config", UPSTREAM_KEY]))) return [];
+  return (await git.lines(["remote"])).includes("upstream")
+    ? [`Its pull request stays in ${forge.owner}/${forge.name}; --base upstream/${branch} sends it to upstream.`]
+    : [];
 }

@@ -7,7 +7,7 @@ import { channelBranch, checkpointBranch, memberBranch, recordPath, taskPath } f
 import { didYouMean } from "../core/nearest.ts";
 import { messageOf, refuse, wrongCall } from "../core/refusal.ts";
 import { listed, shellWord, unique } from "../core/text.ts";
-import { fetchBranch } from "../forge/trunk.ts";
+import { fetchBranch } from "../forge/fetch.ts";
 import { commitEdits, subjectStyle } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";

@@ -9,6 +9,7 @@ import { isGreen, type GateResult } from "../core/checks/verdict.ts";
 import { awaitGateJob, startedOrder } from "../gate/job.ts";
 import { learnFrom } from "../knowledge/learn.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { proofByFollower } from "./follower-proof.ts";
 
 export const throwAwayCheckout = ({ checkout }: { checkout: string }): string => `${checkout}.gate`;
 
@@ -74,6 +75,8 @@ async function gateInPlace(context: ChannelContext, workshop: Workshop, attempt:
 }
 
 export async function gateChannel(context: ChannelContext, number: number, head: string): Promise<void> {
+  const proved = await proofByFollower(context, number, head);
+  if (proved) return context.record({ type: "gated", run: proved });
   const workshop = await workshopOf(context);
   const attempt: Attempt = { number, head, stage: context.channel.stage };
   const result =

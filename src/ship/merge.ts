@@ -16,12 +16,14 @@ import {
   CI_UNFINISHED,
   forgeRefusal,
   headMoved,
+  MOST_UPDATES,
   QUEUED,
+  STILL_CHECKING,
   type PullRequestView,
 } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { titleOf } from "../core/ship/receipts.ts";
-import { refuse, Refused } from "../core/refusal.ts";
+import { refuse, Refused, type Refusal } from "../core/refusal.ts";
 import { needsRestack, unmergedBlocker } from "../core/ship/stacks.ts";
 import { listed, shellWord, short } from "../core/text.ts";
 import { failedNames, isGreen } from "../core/checks/verdict.ts";
@@ -36,8 +38,7 @@ import { gateMergeResult } from "./gate-step.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
-const MOST_LOOKS = 5;
-const MOST_UPDATES = 3;
+const MOST_LOOKS = 15;
 /** Between looks at CI, in `retry` timers. */
 const CI_BEAT = 8;
 
@@ -97,6 +98,10 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
   const forge = forgeOf(context);
   await forge.requireAccess();
 
+  const updateIfBehind = (refusal: Refusal | null, incoming: string): void => {
+    if (refusal?.reason === BEHIND && mayUpdate(channel, order))
+      context.record({ type: "update-due", incoming, forPress: !order.granted });
+  };
   let justGated: string | null = null;
   for (let moves = 0; moves <= MOST_TRUNK_MOVES; moves += 1) {
     const view = await viewUntil(
@@ -111,8 +116,7 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     const refusal = forgeRefusal(channel, order, view);
     // A conflict is worked out here too, as that names the files and can send the work back.
     if (refusal?.reason === "conflict") await mergeResult(context, order, trunkCommit);
-    if (refusal?.reason === BEHIND && mayUpdate(channel, order))
-      context.record({ type: "update-due", incoming: trunkCommit, forPress: !order.granted });
+    updateIfBehind(refusal, trunkCommit);
     if (refusal) throw new Refused(refusal);
     if (view.queue === "entered") refuseAsQueued(channel, pr);
     const together = await mergeResult(context, order, trunkCommit);
@@ -132,8 +136,11 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     const after = await viewUntil(context, forge, pr, ({ state }) => failure !== null || queue || state !== "open");
     if (noteIfMerged(context, after)) return;
     if (after.queue === "entered") refuseAsQueued(channel, pr);
-    if (failure instanceof Refused && failure.refusal.reason === TRUNK_MOVED) continue;
+    const answer = failure instanceof Refused ? failure.refusal : null;
+    if (answer?.reason === TRUNK_MOVED || (answer?.reason === STILL_CHECKING && moves < MOST_TRUNK_MOVES)) continue;
     if (after.head !== order.head) throw new Refused(headMoved(id, order.head, after.head, `wayari ship ${id}`));
+    // Gitea says that a branch is behind only when it is asked to merge it.
+    updateIfBehind(answer, trunkCommit);
     if (failure) throw failure;
     refuse("not-merged", `The forge took the request, and does not report ${pr.url} as merged.`, `wayari merge ${id}`);
   }
@@ -205,15 +212,18 @@ async function gateIfNew(
   result: string,
 ): Promise<boolean> {
   const { channel, git } = context;
-  const hasPassed = (commit: string): boolean => channel.gates.some((run) => run.head === commit && isGreen(run));
+  // A follower may have mended its blocker, so its proof merges nothing.
+  const hasPassed = (commit: string): boolean =>
+    channel.gates.some((run) => run.head === commit && isGreen(run) && !run.provedBy);
   // With nobody watching, a grant has the gate run again, whatever the ship's said. It does not run a red one twice.
   const earlier = granted && channel.gates.findLast((run) => run.head === result && run.stage === "merge");
-  const isProved = granted
-    ? earlier && isGreen(earlier)
-    : hasPassed(result) || (hasPassed(head) && (await treeOf(git, result)) === (await treeOf(git, head)));
+  const isProved =
+    !granted && (hasPassed(result) || (hasPassed(head) && (await treeOf(git, result)) === (await treeOf(git, head))));
   if (isProved) return false;
   const run = earlier || (await gateMergeResult(context, number, result));
-  if (isGreen(run)) return true;
+  if (granted && isGreen(run) && run.testLosses?.length)
+    refuse("tests", run.testLosses.join(" "), `wayari review ${channel.id}`);
+  if (isGreen(run)) return !earlier;
   const cause = `Together with ${channel.trunk.branch} at ${short(trunkCommit)}, ${channel.id} fails ${listed(failedNames(run))}`;
   return sendBack(context, { kind: "red", gate: run.number }, trunkCommit, "gate-red", cause);
 }

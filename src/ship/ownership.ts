@@ -1,7 +1,7 @@
 /** Which machine works a channel: the one named by the record at the tip of the remote's channel branch. */
 
 import { channelBranch, recordPath } from "../core/names.ts";
-import { fetchBranch } from "../forge/trunk.ts";
+import { fetchBranch } from "../forge/fetch.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import type { Git } from "../system/git.ts";
 

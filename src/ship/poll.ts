@@ -116,9 +116,9 @@ async function redChecks(context: ChannelContext, { ci }: Forge, view: PullReque
   const isAwaited = rerun && jobs.some(({ id }) => rerun.jobs.includes(id));
   if (isAwaited && Date.now() < rerun.at + RERUN_PATIENCE * settings.timers.poll) return null;
 
-  const explained = await ci.explain(failed);
+  const explained = await ci.explain(failed, view.head);
   const mayRerun = channel.staffing && !channel.noFollow && !rerun && jobs.length > 0;
-  if (mayRerun && explained.some(({ alsoOnTrunk }) => !alsoOnTrunk)) {
+  if (ci.rerun && mayRerun && explained.some(({ alsoOnTrunk }) => !alsoOnTrunk)) {
     // Recorded first, so that a crash can cost the second run but never repeat it.
     record({ type: "checks-rerun", head: view.head, jobs: jobs.map(({ id }) => id) });
     await ci.rerun(jobs);

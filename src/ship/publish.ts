@@ -1,8 +1,8 @@
 /** Turns a commit that passed its gate into the channel's one pull request, and readies it once its review is over. */
 
 import { workshopOf } from "../checkout/workshop.ts";
-import { channelBranch } from "../core/names.ts";
-import { receipts, titleOf } from "../core/ship/receipts.ts";
+import { channelBranch, taskPath } from "../core/names.ts";
+import { receipts, titleOf, type Task } from "../core/ship/receipts.ts";
 import { messageOf } from "../core/refusal.ts";
 import { awaitsReview } from "../core/ship/review.ts";
 import { baseBranch } from "../core/ship/stacks.ts";
@@ -14,6 +14,17 @@ import { subjectStyle } from "../system/git-commits.ts";
 import { inspect } from "./inspect.ts";
 import { noteIfMerged } from "./poll.ts";
 import { pushBranches } from "./push.ts";
+
+/** Each builder's last task file, as Wayari committed it. */
+async function tasksOf({ channel, git }: ChannelContext): Promise<Task[]> {
+  const tasks = channel.members.map(async ({ name: member, doneHead }) => {
+    const commit =
+      channel.shifts.findLast((shift) => shift.seat === "builder" && shift.member === member)?.startCommit ?? doneHead;
+    const text = commit && (await git.fileAt(commit, taskPath(member)));
+    return text ? [{ member, text }] : [];
+  });
+  return (await Promise.all(tasks)).flat();
+}
 
 export async function publish(context: ChannelContext, head: string): Promise<void> {
   const { channel, git, record, signal } = context;
@@ -37,8 +48,9 @@ export async function publish(context: ChannelContext, head: string): Promise<vo
     if (outcome === "moved") return record({ type: "overtaken" });
   }
   // Masked before it is laid out, so that cutting a long text cannot split a secret.
-  const [masked, subject] = await Promise.all([
+  const [masked, tasks, subject] = await Promise.all([
     workshop.redactor.maskAll({ ...channel, inspections }),
+    tasksOf(context).then((found) => workshop.redactor.maskAll(found)),
     subjectStyle(git, workshop.trunk.commit),
   ]);
   signal.throwIfAborted();
@@ -48,7 +60,7 @@ export async function publish(context: ChannelContext, head: string): Promise<vo
     base: baseBranch(channel),
     known: channel.pr,
     title: subject(titleOf(masked.goal), "feat"),
-    body: receipts(masked, head, readPlan(context.home)),
+    body: receipts(masked, head, readPlan(context.home), tasks),
   });
   record({ type: "pr-seen", pr });
   if (isForReview) return record({ type: "review-opened", head });

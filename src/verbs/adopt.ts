@@ -7,7 +7,8 @@ import { recordPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { wear } from "../core/crew/roles.ts";
 import { shellWord } from "../core/text.ts";
-import { fetchBranch, findTrunk } from "../forge/trunk.ts";
+import { fetchBranch } from "../forge/fetch.ts";
+import { findTrunk } from "../forge/trunk.ts";
 import { bringHere, checkoutsOn, claim, findOnRemote, type Found, type Remote } from "../ship/adopt.ts";
 import { channelIds } from "../store/channels.ts";
 import { allRoles } from "../store/roles.ts";
@@ -31,7 +32,7 @@ async function openingFor(
   const { goal, trunk: base, members, pipeline, checks } = record;
   const roles = record.roles.length > 0 ? wear(record.roles, "writes", allRoles(call.home)) : [];
   const { opening } = await planOpening(call, { goal, base, repo: git.dir, builders: members.length, pipeline, roles });
-  const trunkTip = await fetchBranch(git, name, base, limit);
+  const trunkTip = opening.trunk.upstream ? opening.base : await fetchBranch(git, name, base, limit);
   if (trunkTip && (await git.fileAt(trunkTip, recordPath(id))))
     refuse("merged", `${id} is already merged into ${base}.`, `git -C ${shellWord(git.dir)} pull`);
   const { repository } = opening;

@@ -11,7 +11,7 @@ import { refuse, wrongCall } from "../core/refusal.ts";
 import { wear } from "../core/crew/roles.ts";
 import { routeBuilder } from "../core/crew/routing.ts";
 import { listed } from "../core/text.ts";
-import { goalFromIssue } from "../forge/github-issues.ts";
+import { goalFromIssue } from "../forge/issues.ts";
 import { findTrunk } from "../forge/trunk.ts";
 import { sandboxFault } from "../shift/sandbox.ts";
 import { allRoles } from "../store/roles.ts";
@@ -57,9 +57,13 @@ async function issueGoal({ home, cwd, env }: Call, issue: string, repo = "."): P
   const { network } = readSettings(home).timers;
   const { repository, git } = await locateRepository(resolve(cwd, repo), env);
   const { forge } = await findTrunk(git.at(repository.root), {}, network);
-  if (forge.kind !== "github")
-    refuse("no-issues", "--issue reads from GitHub, and this repository has no remote there.", 'wayari start "<goal>"');
-  return goalFromIssue(forge, issue, env, network);
+  if (forge.kind === "local")
+    refuse(
+      "no-issues",
+      "--issue reads from GitHub, Gitea or Forgejo, and this repository has no remote there.",
+      'wayari start "<goal>"',
+    );
+  return goalFromIssue(git, forge, issue, network);
 }
 
 /** Who will work on what. */

@@ -10,7 +10,7 @@ import { refuse } from "../core/refusal.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { isHosted, trunkRef, type Trunk } from "../core/trunk.ts";
 import { openForge } from "../forge/registry.ts";
-import { findTrunk, freshTrunk } from "../forge/trunk.ts";
+import { findTrunk, forgeHints, freshTrunk } from "../forge/trunk.ts";
 import { trunkDeclarations } from "../store/declarations.ts";
 import { readLead } from "../store/lead.ts";
 import { readPlan, underPlan } from "../store/plan.ts";
@@ -116,9 +116,11 @@ async function askRepository(
   });
   const forge = await ask("forge", async () => {
     await openForge(git, trunk, timers, "").requireAccess();
-    return isHosted(trunk)
-      ? `You may open pull requests on ${trunk.forge.kind}.`
-      : "Local: pull requests stay on this machine.";
+    const place =
+      trunk.forge.kind === "local"
+        ? "Local: pull requests stay on this machine."
+        : `You may open pull requests on ${trunk.forge.kind}, in ${trunk.forge.host}/${trunk.forge.owner}/${trunk.forge.name}.`;
+    return [place, ...(await forgeHints(git, trunk))].join(" ");
   });
   const answers = [checks, isHosted(trunk) ? remote : asNote(remote, "The local forge works without it."), forge];
   // The rest of what `start` asks, such as the right to push. It would only repeat a miss from above.

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { ok } from "../core/envelope.ts";
 import { blocks, table } from "../core/markdown.ts";
 import { wrongCall } from "../core/refusal.ts";
-import { parseRemoteUrl } from "../forge/github-remote.ts";
+import { parseRemoteUrl } from "../forge/remote-url.ts";
 import { distributionOf, packagePath, VERSION } from "../install/package.ts";
 import { attempt } from "../system/process.ts";
 import { askEverything } from "./doctor-questions.ts";

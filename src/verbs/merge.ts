@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { isTaken, type Channel } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { actionRequired, envelopeOfError, ok, type Envelope } from "../core/envelope.ts";
-import { BEHIND, headMoved, QUEUED } from "../core/ship/merge-rules.ts";
+import { BEHIND, headMoved, MOST_UPDATES, QUEUED } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { wrongCall, type Refusal } from "../core/refusal.ts";
 import { needsRestack } from "../core/ship/stacks.ts";
@@ -12,8 +12,6 @@ import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type Channe
 import { channelsInOrder } from "./graph.ts";
 import { shownCommit } from "./review.ts";
 import { channelField, defineVerb, described, flag, repoField, type DaemonCall } from "./verb.ts";
-
-const MOST_UPDATES = 3;
 
 interface Press {
   head?: string | undefined;

@@ -11,10 +11,10 @@ import { channelId } from "../core/names.ts";
 import { messageOf, refuse, Refused } from "../core/refusal.ts";
 import { secretsInEnvironment } from "../core/secrets.ts";
 import { count, listed, shellLine, shellWord } from "../core/text.ts";
-import { isHosted, type Trunk } from "../core/trunk.ts";
+import { isHosted, trunkRemote, type Trunk } from "../core/trunk.ts";
 import type { Forge } from "../forge/forge.ts";
 import { openForge } from "../forge/registry.ts";
-import { findTrunk, freshTrunk, type TrunkChoice } from "../forge/trunk.ts";
+import { findTrunk, forgeHints, freshTrunk, type TrunkChoice } from "../forge/trunk.ts";
 import { declarationsIn, trunkDeclarations, type TrunkDeclarations } from "../store/declarations.ts";
 import { readSettings } from "../store/settings.ts";
 import { fingerprint } from "../system/fingerprint.ts";
@@ -62,7 +62,7 @@ export async function planOpening(
       : new Refused({
           reason: "remote-unreachable",
           message: messageOf(error),
-          next: [`git -C ${shellWord(git.dir)} fetch ${trunk.remote}`],
+          next: [`git -C ${shellWord(git.dir)} fetch ${trunk.upstream ?? trunk.remote}`],
         });
   });
   const [declared] = await Promise.all([trunkDeclarations(home, repository, git, base), requireFreeNames(git, trunk)]);
@@ -76,11 +76,11 @@ export async function planOpening(
   try {
     requireCommands(declared, trunk, repository.root, request);
     if (access && isHosted(trunk) && !request.kind)
-      await requirePush(git, trunk.remote, `${base}:refs/heads/channel/${id}`, timers.network, localWayOut);
+      await requirePush(git, trunk, `${base}:refs/heads/channel/${id}`, timers.network, localWayOut);
   } catch (error) {
     caution(error);
   }
-  notes.push(...(await trunkNotes(git, trunk, base)));
+  notes.push(...(await trunkNotes(git, trunk, base)), ...(await forgeHints(git, trunk)));
 
   const crew = Array.from({ length: request.builders }, (_, index) => `builder-${index + 1}`);
   const opening: Opening = {
@@ -101,7 +101,7 @@ export async function planOpening(
   };
   if (request.kind) {
     const posts = isHosted(trunk) && declared.config.github?.thread !== false;
-    const where = 'Its findings go to an issue on GitHub, unless the trunk sets "github": { "thread": false }.';
+    const where = 'Its findings go to an issue on the forge, unless the trunk sets "github": { "thread": false }.';
     return { opening, notes: [...(isHosted(trunk) ? notes : []), ...(posts ? [where] : [])] };
   }
   return { opening: request.after === undefined ? opening : stackedOn(home, request.after, opening), notes };
@@ -134,7 +134,7 @@ function requireCommands(declared: TrunkDeclarations, trunk: Trunk, root: string
   if (!first) return;
   const aside =
     missing(declarationsIn(root)).length === 0
-      ? ` Your checkout has them, but checks are read from ${isHosted(trunk) ? `${trunk.remote}/` : "the last commit of "}${trunk.branch}.`
+      ? ` Your checkout has them, but checks are read from ${isHosted(trunk) ? `${trunkRemote(trunk)}/` : "the last commit of "}${trunk.branch}.`
       : ` ${first.why}`;
   refuse(
     "cannot-check",
@@ -159,10 +159,17 @@ async function requireForge(forge: Forge, wayOut: string): Promise<void> {
   }
 }
 
-async function requirePush(git: Git, remote: string, refspec: string, limit: number, wayOut: string): Promise<void> {
+async function requirePush(
+  git: Git,
+  { remote, forge }: Trunk & { remote: string },
+  refspec: string,
+  limit: number,
+  wayOut: string,
+): Promise<void> {
   const ran = await git.attempt(["push", "--dry-run", remote, refspec], { limit });
-  if (ran.code !== 0)
-    refuse("no-push-access", `git cannot push to ${remote}: ${complaint(ran)}`, "gh auth setup-git", wayOut);
+  const fix =
+    forge.kind === "github" ? "gh auth setup-git" : `git -C ${shellWord(git.dir)} push --dry-run ${remote} HEAD`;
+  if (ran.code !== 0) refuse("no-push-access", `git cannot push to ${remote}: ${complaint(ran)}`, fix, wayOut);
 }
 
 async function trunkNotes(git: Git, trunk: Trunk, base: string): Promise<string[]> {

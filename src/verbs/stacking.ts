@@ -1,6 +1,7 @@
 import type { Opening } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { refuse } from "../core/refusal.ts";
+import { baseName } from "../core/trunk.ts";
 import { readChannel } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 
@@ -10,10 +11,10 @@ export function stackedOn(home: Home, word: string, opening: Opening): Opening {
   const status = `wayari status ${id}`;
   if (repository.commonDir !== opening.repository.commonDir)
     refuse("other-repository", `${id} is a channel of ${repository.root}, so nothing here can stack on it.`, status);
-  if (trunk.branch !== opening.trunk.branch || trunk.forge.kind !== opening.trunk.forge.kind)
+  if (baseName(trunk) !== baseName(opening.trunk) || trunk.forge.kind !== opening.trunk.forge.kind)
     refuse(
       "other-trunk",
-      `${id} is for ${trunk.branch} on the ${trunk.forge.kind} forge, and a follower must be too.`,
+      `${id} is for ${baseName(trunk)} on the ${trunk.forge.kind} forge, and a follower must be too.`,
       status,
     );
   if (ending?.kind === "archived") refuse("archived", `${id} is archived, so it will never merge.`, status);

@@ -1,17 +1,19 @@
 import { expect, test } from "vitest";
 import { forgeRefusal } from "../../src/core/ship/merge-rules.ts";
-import { withOwnPart } from "../../src/forge/github-body.ts";
-import { parseRemoteUrl } from "../../src/forge/github-remote.ts";
-import { wouldRun } from "../../src/forge/github-workflows.ts";
+import { withOwnPart } from "../../src/forge/body.ts";
+import { parseRemoteUrl } from "../../src/forge/remote-url.ts";
+import { wouldRun } from "../../src/forge/workflows.ts";
 
 test.each([
   ["https://me@github.com/acme/app.git/", "github.com"],
   ["git@work:acme/app.git", "work"],
   ["ssh://git@ssh.github.com:443/acme/app", "ssh.github.com"],
-  ["https://github.com:8443/acme/app", undefined],
+  ["https://me:secret@git.example.test:8443/code/acme/app", "git.example.test:8443/code"],
   ["/srv/acme/app.git", undefined],
 ])("the host of %s is %s", (url, host) => {
-  expect(parseRemoteUrl(url)).toEqual(host ? expect.objectContaining({ host, owner: "acme", name: "app" }) : null);
+  expect(parseRemoteUrl(url)).toEqual(
+    host ? expect.objectContaining({ root: host, owner: "acme", name: "app" }) : null,
+  );
 });
 
 test.each([

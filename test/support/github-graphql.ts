@@ -83,6 +83,7 @@ function conversationOf(github, pull) {
     id,
     state,
     body,
+    authorCanPushToRepository: github.writers.includes(author),
     author: { __typename: author.endsWith("[bot]") ? "Bot" : "User", login: author.replace("[bot]", "") },
   });
   const threads = reviews.flatMap((review) =>

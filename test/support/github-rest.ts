@@ -11,8 +11,8 @@ function pullJson(github, pull) {
     draft: pull.draft,
     state: pull.state === "OPEN" ? "open" : "closed",
     merged_at: pull.state === "MERGED" ? "2026-01-01T00:00:00Z" : null,
-    head: { ref: pull.branch, sha: github.headOf(pull), repo: { id: pull.fork ? 2 : 1 } },
-    base: { ref: pull.base, repo: { id: 1 } },
+    head: { ref: pull.branch, sha: github.headOf(pull), repo: { full_name: pull.fork ?? github.nameWithOwner } },
+    base: { ref: pull.base },
   };
 }
 

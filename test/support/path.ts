@@ -12,7 +12,9 @@ const AGENT_CLIS = fileURLToPath(new URL("../agent-clis/node_modules/.bin", impo
 const AGENT_PROGRAMS = ["claude", "codex"];
 
 export function programPath(name) {
-  return which.sync(name, { path: AGENT_PROGRAMS.includes(name) ? AGENT_CLIS : process.env.PATH, nothrow: true });
+  const fromCondaForge = fileURLToPath(new URL(`../../node_modules/.cache/${name}/bin`, import.meta.url));
+  const path = AGENT_PROGRAMS.includes(name) ? AGENT_CLIS : `${process.env.PATH}:${fromCondaForge}`;
+  return which.sync(name, { path, nothrow: true });
 }
 
 /** A folder of links to the machine's programs, so that a test can leave some out and no agent CLI slips in. */

@@ -140,6 +140,8 @@ export interface GateRun extends GateResult {
   /** `merge` gates the trunk and the channel together, just before a merge. */
   stage: Stage | "merge";
   head: string;
+  /** The follower whose gate stood for this one. Nothing ran. */
+  provedBy?: string;
 }
 
 /** Why the work came back. Only the last one is kept. */

@@ -2,6 +2,7 @@
 
 import { planOf, type Channel } from "./channel.ts";
 import { builderNotes } from "../ship/receipts.ts";
+import { baseName } from "../trunk.ts";
 
 /** Lists are keyed objects, because formatters disagree on how to lay out a short array. */
 function numbered(items: readonly string[]): Record<string, string> {
@@ -16,7 +17,7 @@ export function recordOf(channel: Channel): object {
     goal: channel.goal,
     opened: new Date(channel.openedAt).toISOString(),
     machine: channel.machine,
-    trunk: channel.trunk.branch,
+    trunk: baseName(channel.trunk),
     base: channel.base,
     pipeline: channel.pipeline,
     stage: channel.stage,

@@ -37,14 +37,13 @@ export interface PullRequestView extends PullRequest {
 
 export const BEHIND = "behind";
 export const QUEUED = "queued";
+export const STILL_CHECKING = "mergeability-unknown";
+
+/** How often one press or one grant brings a branch up to date. */
+export const MOST_UPDATES = 3;
 
 /** The refusals that a wait for CI can end. */
-export const CI_UNFINISHED = new Set([
-  "mergeability-unknown",
-  "checks-pending",
-  "checks-required",
-  "checks-not-started",
-]);
+export const CI_UNFINISHED = new Set([STILL_CHECKING, "checks-pending", "checks-required", "checks-not-started"]);
 
 export function headMoved(id: string, pinned: string, actual: string, next: string): Refusal {
   return {
@@ -73,7 +72,7 @@ export function forgeRefusal({ id, trunk }: Channel, order: MergeOrder, view: Pu
   if (view.draft) return no("draft", `${view.url} is a draft`, `wayari ship ${id}`);
   if (view.conflicts === "some") return no("conflict", `The forge sees a conflict with ${trunk.branch}`, again);
   if (view.conflicts === "unknown")
-    return no("mergeability-unknown", "The forge is still working out whether it can merge", again);
+    return no(STILL_CHECKING, "The forge is still working out whether it can merge", again);
   if (named("failed").length > 0) return no("checks-failed", `Hosted checks failed: ${names(named("failed"))}`, again);
   if (view.behind && !view.blockedBy) return no(BEHIND, `${id} must be up to date with ${trunk.branch}`, again);
   if (named("pending").length > 0)

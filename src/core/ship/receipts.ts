@@ -23,6 +23,7 @@ export function changeSentence({ total }: Change): string {
 }
 
 export function gateSentence(run: GateRun): string {
+  if (run.provedBy) return `proved at ${short(run.head)} by its follower ${run.provedBy}, and gated before it merges`;
   const checks = run.checks.map(({ name, verdict }) => `${name} ${verdict}`).join(", ");
   return `${isGreen(run) ? "green" : "red"} at ${short(run.head)} in ${prettyMs(run.ms)}: ${checks}`;
 }
@@ -95,7 +96,7 @@ function gatesSection({ gates }: Channel): string {
     String(index + 1),
     run.stage,
     short(run.head),
-    isGreen(run) ? "green" : "**red**",
+    run.provedBy ? "proved by a follower" : isGreen(run) ? "green" : "**red**",
     run.checks.map(({ name, verdict }) => `${codeSpan(name)} ${verdict}`).join(", "),
     prettyMs(run.ms),
   ]);
@@ -129,8 +130,26 @@ function crewSection(channel: Channel, plan: Plan | null): string {
   );
 }
 
+export interface Task {
+  member: string;
+  text: string;
+}
+
+/** A task file quotes what earlier shifts said, so it is sanitized like their words. */
+function tasksSection(tasks: readonly Task[]): string {
+  const room = Math.floor((2 * MOST_PROSE) / Math.max(2, tasks.length));
+  const folded = ({ member, text }: Task): string =>
+    blocks(`<details><summary>${member}</summary>`, fenced(clipped(withoutMeasurements(text), room)), "</details>");
+  return section("## Each builder's task", ...tasks.map(folded));
+}
+
 /** Markdown in which the words of people and agents stand only inside fences and code spans. */
-export function receipts(channel: Channel, head: string, plan: Plan | null = null): string {
+export function receipts(
+  channel: Channel,
+  head: string,
+  plan: Plan | null = null,
+  tasks: readonly Task[] = [],
+): string {
   const notes = (kind: "summary" | "doubt"): string | false =>
     quoted(builderNotes(channel, kind).map(({ member, text }) => `${member}: ${text}`));
   const approved = channel.requests.filter(({ answer }) => answer === "approved");
@@ -149,5 +168,6 @@ export function receipts(channel: Channel, head: string, plan: Plan | null = nul
     section("## What the last gate noted", quoted(gateRemarks(channel, head))),
     section("## Approved by a person", quoted(approved.map(({ act }) => act))),
     crewSection(channel, plan),
+    tasksSection(tasks),
   );
 }

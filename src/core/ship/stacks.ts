@@ -1,9 +1,13 @@
 /** A follower is cut from its blocker's branch, and moves onto the trunk once that has merged. */
 
 import type { Agenda } from "../channel/agenda.ts";
-import { isTaken, type Channel } from "../channel/channel.ts";
+import { isTaken, type Channel, type GateRun } from "../channel/channel.ts";
 import type { Observed } from "../channel/effects.ts";
+import { takesNoShortcuts } from "../channel/pipeline.ts";
+import { isGreen } from "../checks/verdict.ts";
 import { channelBranch } from "../names.ts";
+import { short } from "../text.ts";
+import { isFromFork } from "../trunk.ts";
 
 /** What a follower knows of its blocker. */
 export interface Blocker {
@@ -25,10 +29,10 @@ export const awaitsBlocker = ({ after, blocker }: Channel): boolean => after !==
 export const needsRestack = (channel: Channel): boolean =>
   Boolean(channel.changes[channel.head]?.stacked) && unmergedBlocker(channel) === null;
 
-/** The branch that its pull request targets. */
+/** The branch that its pull request targets. A fork's parent has none of the fork's branches. */
 export function baseBranch(channel: Channel): string {
   const blocker = unmergedBlocker(channel);
-  return blocker ? channelBranch(blocker) : channel.trunk.branch;
+  return blocker && !isFromFork(channel.trunk) ? channelBranch(blocker) : channel.trunk.branch;
 }
 
 export function decideStack(agenda: Agenda, channel: Channel, { blocker: seen }: Observed): void {
@@ -45,6 +49,42 @@ export function decideStack(agenda: Agenda, channel: Channel, { blocker: seen }:
   // A person's checkout may hold commits that they have not asked to ship.
   if (needsRestack(channel) && step === "ready" && !isTaken(channel))
     agenda.record({ type: "update-due", incoming: null, forPress: false });
+}
+
+/** The green gates of a channel's followers that could stand for its own at `head`, newest first. */
+export function followerGates(
+  blocker: Channel,
+  head: string,
+  others: readonly Channel[],
+): { follower: string; run: GateRun }[] {
+  // What a gate has said of this very commit counts for more than what one said of a later one.
+  if (blocker.fullGate || takesNoShortcuts(blocker.stage) || blocker.gates.some((run) => run.head === head)) return [];
+  const covers = ({ checks }: GateRun): boolean =>
+    blocker.pinnedChecks.every((pinned) => checks.some(({ name }) => name === pinned));
+  return others
+    .filter(({ after }) => after === blocker.id)
+    .flatMap(({ id, gates }) =>
+      gates.filter((run) => isGreen(run) && covers(run)).map((run) => ({ follower: id, run })),
+    )
+    .toReversed();
+}
+
+/** Nothing ran, so no check is shown as a pass. */
+export function provedRun(
+  attempt: Pick<GateRun, "number" | "head" | "stage">,
+  follower: string,
+  proof: GateRun,
+): GateRun {
+  const note = `not run, as its follower ${follower} passed at ${short(proof.head)} with this work inside`;
+  const checks = proof.checks.map(({ name, command }) => ({
+    name,
+    command,
+    verdict: "unchanged" as const,
+    output: "",
+    ms: 0,
+    note,
+  }));
+  return { ...attempt, checks, ms: 0, provedBy: follower };
 }
 
 const sizeOf = ({ changes, readyHead, head }: Channel): number => {

@@ -7,16 +7,17 @@ const CUT = "\n\nThe rest did not fit. `wayari review` shows all of it.";
 /** GitHub takes 65,536 characters. */
 const MOST_CHARACTERS = 65_000;
 
-/** Whole lines only, and never so that a fence is left open. */
+/** Whole lines only, and never so that a fence or a fold is left open. */
 function cutTo(text: string, room: number): string {
   if (text.length <= room) return text;
-  let [length, safe, fence] = [0, 0, ""];
+  let [length, safe, fence, isFolded] = [0, 0, "", false];
   for (const line of text.split("\n")) {
     length += line.length + 1;
     if (length > room - CUT.length) break;
     if (!fence) fence = /^`{3,}/.exec(line)?.[0] ?? "";
     else if (line === fence) fence = "";
-    if (!fence) safe = length;
+    if (!fence && /^<\/?details>/.test(line)) isFolded = !line.endsWith("</details>");
+    if (!fence && !isFolded) safe = length;
   }
   return text.slice(0, safe).trimEnd() + CUT;
 }

@@ -62,16 +62,19 @@ export async function wouldRun(workflow: string, proposed: Proposed): Promise<bo
   }
 }
 
-/** `trunk` is the ref of the base as it was last fetched. */
+/** The first of `folders` that has workflows counts. `trunk` is the ref of the base as it was last fetched. */
 export async function expectsWorkflows(
   git: Git,
+  folders: readonly string[],
   { head, trunk, branch, base }: { head: string; trunk: string; branch: string; base: string },
 ): Promise<boolean> {
   const fork = await git.ask(["merge-base", trunk, head]);
   // Somebody else pushed this head, and its files are not here to read.
   if (!fork) return true;
-  const listing = await git.entries(["ls-tree", "-z", "--name-only", "--full-tree", head, ".github/workflows/"]);
-  const files = listing.filter((path) => /\.ya?ml$/.test(path));
+  const listing = await git.entries(["ls-tree", "-z", "--name-only", "--full-tree", head, ...folders]);
+  const inFolder = (folder: string): string[] =>
+    listing.filter((path) => path.startsWith(folder) && /\.ya?ml$/.test(path));
+  const files = folders.map(inFolder).find(({ length }) => length > 0) ?? [];
   if (files.length === 0) return false;
   const paths = await git.changedPaths(fork, head);
   for (const file of files)
