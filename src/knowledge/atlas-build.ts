@@ -1,9 +1,12 @@
 /** Makes an atlas, from nothing or from that of another commit. Imports come from the gate's own graph. */
 
 import { posix } from "node:path";
-import { pack, type Atlas, type AtlasFacts, type PackedAtlas } from "../core/knowledge/atlas/atlas.ts";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Atlas, PackedAtlas } from "../core/knowledge/atlas/atlas.ts";
 import { historyFrom, isWayarisOwn, LOG_OPTIONS } from "../core/knowledge/atlas/history.ts";
-import { filesOf, Graph, FactsCache, type Language } from "../gate/graph/graph.ts";
+import { pack } from "../core/knowledge/atlas/pack.ts";
+import { unique } from "../core/text.ts";
+import { filesOf, Graph, FactsCache, type Files, type Language } from "../gate/graph/graph.ts";
 import { javascriptImports } from "../gate/graph/javascript-imports.ts";
 import type { Git } from "../system/git.ts";
 
@@ -19,24 +22,26 @@ const OTHER_LANGUAGES: Record<string, () => Promise<Language>> = {
 const stemOf = (path: string): string => path.replace(/(?:\/(?:index|mod|__init__))?\.[^/]*$/, "");
 
 /** The files whose imports may differ from those in `old`. */
-function staleFiles(old: AtlasFacts, paths: readonly string[], changed: readonly string[]): readonly string[] {
-  const present = new Set(paths);
-  const stale = new Set([...changed, ...old.unsettled]);
-  const cameOrWent = changed.filter((path) => !present.has(path) || !old.imports.has(path));
+function staleFiles(old: Atlas, files: Files, changed: readonly string[]): string[] | "all" {
+  const before = new Set(old.paths);
+  const cameOrWent = changed.filter((path) => !isWayarisOwn(path) && !(files.blobs.has(path) && before.has(path)));
   const settingsOver = changed.filter((path) => RESOLUTION_SETTINGS.test(path)).map((path) => posix.dirname(path));
-  if (settingsOver.includes(".")) return paths;
+  if (settingsOver.includes(".")) return "all";
   // A Go import means every file in a folder.
   const meaning = (path: string): string => (path.endsWith(".go") ? posix.dirname(path) : stemOf(path));
   const meanings = new Set(cameOrWent.map(meaning));
-  const isAffected = (target: string): boolean =>
-    meanings.has(meaning(target)) || settingsOver.some((folder) => target.startsWith(`${folder}/`));
+  const stale = [changed, old.packed.edited];
   if (meanings.size + settingsOver.length > 0) {
-    const affected = new Set(old.paths.filter(isAffected));
-    for (const [path, targets] of old.imports)
-      if (affected.has(path) || targets.some((target) => affected.has(target))) stale.add(path);
+    const affected = old.paths.flatMap((path, number) =>
+      meanings.has(meaning(path)) || settingsOver.some((folder) => path.startsWith(`${folder}/`)) ? number : [],
+    );
+    stale.push(old.packed.dangling, old.named(affected), old.importedBy(affected));
   }
-  return [...stale].filter((path) => present.has(path));
+  return unique(stale.flat()).filter((path) => files.blobs.has(path) && !isWayarisOwn(path));
 }
+
+/** Between these, git's history is read from its pipe and the daemon serves its other channels. */
+const FILES_A_TURN = 50;
 
 export async function buildAtlas(git: Git, commit: string, earlier: Atlas | null): Promise<PackedAtlas> {
   const from = earlier?.packed.commit;
@@ -53,8 +58,9 @@ export async function buildAtlas(git: Git, commit: string, earlier: Atlas | null
     git.entries(["diff-index", "-z", "--name-only", commit, "--"]),
   ]);
   const paths = [...files.blobs.keys()].filter((path) => !isWayarisOwn(path));
-  const old = changed && earlier?.unpack();
-  const stale = old ? staleFiles(old, paths, changed) : paths;
+  const old = changed && earlier;
+  const found = old ? staleFiles(old, files, changed) : "all";
+  const stale = found === "all" ? paths : found;
 
   const extensions = new Set(stale.map((path) => posix.extname(path)));
   const languages = await Promise.all(
@@ -62,19 +68,24 @@ export async function buildAtlas(git: Git, commit: string, earlier: Atlas | null
   );
   // The atlas is its own cache, so the gate's cache of every file's facts is not worth loading.
   const graph = new Graph(files, new FactsCache(null), { languages: [javascriptImports, ...languages] });
-  const imports = old?.imports ?? new Map<string, readonly string[]>();
-  const unsettled = new Set(edited);
+  const imports = new Map<string, readonly string[]>();
+  const dangling = new Set(old?.packed.dangling);
   for (const path of stale) {
     const { edges } = graph.module(path);
     imports.set(
       path,
-      [...new Set(edges.flatMap(({ targets }) => targets))].filter((target) => target !== path),
+      unique(edges.flatMap(({ targets }) => targets)).filter((target) => target !== path),
     );
     if (edges.some(({ outside, specifier }) => outside === "unresolved" && /^[.~#]|^@\//.test(specifier)))
-      unsettled.add(path);
+      dangling.add(path);
+    else dangling.delete(path);
+    if (imports.size % FILES_A_TURN === 0) await nextTurn();
   }
 
   const { isLater, text } = await newer;
-  const past = historyFrom(text, isLater && old ? old : { history: [], renames: {} }, (path) => files.blobs.has(path));
-  return pack({ commit, paths, imports, unsettled: [...unsettled], ...past });
+  const stillDangling = [...dangling].filter((path) => files.blobs.has(path));
+  return pack(
+    { commit, paths, imports, edited, dangling: stillDangling, continues: Boolean(isLater), ...historyFrom(text) },
+    old,
+  );
 }

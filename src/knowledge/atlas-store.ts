@@ -10,7 +10,7 @@ import { hasCode, namesIn } from "../system/files.ts";
 import type { Git } from "../system/git.ts";
 
 /** Raise it when the packing changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 /** The person's checkout and a few worktrees each stand at a commit of their own. */
 const MOST_KEPT = 6;
 

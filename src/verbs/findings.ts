@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { columns } from "../core/columns.ts";
@@ -11,6 +11,7 @@ import { count, headline, indented } from "../core/text.ts";
 import { atlasOf } from "../knowledge/atlas-store.ts";
 import { findingsOf, pinFinding, resolveFinding } from "../knowledge/findings.ts";
 import { readThread } from "../knowledge/thread.ts";
+import { readText } from "../system/files.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, described, optionalText, prose, repoField } from "./verb.ts";
 
@@ -41,6 +42,14 @@ export const finding = defineVerb({
     const path = pathOf(name);
     if (!existsSync(join(git.dir, path)))
       wrongCall("no-path", `${git.dir} has nothing at ${path}.`, "wayari finding --help");
+    const lines =
+      line && statSync(join(git.dir, path)).isFile() && readText(join(git.dir, path))?.trimEnd().split("\n").length;
+    if (lines && Number(line) > lines)
+      wrongCall(
+        "no-line",
+        `${path} has ${count(lines, "line")}, so there is no line ${line}.`,
+        "wayari finding --help",
+      );
     const pinned = pinFinding(call.home, repository, {
       path,
       line: Number(line) || null,

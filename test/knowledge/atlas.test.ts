@@ -80,6 +80,7 @@ test("an atlas that is updated commit by commit equals a cold one, and findings 
     { path: "auth/README.md", line: 3, quote: "Sessions and tokens." },
     { path: "README.md", line: 3, quote: "It signs people in." },
   ]);
+  expect((await factory.wayari(["finding", "auth/session.js:7", "too far"])).reason).toBe("no-line");
   const steps = [
     { "auth/later.js": "new" },
     { "auth/session.js": `import "./later.js";\n${body}// more\n`, "auth/token.js": "2" },
@@ -103,7 +104,7 @@ test("an atlas that is updated commit by commit equals a cold one, and findings 
     changesWith: expect.arrayContaining([{ path: "auth/token.js", commits: 2, of: 3 }]),
     findings: [{ id: finding.id, path: "auth/sign-in.js", line: 2 }],
   });
-  const [cache] = readdirSync(factory.data, { recursive: true }).filter((path) => path.endsWith("atlas-1"));
+  const [cache] = readdirSync(factory.data, { recursive: true }).filter((path) => /atlas-\d+$/.test(path));
   rmSync(join(factory.data, cache), { recursive: true });
   expect(await factory.ok(["atlas", "auth/sign-in.js"])).toEqual(updated);
 

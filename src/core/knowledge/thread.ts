@@ -46,7 +46,7 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
     case "opened":
       return ["channel", `opened: ${headline(event.opening.goal, MOST)}`];
     case "killed":
-      return ["channel", "stopped by a person"];
+      return ["channel", "stopped by a person, which ended its shifts"];
     case "resumed":
       return ["channel", "resumed"];
     case "archived":
@@ -63,6 +63,10 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
       return ["channel", "adopted by another machine"];
     case "shift-ended":
       return ["shift", `shift ${event.shift} ended: ${event.outcome.kind}`];
+    case "shift-limited":
+      return ["shift", `shift ${event.shift} ended: a usage limit`];
+    case "ran-out":
+      return ["channel", `stopped by its ${event.cause === "clock" ? "clock" : "cap"}`];
     case "gated": {
       const { run } = event;
       return [

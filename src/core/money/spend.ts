@@ -56,8 +56,7 @@ const ESTIMATE = " (an estimate)";
 
 export function costPhrase({ unit, amount, estimate, shifts, unknownShifts, tokens }: Cost): string {
   if (shifts === 0) return "nothing";
-  const inTokens =
-    tokens && `${grouped(tokens.input)} tokens in, ${grouped(tokens.output)} out`;
+  const inTokens = tokens && `${grouped(tokens.input)} tokens in, ${grouped(tokens.output)} out`;
   if (unit && amount === null) return inTokens ? `unknown, for ${inTokens}` : "unknown";
   const known = unit && amount !== null ? `${amountIn(unit, amount)}${estimate ? ESTIMATE : ""}` : inTokens;
   if (!known) return "unknown";

@@ -26,7 +26,10 @@ export function withoutMeasurements(text: string): string {
   return text
     .split(/(?<=[.!?] |\n)/)
     .filter((sentence) => {
-      const plain = sentence.replace(/[*_]/g, "").replace(/^[\s>-]+/, "").toLowerCase();
+      const plain = sentence
+        .replace(/[*_]/g, "")
+        .replace(/^[\s>-]+/, "")
+        .toLowerCase();
       return !CUE.test(plain) || !CLAIMS.some((claim) => claim.test(plain));
     })
     .join("")

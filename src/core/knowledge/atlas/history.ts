@@ -1,7 +1,7 @@
 /** Reads `git log` into the atlas's history, with every path under the name that it has today. */
 
 import { RECORDS_FOLDER, TASKS_FOLDER } from "../../names.ts";
-import type { AtlasFacts, PastCommit } from "./atlas.ts";
+import type { PastCommit } from "./atlas.ts";
 
 /** Older commits say little about today's code, and would make a cold atlas as slow as the repository is old. */
 export const MOST_COMMITS = 2000;
@@ -16,13 +16,17 @@ export const LOG_OPTIONS = [
   "--format=%x01%H%n%an%n%at%n%s",
 ];
 
-type Past = Pick<AtlasFacts, "history" | "renames">;
+export interface Past {
+  /** Newest first. */
+  history: PastCommit[];
+  /** The last name that each renamed file was given. */
+  renamed: ReadonlyMap<string, string>;
+}
 
 export const isWayarisOwn = (path: string): boolean =>
   path.startsWith(`${RECORDS_FOLDER}/`) || path.startsWith(`${TASKS_FOLDER}/`);
 
-/** The commits in `log`, followed by the `older` ones. `exists` is asked about today's tree. */
-export function historyFrom(log: string, older: Past, exists: (path: string) => boolean): Past {
+export function historyFrom(log: string): Past {
   const renamed = new Map<string, string>();
   const now = (path: string): string => renamed.get(path) ?? path;
   const history: PastCommit[] = [];
@@ -39,11 +43,5 @@ export function historyFrom(log: string, older: Past, exists: (path: string) => 
       if (!isWayarisOwn(path)) history.at(-1)?.paths.push(path);
     }
   }
-  const earlier =
-    renamed.size === 0 ? older.history : older.history.map((past) => ({ ...past, paths: past.paths.map(now) }));
-  const renames = [...Object.entries(older.renames).map(([from, to]) => [from, now(to)] as const), ...renamed];
-  return {
-    history: [...history.filter(({ paths }) => paths.length > 0), ...earlier].slice(0, MOST_COMMITS),
-    renames: Object.fromEntries(renames.filter(([from, to]) => !exists(from) && exists(to))),
-  };
+  return { history: history.filter(({ paths }) => paths.length > 0), renamed };
 }
