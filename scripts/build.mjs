@@ -18,6 +18,23 @@ const separateZodForMcp = {
   load: (id) => (id.endsWith("?mcp") ? readFileSync(id.replace("?mcp", ""), "utf8") : null),
 };
 
+/** The folders of the packages whose code is in dist/. Their licences must travel with it. */
+const bundled = new Set();
+const noteBundled = {
+  name: "note-bundled",
+  generateBundle(_options, chunks) {
+    for (const id of Object.values(chunks).flatMap((chunk) => chunk.moduleIds ?? []))
+      bundled.add(/^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id)?.[0]);
+    bundled.delete(undefined);
+  },
+};
+
+function noticeOf(folder) {
+  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(?:licen[cs]e|notice)/i.test(file));
+  return [`## ${name} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join("\n\n");
+}
+
 rmSync(`${root}dist`, { recursive: true, force: true });
 const { output } = await build({
   cwd: root,
@@ -25,7 +42,7 @@ const { output } = await build({
   platform: "node",
   // Native modules cannot be bundled, and are the only run-time dependencies.
   external: Object.keys(dependencies),
-  plugins: [separateZodForMcp],
+  plugins: [separateZodForMcp, noteBundled],
   // Its main entry requires files by a path that does not survive bundling.
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   transform: { target: "node20" },
@@ -53,11 +70,13 @@ await build({
   cwd: root,
   input: "src/dock/page/page.tsx",
   platform: "browser",
+  plugins: [noteBundled],
   output: { file: "dist/dock/page.js", minify: true },
 });
 for (const name of ["index.html", "page.css", "icon.svg"])
   copyFileSync(`${root}src/dock/page/${name}`, `${root}dist/dock/${name}`);
 writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');
+writeFileSync(`${root}dist/THIRD-PARTY.txt`, [...bundled].toSorted().map(noticeOf).join("\n\n"));
 
 // A command compares this with the daemon's, and replaces a daemon that is older.
 const hash = createHash("sha256");

@@ -25,7 +25,7 @@ const allowed = strings.check(
   ),
 );
 
-const configSchema = z.partial(
+export const configSchema = z.partial(
   z.strictObject({
     $schema: z.string(),
     checks: z.record(z.string(), line),

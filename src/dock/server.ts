@@ -12,6 +12,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import type { Envelope } from "../core/envelope.ts";
+import { watchForUpdates } from "../install/updates.ts";
 import { DOCK_PATIENCE_MS, dockAddressFile, dockLock, newSecret, redeemTicket } from "../store/dock-files.ts";
 import { namesIn, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
@@ -71,7 +72,11 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
   );
   const call = (verb: string, input: object): Promise<Envelope> =>
     connect({ progress() {}, terminal: null, signal: new AbortController().signal }).call(verb, input);
-  const feed = new Feed(home, () => call("status", {}));
+  const update = watchForUpdates(base.self);
+  const feed = new Feed(home, async () => {
+    const status = await call("status", {});
+    return { ...status, data: { ...status.data, update: update() } };
+  });
   /** By fingerprint, so that looking one up takes no time that depends on the secret. */
   const tokens = new Set<string>();
 

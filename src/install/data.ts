@@ -16,15 +16,15 @@ import type { Installation } from "./package.ts";
 
 /** What Wayari keeps at the top of the directory, beside its locks. WAYARI_HOME may name a folder that holds more. */
 // oxfmt-ignore
-export const OWN_NAMES = [
-  "channels", "dock", "gate-queue", "repositories", "settled", "slots", "stopped",
+const OWN_NAMES = [
+  "bytecode", "channels", "dock", "gate-queue", "repositories", "settled", "slots", "stopped",
   "daemon.json", "daemon.log", "daemon.sock", "tmux.sock", "warden.json", "warden.nudge", "format.json", "journal.jsonl",
   "launches.json", "lead.json", "licence.json", "link.json", "plan.json", "service.json",
   "roles.json", "settings.json", "taste.md",
 ];
 const OWN_LOCKS = /^(?:daemon|warden|settle|start|launch|gate-slot-\d+)\.lock$/;
 
-export const isOwnName = (name: string): boolean => OWN_NAMES.includes(name) || OWN_LOCKS.test(name);
+const isOwnName = (name: string): boolean => OWN_NAMES.includes(name) || OWN_LOCKS.test(name);
 
 /** The channels whose records may go: a channel that has not ended needs its journal to be gated or merged. */
 export function requireNothingToLose(home: Home): Channel[] {

@@ -24,7 +24,7 @@ const duration = z
   .check(z.refine((text) => milliseconds(text) > 0 && milliseconds(text) <= LONGEST_MS, DURATION_HINT));
 const program = z.strictObject({ command: z.array(z.string()).check(z.minLength(1)) });
 
-const settingsSchema = z.partial(
+export const settingsSchema = z.partial(
   z.strictObject({
     $schema: z.string(),
     timers: z.strictObject(Object.fromEntries(Object.keys(DEFAULT_TIMERS).map((name) => [name, z.optional(duration)]))),

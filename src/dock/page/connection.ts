@@ -9,6 +9,7 @@ export interface Status {
   requests: { id: string; channel: string; act: string }[];
   trunks: { repo: string; branch: string; verdict: "green" | "red" | "unknown"; message: string }[];
   daemon: { pid: number } | null;
+  update: { version: string; url: string } | null;
 }
 
 export type Link = "opening" | "live" | "lost" | "shut-out";

@@ -49,6 +49,11 @@ function Dock(): JSX.Element {
         <h1>
           <img src="/icon.svg" alt="" width={20} height={20} /> Wayari
         </h1>
+        {status?.update && (
+          <a class="banner" href={status.update.url} target="_blank" rel="noreferrer">
+            Wayari {status.update.version} is out
+          </a>
+        )}
         {status && <Strip status={status} openId={openId} onOpen={setOpenId} />}
         {!status &&
           (envelope ? (

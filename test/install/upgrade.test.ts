@@ -1,0 +1,34 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { installCopy } from "../support/copies.ts";
+import { eventually, isRunning, openFactory } from "../support/factory.ts";
+import { testWith } from "../support/programs.ts";
+
+testWith("tmux")("a newer command replaces an older daemon, once, and its shifts never notice", async () => {
+  await using factory = await openFactory({
+    agent: `mark "pid-$WAYARI_CHANNEL" $$; await go; save answer.txt right; wayari done`,
+  });
+  const older = installCopy(factory, "older", { build: null });
+  const daemon = async () => (await factory.ok(["status"])).daemon.pid;
+  const { id } = (await older.wayari(["start", "fix the answer", "--hours", "1"])).data.channel;
+  const agent = Number(await factory.marked(`pid-${id}`));
+  const wardenLock = () => statSync(join(factory.data, "warden.lock"), { throwIfNoEntry: false })?.ino;
+  const [oldDaemon, oldWarden] = [await daemon(), wardenLock()];
+  expect(isRunning(oldDaemon), "a read replaces nothing").toBe(true);
+
+  const [{ pid }] = await Promise.all([
+    factory.ok(["serve", "--detach"]),
+    factory.ok(["note", "one"]),
+    factory.ok(["note", "two"]),
+  ]);
+  expect(pid).not.toBe(oldDaemon);
+  await eventually(() => !isRunning(oldDaemon) && (wardenLock() ?? oldWarden) !== oldWarden);
+  expect(await older.wayari(["note", "from the older command"])).toMatchObject({ status: "ok" });
+  expect(await daemon()).toBe(pid);
+
+  expect(isRunning(agent)).toBe(true);
+  factory.signal("go");
+  await factory.until(id, "ready");
+  expect(factory.launches()).toHaveLength(1);
+});
