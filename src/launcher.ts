@@ -8,26 +8,23 @@ import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import type { Env } from "./core/environment.ts";
 import { Home } from "./store/home.ts";
-import { namesIn } from "./system/files.ts";
+import { ifPossible, namesIn } from "./system/files.ts";
 
 /** Set by the build. Its name holds a hash of every chunk. */
 declare const FIRST_CHUNK: string;
 
 const root = Home.rootFor(process.env as Env);
 const build = `${FIRST_CHUNK}-${process.version}`;
-const cacheFile = join(root, "bytecode", build, /^[a-z_-]{1,20}$/.exec(process.argv[2] ?? "status")?.[0] ?? "other");
+const cacheFile = join(
+  root,
+  "cache",
+  "bytecode",
+  build,
+  /^[a-z_-]{1,20}$/.exec(process.argv[2] ?? "status")?.[0] ?? "other",
+);
 const loaded = new Map<string, { exports: unknown }>();
 const scripts = new Map<string, Script>();
 let isCacheStale = false;
-
-/** A cache that is missing or cannot be written, as in a sandbox or on a full disk, only costs time. */
-function ifPossible<Value>(action: () => Value): Value | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
 
 /** The file is a line of JSON that lists each chunk's name and size, and then their bytecode. */
 function readBytecode(): Map<string, Buffer> {

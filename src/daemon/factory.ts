@@ -75,7 +75,7 @@ export class LiveFactory implements Factory {
     const { channels, unreadable } = listChannels(this.home, "unsettled");
     for (const problem of unreadable) logFault("journal", problem);
     for (const channel of channels) {
-      if (isSettled(channel)) markSettled(this.home, channel.id);
+      if (isSettled(channel)) markSettled(this.home, channel);
       else this.wake(this.hold(channel));
     }
     this.night.begin();
@@ -116,7 +116,7 @@ export class LiveFactory implements Factory {
     for (const other of this.live.values())
       if (other.channel.waitingFor || other.channel.after === id || event.type === "paused") this.wake(other);
     if (isSettled(channel)) {
-      markSettled(this.home, id);
+      markSettled(this.home, channel);
       void live.reconciler.quiet().then(() => this.live.get(id) === live && this.live.delete(id));
     }
     return channel;

@@ -13,10 +13,9 @@ import { needsWarden, verdictOn, type Verdict } from "../core/money/watch.ts";
 import { inboxOf, readSitter } from "../shift/folder.ts";
 import { dropFile } from "../shift/inbox.ts";
 import { OpenMeters, sourceOf } from "../shift/meters.ts";
-import { channelIds, findChannel, journalPath } from "../store/channels.ts";
+import { channelIds, findChannel, journalPath, settledChannels } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 import { readPlan } from "../store/plan.ts";
-import { namesIn } from "../system/files.ts";
 import { isLocked, takeLock, waitForLock, type Lock } from "../system/lock.ts";
 import { endTree } from "../system/process-tree.ts";
 import { logFault } from "./log.ts";
@@ -58,8 +57,8 @@ class Warden {
   /** Reads the journals that have changed, and says whether any shift needs watching. */
   list(): boolean {
     const { home, journals } = this;
-    const settled = new Set(namesIn(home.path("settled")));
-    for (const id of settled) journals.delete(id);
+    const settled = settledChannels(home);
+    for (const id of settled.keys()) journals.delete(id);
     this.channels = channelIds(home).flatMap((id) => {
       const size = settled.has(id) ? 0 : (statSync(journalPath(home, id), { throwIfNoEntry: false })?.size ?? 0);
       if (size > 0 && size !== journals.get(id)?.size) journals.set(id, { size, channel: this.readJournal(id) });

@@ -9,12 +9,12 @@ import { routeBuilder } from "../core/crew/routing.ts";
 import { forecastFor, forecastSentence, type Forecast } from "../core/money/spend.ts";
 import { count, headline, indented, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
-import { listChannels } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 import { readLead } from "../store/lead.ts";
 import { readPlan } from "../store/plan.ts";
 import { allRoles } from "../store/roles.ts";
 import { readSettings } from "../store/settings.ts";
+import { spendHistory } from "../store/spends.ts";
 import { mapFolder } from "./maps.ts";
 
 export interface Proposal {
@@ -42,7 +42,8 @@ export function proposalOf(home: Home, repository: Repository, { name, goal, tic
     pinned: null,
   };
   const bases = stacking(tickets);
-  const history = listChannels(home, "all").channels;
+  const plan = readPlan(home);
+  const history = spendHistory(home, plan);
   return {
     name,
     goal,
@@ -57,7 +58,7 @@ export function proposalOf(home: Home, repository: Repository, { name, goal, tic
         builders: members,
         roles: wear(roles, "writes", allRoles(home)).map((role) => role.name),
         model: staffing && routeBuilder(staffing, { reds: 0, stalls: 0 }).model,
-        forecast: forecastFor({ id: "", repository, pipeline: "small", crew, staffing }, history, readPlan(home)),
+        forecast: forecastFor({ id: "", repository, pipeline: "small", crew, staffing }, history, plan),
       };
     }),
   };

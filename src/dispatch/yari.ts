@@ -1,6 +1,6 @@
 /** Yari's briefing. It is made from the record, so a new session knows what the last one did. */
 
-import { authoritySentence } from "../core/dispatch/authority.ts";
+import { authoritySentence, type Authority } from "../core/dispatch/authority.ts";
 import type { Channel } from "../core/channel/channel.ts";
 import { MAP_FORM, MOST_TICKETS } from "../core/dispatch/maps.ts";
 import { blocks, fenced, section } from "../core/markdown.ts";
@@ -8,17 +8,28 @@ import { headline } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { standingOf } from "../core/channel/view.ts";
 import { readStanding } from "../knowledge/standing.ts";
-import { listChannels } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
 import { waitingMaps } from "./maps.ts";
 
 const REMEMBERED = { turns: 20, characters: 2000 };
 
-export const channelsOf = (home: Home, { commonDir }: Repository, which: "unsettled" | "all"): Channel[] =>
-  listChannels(home, which).channels.filter(({ repository }) => repository.commonDir === commonDir);
-
 export const generalOf = (home: Home, repository: Repository): Channel | undefined =>
-  channelsOf(home, repository, "unsettled").find(({ kind, ending }) => kind === "general" && !ending);
+  channelsWhere(
+    home,
+    ({ commonDir, kind, hasEnded }) => commonDir === repository.commonDir && kind === "general" && !hasEnded,
+    "unsettled",
+  )[0];
+
+/** The channels that Yari started under his present authority, and those of his that have not ended. */
+export const startedByYari = (home: Home, repository: Repository, authority: Authority | null): Channel[] =>
+  channelsWhere(
+    home,
+    ({ commonDir, byYariSince, hasEnded }) =>
+      commonDir === repository.commonDir &&
+      byYariSince !== undefined &&
+      (!hasEnded || byYariSince === authority?.since),
+  );
 
 export function yariTask(home: Home, { repository, words, answers, authority }: Channel): string {
   const answered = answers.at(-1)?.upTo ?? 0;
@@ -29,10 +40,12 @@ export function yariTask(home: Home, { repository, words, answers, authority }: 
     .toSorted((a, b) => a.at - b.at)
     .slice(-REMEMBERED.turns)
     .map(({ who, text }) => `${who}: ${headline(text, REMEMBERED.characters)}`);
-  const channels = channelsOf(home, repository, "all");
-  const live = channels
-    .filter(({ kind, ending }) => kind !== "general" && !ending)
-    .map((channel) => `${channel.id} (${headline(channel.goal, 120)}): ${headline(standingOf(channel).activity, 200)}`);
+  const channels = startedByYari(home, repository, authority);
+  const live = channelsWhere(
+    home,
+    ({ commonDir, kind, hasEnded }) => commonDir === repository.commonDir && kind !== "general" && !hasEnded,
+    "unsettled",
+  ).map((channel) => `${channel.id} (${headline(channel.goal, 120)}): ${headline(standingOf(channel).activity, 200)}`);
   const maps = waitingMaps(home, repository);
   return blocks(
     "# Task for yari",

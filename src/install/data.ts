@@ -17,7 +17,7 @@ import type { Installation } from "./package.ts";
 /** What Wayari keeps at the top of the directory, beside its locks. WAYARI_HOME may name a folder that holds more. */
 // oxfmt-ignore
 const OWN_NAMES = [
-  "bytecode", "channels", "dock", "gate-queue", "repositories", "settled", "slots", "stopped",
+  "cache", "channels", "dock", "gate-queue", "repositories", "settled", "slots", "stopped",
   "daemon.json", "daemon.log", "daemon.sock", "tmux.sock", "warden.json", "warden.nudge", "format.json", "journal.jsonl",
   "launches.json", "lead.json", "licence.json", "link.json", "plan.json", "service.json",
   "roles.json", "settings.json", "taste.md",

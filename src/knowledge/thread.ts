@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
 import { repositoryEntry, threadEntries, type RepositoryEvent, type ThreadEntry } from "../core/knowledge/thread.ts";
 import type { Repository } from "../core/trunk.ts";
-import { channelIds, journalPath } from "../store/channels.ts";
+import { channelIds, journalPath, settledChannels } from "../store/channels.ts";
 import type { Home } from "../store/home.ts";
 import { readJournalSince } from "../store/journal.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";
@@ -29,12 +29,11 @@ export function readThread(
   repository: Repository,
   { since, limit, channel, keep, wholeChannels }: ThreadQuery,
 ): ThreadEntry[] {
-  const folder = home.path("channels");
+  const settled = settledChannels(home);
+  const lastWritten = (id: string): number =>
+    settled.get(id) || (statSync(journalPath(home, id), { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS;
   const journals = (channel ? [channel] : channelIds(home))
-    .map((id) => ({
-      id,
-      writtenAt: (statSync(`${folder}/${id}/journal.jsonl`, { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS,
-    }))
+    .map((id) => ({ id, writtenAt: lastWritten(id) }))
     .filter(({ writtenAt }) => writtenAt >= since)
     .toSorted((a, b) => b.writtenAt - a.writtenAt);
   let entries = repositoryThread(home, repository)

@@ -5,7 +5,7 @@ import { meteringOf } from "../agents/meterings.ts";
 import type { Channel, Shift, Usage } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
 import { shareOf, type QuotaReading } from "../core/money/quota.ts";
-import { listChannels } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
 import { quotaReports, type QuotaReport } from "../store/quota.ts";
 import { readJson } from "../system/files.ts";
@@ -35,7 +35,7 @@ export class OpenMeters {
 
   /** A share of the week depends on what the other shifts were told, so they are read too. */
   async readMachine(): Promise<this> {
-    for (const channel of listChannels(this.home, "unsettled").channels)
+    for (const channel of channelsWhere(this.home, ({ isAtWork }) => isAtWork, "unsettled"))
       for (const shift of channel.shifts) if (!shift.closed) await this.read(channel, shift);
     return this;
   }

@@ -50,9 +50,19 @@ export function readChannel(home: Home, word: string): Channel {
 }
 
 /** Notes that a channel has ended, so that readers of live channels need not open its journal. The notes are a cache. */
-export function markSettled(home: Home, id: string): void {
+export function markSettled(home: Home, { id, changedAt }: Channel): void {
   mkdirSync(home.path("settled"), { recursive: true });
-  writeFileSync(home.path("settled", id), "");
+  writeFileSync(home.path("settled", `${id}@${changedAt}`), "");
+}
+
+/** The time of each ended channel's last event, or 0 where its note does not say. */
+export function settledChannels(home: Home): Map<string, number> {
+  const times = new Map<string, number>();
+  for (const name of namesIn(home.path("settled"))) {
+    const [id = "", at = 0] = name.split("@");
+    times.set(id, Math.max(times.get(id) ?? 0, Number(at)));
+  }
+  return times;
 }
 
 export interface ChannelList {
@@ -63,11 +73,11 @@ export interface ChannelList {
 
 /** Oldest first. */
 export function listChannels(home: Home, which: "unsettled" | "all"): ChannelList {
-  const skipped = new Set(which === "all" ? [] : namesIn(home.path("settled")));
+  const skipped = which === "all" ? null : settledChannels(home);
   const list: ChannelList = { channels: [], unreadable: [] };
   for (const id of channelIds(home)) {
     try {
-      const channel = skipped.has(id) ? null : findChannel(home, id);
+      const channel = skipped?.has(id) ? null : findChannel(home, id);
       if (channel) list.channels.push(channel);
     } catch (error) {
       list.unreadable.push(`${id}: ${(error as Error).message}`);

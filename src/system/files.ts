@@ -14,6 +14,15 @@ export function unlessMissing<Value, Fallback>(read: () => Value, fallback: Fall
   }
 }
 
+/** For a cache: one that is damaged or cannot be written, as in a sandbox or on a full disk, only costs time. */
+export function ifPossible<Value>(action: () => Value): Value | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 export function readText(path: string): string | null {
   return unlessMissing(() => new TextDecoder().decode(readFileSync(path)), null);
 }

@@ -10,9 +10,9 @@ import { refuse, wrongCall } from "../core/refusal.ts";
 import { forecastFor, forecastSentence, isSubscription, unitOf } from "../core/money/spend.ts";
 import { listed, unique } from "../core/text.ts";
 import { withLiveUsage } from "../shift/meters.ts";
-import { listChannels } from "../store/channels.ts";
 import { readPlan } from "../store/plan.ts";
 import { readSettings } from "../store/settings.ts";
+import { spendHistory } from "../store/spends.ts";
 import { described, type Call } from "./verb.ts";
 
 const MOST_DAYS = 21;
@@ -117,7 +117,8 @@ export function withheldKeys({ home, env }: Call): string | null {
 
 /** What a person is told whenever a crew may begin to spend. */
 export function armingLines(call: Call, channel: Channel): string[] {
-  const forecast = forecastFor(channel, listChannels(call.home, "all").channels, readPlan(call.home));
+  const plan = readPlan(call.home);
+  const forecast = forecastFor(channel, spendHistory(call.home, plan), plan);
   return [
     `It runs ${allowancePhrase(channel.allowance)}.`,
     ...(forecast ? [forecastSentence(forecast)] : []),

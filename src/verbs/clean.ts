@@ -7,7 +7,7 @@ import { messageOf } from "../core/refusal.ts";
 import { count } from "../core/text.ts";
 import { cleanChannel, type Cleaning } from "../ship/clean.ts";
 import { pollPullRequest } from "../ship/poll.ts";
-import { listChannels } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import { channelField, defineVerb, described, optionalText, type DaemonCall } from "./verb.ts";
 
 async function cleanIfMerged({ factory, env, signal }: DaemonCall, id: string): Promise<Cleaning | null> {
@@ -30,7 +30,7 @@ export const clean = defineVerb({
   positionals: ["channel"],
   async run({ channel: word, repo }, call) {
     const only = repo ? (await locateRepository(resolve(call.cwd, repo), call.env)).repository.commonDir : null;
-    const channels = word ? [call.factory.channel(word)] : listChannels(call.home, "all").channels;
+    const channels = word ? [call.factory.channel(word)] : channelsWhere(call.home, ({ mayBeCleaned }) => mayBeCleaned);
     const removed: Cleaning["removed"] = [];
     const kept: Cleaning["kept"] = [];
     for (const { id, pr, cleaned, checkout, repository } of channels) {

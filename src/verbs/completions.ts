@@ -4,7 +4,7 @@ import { ok } from "../core/envelope.ts";
 import { COMPLETION_SCRIPTS } from "../core/install/completion-scripts.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
-import { listChannels } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
 import { findVerb, mayCall, verbNames } from "./table.ts";
 import { defineVerb, described, optionalText } from "./verb.ts";
@@ -22,10 +22,8 @@ const flagOf = (key: string): string => `--${key.replaceAll("_", "-")}`;
 
 /** A channel that is over is offered only when no live one fits. */
 function channelsFor(home: Home, typed: string): Channel[] {
-  const fitting = (which: "unsettled" | "all"): Channel[] =>
-    listChannels(home, which).channels.filter(({ id }) => id.startsWith(typed));
-  const live = fitting("unsettled").filter(({ ending }) => !ending);
-  return live.length > 0 ? live : fitting("all");
+  const live = channelsWhere(home, ({ id, hasEnded }) => id.startsWith(typed) && !hasEnded, "unsettled");
+  return live.length > 0 || typed === "" ? live : channelsWhere(home, ({ id }) => id.startsWith(typed));
 }
 
 async function valuesOf(

@@ -8,6 +8,7 @@ import { grantStanding, isGranted, MOST_GRANT_HOURS } from "../core/ship/grants.
 import { wrongCall } from "../core/refusal.ts";
 import { clockTime, indented, listed, unique } from "../core/text.ts";
 import { listChannels } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import { liveChannel } from "./answers.ts";
 import { channelField, defineVerb, described, flag, type CallerCall } from "./verb.ts";
 
@@ -29,11 +30,15 @@ const input = {
 
 async function page({ home, daemon }: CallerCall): Promise<Envelope> {
   const now = Date.now();
-  const grants = listChannels(home, "all").channels.flatMap((channel) =>
-    channel.grant && (channel.grant.until > now - SHOWN_FOR_MS || !channel.ending)
-      ? [{ channel: channel.id, until: channel.grant.until, ...grantStanding(channel, now) }]
-      : [],
+  const shown = channelsWhere(
+    home,
+    ({ grantedUntil, hasEnded }) => grantedUntil && (grantedUntil > now - SHOWN_FOR_MS || !hasEnded),
   );
+  const grants = shown.map((channel) => ({
+    channel: channel.id,
+    until: channel.grant?.until,
+    ...grantStanding(channel, now),
+  }));
   const part = (title: string, state: string): string[] => {
     const entries = grants
       .filter((grant) => grant.state === state)

@@ -10,8 +10,8 @@ import { refuse, wrongCall } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { pinSighting } from "../dispatch/hunter.ts";
-import { channelsOf } from "../dispatch/yari.ts";
 import { readChannel } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import { liveChannel } from "./answers.ts";
 import { planOpening } from "./opening.ts";
 import { placeOf } from "./place.ts";
@@ -44,7 +44,8 @@ async function loopMeant(call: Call, action: string, word?: string, repo?: strin
     if (channel.kind === "loop" || (channel.kind === "hunt" && action === "show")) return channel;
     wrongCall("no-loop", `${channel.id} is not a loop.`, `wayari status ${channel.id}`);
   }
-  const all = channelsOf(call.home, (await placeOf(call, repo)).repository, "all");
+  const { repository } = await placeOf(call, repo);
+  const all = channelsWhere(call.home, ({ commonDir, kind }) => kind && commonDir === repository.commonDir);
   const running = all.filter(({ kind, huntEnd, ending }) => kind === "loop" && !huntEnd && !ending);
   if (running.length > 1)
     refuse(

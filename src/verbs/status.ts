@@ -9,9 +9,10 @@ import { gateSentence } from "../core/ship/receipts.ts";
 import type { Refusal } from "../core/refusal.ts";
 import { count, headline, indented, short } from "../core/text.ts";
 import { trunkSentence } from "../core/channel/trunk-gate.ts";
-import { viewOf, type ChannelView } from "../core/channel/view.ts";
+import { viewOf, type ChannelView, type Standing } from "../core/channel/view.ts";
 import { GATE_PLACES, PROGRESS_FILE } from "../gate/job-files.ts";
-import { listChannels, readChannel } from "../store/channels.ts";
+import { readChannel } from "../store/channels.ts";
+import { digestChannels } from "../store/digests.ts";
 import { allStandingVerdicts } from "../store/trunk-verdicts.ts";
 import { readText } from "../system/files.ts";
 import { channelField, defineVerb, described, flag, type CallerCall } from "./verb.ts";
@@ -74,6 +75,43 @@ export function channelDetails(channel: Channel, view: ChannelView): string {
   return `${view.id} is ${view.state}: ${view.activity}\n${indented(columns(rows.filter(Array.isArray)))}`;
 }
 
+interface Row {
+  view: ChannelView;
+  /** How it stands with no daemon. */
+  unattended: Standing | null;
+  /** Its panes or its gate say more than its journal does. */
+  isMoving: boolean;
+  openedAt: number;
+  hasEnded: boolean;
+  requests: { id: string; channel: string; act: string }[];
+}
+
+function rowOf(channel: Channel): Row {
+  const view = viewOf(channel);
+  const { state, activity, next } = viewOf(channel, { runningShifts: new Set() });
+  return {
+    view,
+    unattended:
+      activity === view.activity && state === view.state && String(next) === String(view.next)
+        ? null
+        : { state, activity, next },
+    isMoving: liveShifts(channel).length > 0 || view.state === "gating",
+    openedAt: channel.openedAt,
+    hasEnded: channel.ending !== null,
+    requests: openRequests(channel).map(({ id, act }) => ({ id, channel: channel.id, act })),
+  };
+}
+
+function listRows(home: CallerCall["home"], all = false): { rows: Row[]; unreadable: string[] } {
+  const live = digestChannels(home, "unsettled", "rows", rowOf);
+  if (!all) return { rows: live.values.filter(({ hasEnded }) => !hasEnded), unreadable: live.unreadable };
+  const ended = digestChannels(home, "settled", "rows", rowOf);
+  return {
+    rows: [...ended.values, ...live.values].toSorted((a, b) => a.openedAt - b.openedAt),
+    unreadable: [...ended.unreadable, ...live.unreadable],
+  };
+}
+
 export const status = defineVerb({
   runsIn: "caller",
   input: {
@@ -83,15 +121,17 @@ export const status = defineVerb({
   positionals: ["channel"],
   async run({ channel: word, all }, call) {
     const { home } = call;
-    const listing = word
-      ? { channels: [readChannel(home, word)], unreadable: [] }
-      : listChannels(home, all ? "all" : "unsettled");
-    const channels = listing.channels.filter(({ ending }) => word || all || !ending);
     const pid = await call.daemon.pid();
-    const views = await currentViews(call, channels, pid !== null);
-    const requests = channels.flatMap((channel) =>
-      openRequests(channel).map(({ id, act }) => ({ id, channel: channel.id, act })),
+    const channel = word ? readChannel(home, word) : null;
+    const { rows: listed, unreadable } = channel ? { rows: [rowOf(channel)], unreadable: [] } : listRows(home, all);
+    const moving = channel
+      ? [channel]
+      : listed.flatMap(({ view, isMoving }) => (isMoving ? readChannel(home, view.id) : []));
+    const fresh = new Map((await currentViews(call, moving, pid !== null)).map((view) => [view.id, view]));
+    const views = listed.map(
+      ({ view, unattended }) => fresh.get(view.id) ?? { ...view, ...(pid === null && unattended) },
     );
+    const requests = listed.flatMap((row) => row.requests);
     const trunks = allStandingVerdicts(home).map((event) => ({
       repo: event.root,
       branch: event.branch,
@@ -106,12 +146,11 @@ export const status = defineVerb({
       requests,
       daemon: pid === null ? null : { pid },
       tmux: home.tmuxSocket,
-      unreadable: listing.unreadable,
+      unreadable,
     };
 
-    const [channel] = channels;
     const [view] = views;
-    if (word && channel && view) {
+    if (channel && view) {
       const details = channelDetails(channel, view);
       return {
         ...ok(view.state, details, { ...data, channel: view }, view.next),

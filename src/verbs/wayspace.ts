@@ -2,11 +2,11 @@ import prettyMs from "pretty-ms";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
 import { blocks } from "../core/markdown.ts";
-import { sliceEffect, type Comparison, type Estimate } from "../core/knowledge/slice-effect.ts";
+import { samplesOf, sliceEffect, type Comparison, type Estimate } from "../core/knowledge/slice-effect.ts";
 import { grouped, indented, short } from "../core/text.ts";
 import { lessonSentence, type WayspaceEntry } from "../core/knowledge/wayspace.ts";
 import { readWayspace } from "../knowledge/wayspace.ts";
-import { listChannels } from "../store/channels.ts";
+import { digestAll } from "../store/digests.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, flag, repoField } from "./verb.ts";
 
@@ -61,10 +61,12 @@ export const wayspace = defineVerb({
       const entries = readWayspace(call.home, repository);
       return ok<object>("wayspace", ledgerText(entries), { entries });
     }
+    const sampled = digestAll(call.home, "samples", (channel) => ({
+      commonDir: channel.repository.commonDir,
+      samples: samplesOf(channel),
+    }));
     const comparisons = sliceEffect(
-      listChannels(call.home, "all").channels.filter(
-        (channel) => channel.repository.commonDir === repository.commonDir,
-      ),
+      sampled.flatMap(({ commonDir, samples }) => (commonDir === repository.commonDir ? samples : [])),
     );
     return ok("effect", effectTable(comparisons), { comparisons });
   },

@@ -7,7 +7,7 @@ import { ok } from "../core/envelope.ts";
 import { forgeTokensIn } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { viewOf } from "../core/channel/view.ts";
-import { channelsOf } from "../dispatch/yari.ts";
+import { startedByYari } from "../dispatch/yari.ts";
 import { allowanceFields, chooseAllowance } from "./allowance.ts";
 import { crewFields, crewRequest } from "./crew.ts";
 import { liveShiftOf } from "./done.ts";
@@ -54,9 +54,9 @@ export const start = defineVerb({
 
     const now = Date.now();
     const authority = requireAuthority(liveShiftOf(seat).channel.authority, now);
-    const channels = channelsOf(call.home, repository, "all");
+    const channels = startedByYari(call.home, repository, authority);
     // A daemon that died before it answered is handed the same call again.
-    const twin = channels.find(({ goal, byYari, ending }) => byYari && !ending && goal === opening.goal);
+    const twin = channels.find(({ goal, ending }) => !ending && goal === opening.goal);
     if (twin) return ok("started", `${twin.id} is already open for that goal.`, { channel: viewOf(twin) });
     const allowance = allowanceUnder(authority, asked, channels, now);
     const byYari = { since: authority.since, cap: allowance.cap?.amount ?? null };

@@ -11,7 +11,7 @@ import { headline, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { waitingMaps } from "../dispatch/maps.ts";
-import { channelsOf, generalOf } from "../dispatch/yari.ts";
+import { generalOf, startedByYari } from "../dispatch/yari.ts";
 import { allowanceFields, chooseAllowance } from "./allowance.ts";
 import { follow, heldUpAnswer, isHeldUp, liveChannel } from "./answers.ts";
 import { planOpening } from "./opening.ts";
@@ -22,11 +22,11 @@ import { defineVerb, described, flag, prose, repoField, type Call, type DaemonCa
 /** What Yari holds for the person. With `answer`, only that is printed. */
 function holding({ home }: Call, repository: Repository, answer?: string): Envelope {
   const general = generalOf(home, repository);
-  const channels = channelsOf(home, repository, "all");
-  const proposals = waitingMaps(home, repository);
-  const started = channels.filter(({ byYari, ending }) => byYari && !ending).map((channel) => viewOf(channel));
-  const view = general ? viewOf(general) : null;
   const authority = general?.authority ?? null;
+  const channels = startedByYari(home, repository, authority);
+  const proposals = waitingMaps(home, repository);
+  const started = channels.filter(({ ending }) => !ending).map((channel) => viewOf(channel));
+  const view = general ? viewOf(general) : null;
   const last = general?.answers.at(-1)?.text;
   const summary = blocks(
     last && `Yari last said: ${last}`,

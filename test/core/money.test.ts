@@ -6,7 +6,7 @@ import { claudeMetering } from "../../src/agents/claude-code-usage.ts";
 import { overrun } from "../../src/core/money/allowance.ts";
 import { noticeOf } from "../../src/core/channel/notices.ts";
 import { pauseOn, shareOf, withReserve } from "../../src/core/money/quota.ts";
-import { costOf, costPhrase, forecastFor } from "../../src/core/money/spend.ts";
+import { costOf, costPhrase, forecastFor, spendOf, totalOf } from "../../src/core/money/spend.ts";
 import { standingOf } from "../../src/core/channel/view.ts";
 import { eventsOf } from "../../src/shift/signals.ts";
 import { after, decisionOn, openedChannel, shiftAtWork, TIMERS } from "../support/channels.ts";
@@ -43,14 +43,18 @@ test.each([
 });
 
 test("the forecast comes from the last five like channels whose cost is known", () => {
-  const shipped = (dollars, openedAt, more = {}) => ({
-    ...working,
-    id: `old-${openedAt}`,
-    readyHead: "a",
-    openedAt,
-    shifts: [spent({ dollars })],
-    ...more,
-  });
+  const shipped = (dollars, openedAt, more = {}) =>
+    spendOf(
+      {
+        ...working,
+        id: `old-${openedAt}`,
+        readyHead: "a",
+        openedAt,
+        shifts: [spent({ dollars })],
+        ...more,
+      },
+      API,
+    );
   const like = [90, 1, 2, 3, 4, 50].map((dollars, index) => shipped(dollars, index));
   const unlike = [shipped(null, 7), shipped(99, 8, { pipeline: "full" }), shipped(99, 9, { readyHead: null })];
   expect(forecastFor(working, [...unlike, ...like], API)).toEqual({
@@ -150,4 +154,15 @@ test("Claude Code's meter counts each response and subagent once, and an unknown
   expect(await meter.read()).toMatchObject({ calls: 3, dollars: 18, inputTokens: 3e6 });
   appendFileSync(`${stem}.jsonl`, reply("d", "claude-nonesuch"));
   expect(await meter.read()).toMatchObject({ calls: 4, dollars: null });
+});
+
+test.each([API, MAX, null])("a total of costs is the cost of all their shifts, on %j", (plan) => {
+  const groups = [[], [spent({ dollars: 2, share: 1 })], [{ launchedAt: 0, usage: null }], [spent({ dollars: null })]];
+  for (const some of [[], groups, groups.slice(0, 1), groups.slice(2), groups.slice(2, 3)])
+    expect(
+      totalOf(
+        some.map((shifts) => costOf(shifts, plan)),
+        plan,
+      ),
+    ).toEqual(costOf(some.flat(), plan));
 });

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { rankFiles } from "../../src/core/knowledge/atlas/ranking.ts";
 import { MOST_SLICE_CHARACTERS, sliceOf } from "../../src/core/knowledge/atlas/slice.ts";
-import { meanOf, rateOf, sliceEffect } from "../../src/core/knowledge/slice-effect.ts";
+import { meanOf, rateOf, samplesOf, sliceEffect } from "../../src/core/knowledge/slice-effect.ts";
 
 const paths = [
   "src/billing/invoice.ts",
@@ -68,8 +68,10 @@ test("the effect is called only on enough shifts, and a stall counts against its
   });
   const night = (each) =>
     Array.from({ length: each }).flatMap(() => [channel("given", "done"), channel("withheld", "stalled")]);
-  expect(sliceEffect(night(9)).map(({ verdict }) => verdict)).toEqual(Array(3).fill("too little to tell"));
-  expect(sliceEffect(night(10)).map(({ verdict }) => verdict)).toEqual([
+  expect(sliceEffect(night(9).flatMap(samplesOf)).map(({ verdict }) => verdict)).toEqual(
+    Array(3).fill("too little to tell"),
+  );
+  expect(sliceEffect(night(10).flatMap(samplesOf)).map(({ verdict }) => verdict)).toEqual([
     "higher",
     "too little to tell",
     "no clear difference",

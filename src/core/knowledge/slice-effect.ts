@@ -1,6 +1,6 @@
 /** Whether the slice helps: shifts that were given it, against those that a draw withheld it from. */
 
-import type { Channel } from "../channel/channel.ts";
+import type { Channel, Shift } from "../channel/channel.ts";
 import { isGreen } from "../checks/verdict.ts";
 
 export const WITHHELD_SHARE = 1 / 5;
@@ -56,17 +56,25 @@ function compared(measure: Comparison["measure"], given: Estimate | null, withhe
   return { measure, given, withheld, verdict };
 }
 
-export function sliceEffect(channels: readonly Channel[]): Comparison[] {
-  const samples = channels.flatMap(({ shifts, gates }) =>
-    shifts.flatMap(({ slice, outcome, usage, startedAt, endedAt }) => {
-      if (!slice || endedAt === null || outcome?.kind === "stopped" || outcome?.kind === "lost") return [];
-      // A shift that stalled failed to pass as surely as one that went red, so leaving it out would flatter its group.
-      const gate = outcome?.kind === "done" ? gates.find(({ at = 0 }) => at >= endedAt) : null;
-      const passed = gate === undefined || outcome?.kind === "no-change" ? null : gate !== null && isGreen(gate);
-      return [{ slice, passed, tokens: usage && usage.inputTokens + usage.outputTokens, ms: endedAt - startedAt }];
-    }),
-  );
-  const both = (measure: Comparison["measure"], estimate: (group: typeof samples) => Estimate | null): Comparison =>
+export interface Sample {
+  slice: NonNullable<Shift["slice"]>;
+  /** Null when no gate judged it. */
+  passed: boolean | null;
+  tokens: number | null;
+  ms: number;
+}
+
+export const samplesOf = ({ shifts, gates }: Channel): Sample[] =>
+  shifts.flatMap(({ slice, outcome, usage, startedAt, endedAt }) => {
+    if (!slice || endedAt === null || outcome?.kind === "stopped" || outcome?.kind === "lost") return [];
+    // A shift that stalled failed to pass as surely as one that went red, so leaving it out would flatter its group.
+    const gate = outcome?.kind === "done" ? gates.find(({ at = 0 }) => at >= endedAt) : null;
+    const passed = gate === undefined || outcome?.kind === "no-change" ? null : gate !== null && isGreen(gate);
+    return [{ slice, passed, tokens: usage && usage.inputTokens + usage.outputTokens, ms: endedAt - startedAt }];
+  });
+
+export function sliceEffect(samples: readonly Sample[]): Comparison[] {
+  const both = (measure: Comparison["measure"], estimate: (group: Sample[]) => Estimate | null): Comparison =>
     compared(
       measure,
       estimate(samples.filter(({ slice }) => slice === "given")),

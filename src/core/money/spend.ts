@@ -52,6 +52,22 @@ export function costOf(all: readonly Pick<Shift, "usage" | "launchedAt">[], plan
   };
 }
 
+export function totalOf(costs: readonly Cost[], plan: Plan | null): Cost {
+  const sum = (of: (cost: Cost) => number | null | undefined): number =>
+    costs.reduce((total, cost) => total + (of(cost) ?? 0), 0);
+  const none = costOf([], plan);
+  const [shifts, unknownShifts] = [sum((cost) => cost.shifts), sum((cost) => cost.unknownShifts)];
+  return {
+    ...none,
+    amount: none.unit && (shifts === 0 || unknownShifts < shifts) ? sum(({ amount }) => amount) : null,
+    shifts,
+    unknownShifts,
+    tokens: costs.some(({ tokens }) => tokens)
+      ? { input: sum(({ tokens }) => tokens?.input), output: sum(({ tokens }) => tokens?.output) }
+      : null,
+  };
+}
+
 const ESTIMATE = " (an estimate)";
 
 export function costPhrase({ unit, amount, estimate, shifts, unknownShifts, tokens }: Cost): string {
@@ -73,23 +89,35 @@ export interface Forecast {
   most: number;
 }
 
-/** From the last five channels like this one that shipped: the same repository, pipeline, agent and size of crew. */
+/** Channels are alike with the same repository, pipeline, agent and size of crew. */
+const likenessOf = (
+  { repository, pipeline, crew }: Pick<Channel, "repository" | "pipeline" | "crew">,
+  agent?: string,
+): string => [repository.commonDir, pipeline, crew.length, agent].join(" ");
+
+/** What `cost` and a forecast need of a channel. */
+export interface Spend extends Pick<Channel, "id" | "openedAt"> {
+  cost: Cost;
+  /** Null until it has shipped. */
+  likeness: string | null;
+}
+
+export function spendOf(channel: Channel, plan: Plan | null): Spend {
+  const { id, openedAt, shifts, readyHead } = channel;
+  return { id, openedAt, cost: costOf(shifts, plan), likeness: readyHead && likenessOf(channel, shifts[0]?.agent) };
+}
+
+/** From the last five channels like this one that shipped. */
 export function forecastFor(
   channel: Pick<Channel, "id" | "repository" | "pipeline" | "crew" | "staffing">,
-  history: readonly Channel[],
+  history: readonly Spend[],
   plan: Plan | null,
 ): Forecast | null {
-  const isLike = (other: Channel): boolean =>
-    other.id !== channel.id &&
-    other.readyHead !== null &&
-    other.repository.commonDir === channel.repository.commonDir &&
-    other.pipeline === channel.pipeline &&
-    other.crew.length === channel.crew.length &&
-    other.shifts[0]?.agent === channel.staffing?.agent;
+  const own = likenessOf(channel, channel.staffing?.agent);
   const amounts = history
-    .filter(isLike)
+    .filter(({ id, likeness }) => id !== channel.id && likeness === own)
     .toSorted((a, b) => a.openedAt - b.openedAt)
-    .map((other) => costOf(other.shifts, plan))
+    .map(({ cost }) => cost)
     .flatMap(({ unknownShifts, amount, tokens }) =>
       unknownShifts > 0 || !tokens ? [] : (amount ?? tokens.input + tokens.output),
     )

@@ -1,0 +1,103 @@
+/** What a reader keeps of each channel, so that a question about all of them folds only the journals that have changed. */
+
+import { mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Channel } from "../core/channel/channel.ts";
+import { messageOf } from "../core/refusal.ts";
+import { ifPossible, readJson } from "../system/files.ts";
+import { channelIds, findChannel, journalPath, settledChannels } from "./channels.ts";
+import type { Home } from "./home.ts";
+
+type Entry<Value> = [id: string, stamp: string | number, openedAt: number, value: Value];
+
+export interface Digests<Value> {
+  /** Oldest first. */
+  values: Value[];
+  /** Why each channel that could not be read at all could not. */
+  unreadable: string[];
+}
+
+/** Another build may fold or digest otherwise. */
+const build = (): string | undefined => readJson<{ id: string }>(join(__dirname, "build.json"))?.id;
+
+function stampOf(path: string): string {
+  const stat = statSync(path, { throwIfNoEntry: false });
+  return `${stat?.size} ${stat?.mtimeMs}`;
+}
+
+/** `digest` must depend on nothing but the channel and `name`, and give what JSON can hold. */
+export function digestChannels<Value>(
+  home: Home,
+  which: "settled" | "unsettled",
+  name: string,
+  digest: (channel: Channel) => Value,
+): Digests<Value> {
+  const file = home.path("cache", `${which}-${name}.json`);
+  const id = build();
+  const saved = ifPossible(() => readJson<{ build?: string; entries: Entry<Value>[] }>(file));
+  const known = new Map(saved && saved.build === id ? saved.entries.map((entry) => [entry[0], entry]) : []);
+  const settled = settledChannels(home);
+  const entries: Entry<Value>[] = [];
+  const unreadable: string[] = [];
+  let hasNews = false;
+  for (const channelId of channelIds(home)) {
+    if (settled.has(channelId) !== (which === "settled")) continue;
+    const stamp = settled.get(channelId) || stampOf(journalPath(home, channelId));
+    const entry = known.get(channelId);
+    try {
+      const channel = entry?.[1] === stamp ? null : findChannel(home, channelId);
+      if (channel) entries.push([channelId, stamp, channel.openedAt, digest(channel)]);
+      else if (entry?.[1] === stamp) entries.push(entry);
+      hasNews ||= channel !== null;
+    } catch (error) {
+      unreadable.push(`${channelId}: ${messageOf(error)}`);
+    }
+  }
+  if (hasNews) ifPossible(() => keep(file, { build: id, entries }));
+  return { values: entries.toSorted((a, b) => a[2] - b[2]).map((entry) => entry[3]), unreadable };
+}
+
+/** Not synced: a file that a crash tears does not parse, and is made again. */
+function keep(file: string, contents: object): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.${process.pid}`, JSON.stringify(contents));
+  renameSync(`${file}.${process.pid}`, file);
+}
+
+/** The ended channels first. */
+export function digestAll<Value>(home: Home, name: string, digest: (channel: Channel) => Value): Value[] {
+  return (["settled", "unsettled"] as const).flatMap((which) => digestChannels(home, which, name, digest).values);
+}
+
+export interface Tags extends Pick<Channel, "id" | "kind"> {
+  commonDir: string;
+  hasEnded: boolean;
+  /** It has a shift that is not closed. */
+  isAtWork: boolean;
+  grantedUntil?: number | undefined;
+  byYariSince?: number | undefined;
+  mayBeCleaned: boolean;
+}
+
+const tagsOf = ({ id, repository, kind, grant, byYari, pr, cleaned, ending, shifts }: Channel): Tags => ({
+  id,
+  commonDir: repository.commonDir,
+  kind,
+  hasEnded: ending !== null,
+  isAtWork: shifts.some(({ closed }) => !closed),
+  grantedUntil: grant?.until,
+  byYariSince: byYari?.since,
+  mayBeCleaned: pr !== null && !cleaned,
+});
+
+/** The channels that are wanted, oldest first. No other's journal is opened. */
+export function channelsWhere(
+  home: Home,
+  isWanted: (tags: Tags) => unknown,
+  among: "unsettled" | "all" = "all",
+): Channel[] {
+  return (among === "all" ? digestAll(home, "tags", tagsOf) : digestChannels(home, among, "tags", tagsOf).values)
+    .filter(isWanted)
+    .flatMap(({ id }) => findChannel(home, id) ?? [])
+    .toSorted((a, b) => a.openedAt - b.openedAt);
+}
