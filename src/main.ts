@@ -9,6 +9,7 @@ import { refuse, wrongCall } from "./core/refusal.ts";
 import { DaemonClient } from "./daemon/client.ts";
 import { SETTLE_ARGUMENT, WARDEN_ARGUMENT } from "./daemon/protocol.ts";
 import { GATE_JOB_ARGUMENT } from "./gate/job-files.ts";
+import { LOOK_JOB_ARGUMENT } from "./screens/job-argument.ts";
 import { EDIT_HOOK_ARGUMENT } from "./shift/folder.ts";
 import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
 import { DOCK_ARGUMENT } from "./store/dock-files.ts";
@@ -95,6 +96,7 @@ async function main(): Promise<number> {
     return (await import("./install/app.ts")).launchApp(env, self, { target: subject, path: argv[2] ?? "" });
   const home = (): Home => new Home(Home.rootFor(env));
   if (role === GATE_JOB_ARGUMENT) await (await import("./gate/job.ts")).runGateJob(subject, env);
+  else if (role === LOOK_JOB_ARGUMENT) await (await import("./screens/job.ts")).runLookJob(subject, env);
   else if (role === DOCK_ARGUMENT)
     await (
       await import("./dock/server.ts")

@@ -1,11 +1,14 @@
 /** A screen is one route of one app at one width. */
 
 import * as z from "zod/mini";
+import { blocks } from "./markdown.ts";
 import { didYouMean } from "./nearest.ts";
-import { wrongCall } from "./refusal.ts";
+import { isWithin } from "./paths.ts";
+import { refuse, wrongCall } from "./refusal.ts";
 import { listed, unique } from "./text.ts";
 
-const USUAL_WIDTHS = [1440, 390];
+/** The default, and what the Critic looks at whatever an app declares. */
+export const USUAL_WIDTHS = [1440, 390];
 
 export const widthSchema = z.int().check(z.minimum(200), z.maximum(4000));
 
@@ -34,8 +37,35 @@ export interface Screen {
   width: number;
 }
 
+export interface Picture {
+  key: string;
+  path: string;
+  /** The Never rules that a program can check, where the rendered page breaks them. */
+  breaks: { rule: string; text: string }[];
+}
+
+const EXAMPLE = '"screens": { "site": { "dir": "site", "routes": { "home": "/" } } }';
+
+export const hasScreens = (apps: Apps): boolean =>
+  Object.values(apps).some(({ routes }) => Object.keys(routes).length > 0);
+
+export const withUsualWidths = (apps: Apps): Apps =>
+  Object.fromEntries(
+    Object.entries(apps).map(([app, declared]) => [
+      app,
+      { ...declared, widths: [...USUAL_WIDTHS, ...(declared.widths ?? [])] },
+    ]),
+  );
+
+/** Whether a file is of a kind that draws, in the folder of a declared app. */
+export const drawsScreen = (apps: Apps, path: string): boolean =>
+  /\.(?:css|tsx|jsx|html|svg|mdx)$/i.test(path) &&
+  Object.values(apps).some(({ dir }) => isWithin(path, dir.replace(/^(?:\.(?:\/+|$))+/, "").normalize("NFC")));
+
 /** The screens that `wanted` names: an app, `app:route` or a whole key. With none, all of them. */
-export function screensOf(apps: Apps, wanted: string | undefined, onlyWidth: number | undefined): Screen[] {
+export function screensOf(apps: Apps, wanted?: string, onlyWidth?: number): Screen[] {
+  if (!hasScreens(apps))
+    refuse("no-screens", `This repository declares no screens. In wayari.json, add: ${EXAMPLE}`, "wayari look");
   const [, prefix = "", typedWidth] = /^(.*?)(?:@(\d{3,4}))?$/s.exec(wanted ?? "") ?? [];
   const chosenWidth = onlyWidth ?? (typedWidth ? Number(typedWidth) : undefined);
   const routes = Object.entries(apps).flatMap(([app, { routes: paths, widths = USUAL_WIDTHS }]) =>
@@ -53,4 +83,12 @@ export function screensOf(apps: Apps, wanted: string | undefined, onlyWidth: num
   return chosen.flatMap(({ app, label, path, widths }) =>
     unique(chosenWidth ? [chosenWidth] : widths).map((width) => ({ key: `${label}@${width}`, app, path, width })),
   );
+}
+
+/** A path for each picture, then each rule that a page breaks. */
+export function picturesText(pictures: readonly Picture[]): string {
+  const breaks = pictures.flatMap(({ key, breaks: found }) =>
+    found.map(({ rule, text }) => `${key} breaks ${rule}: ${text}`),
+  );
+  return blocks(pictures.map(({ path }) => path).join("\n"), breaks.join("\n"));
 }

@@ -56,7 +56,7 @@ export async function carryOut(effect: Effect, context: ChannelContext): Promise
     case "publish":
       return publish(context, effect.head);
     case "begin-review":
-      return beginReview(context, effect.head);
+      return beginReview(context, effect.head, effect.seat);
     case "prove-findings":
       return proveFindings(context, effect.head);
     case "report":

@@ -2,7 +2,7 @@
 
 import { EventEmitter } from "node:events";
 import { statSync } from "node:fs";
-import { blockerOf } from "../core/channel/admission.ts";
+import { blockerOf, hasSpareSeat } from "../core/channel/admission.ts";
 import { isSettled, type Channel } from "../core/channel/channel.ts";
 import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts";
 import type { ChannelEvent } from "../core/channel/events.ts";
@@ -256,6 +256,7 @@ export class LiveFactory implements Factory {
             ? { channel: nextUnderGrant(this.channels(), Date.now()), lastTriedAt: this.lastGrantTry }
             : null,
           blockedBy: blockerOf(live.channel, this.channels(), this.settings().shifts),
+          hasSpareSeat: hasSpareSeat(live.channel, this.channels(), this.settings().shifts),
           pause: live.channel.staffing && currentPause(this.home, live.channel.staffing.agent),
         }),
         record: (event) => void this.record(id, event),

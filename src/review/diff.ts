@@ -1,4 +1,5 @@
 import { RECORDS_FOLDER } from "../core/names.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
 import { excluding, type Git } from "../system/git.ts";
 
 /** A person's git config can change each of these. */
@@ -8,4 +9,8 @@ const PLAIN = ["--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefi
 export function diffOf(git: Git, base: string, head: string, ...flags: string[]): Promise<string> {
   const options = [...PLAIN, "--find-renames", "--unified=3", ...flags];
   return git.output(["diff", ...options, base, head, "--", ...excluding([RECORDS_FOLDER])]);
+}
+
+export function changedPathsAt({ channel, git }: ChannelContext, head: string): Promise<string[]> {
+  return git.changedPaths(channel.changes[head]?.base ?? channel.base, head, [RECORDS_FOLDER]);
 }

@@ -41,7 +41,7 @@ export async function beginShift(context: ChannelContext, name: string): Promise
     taskKnowledge(context, member.worktree, workshop),
     unsavedPaths(worktree),
   ]);
-  const notes: ShiftNotes = { ...known, merges, setUpFailure, commands, unsaved };
+  const notes: ShiftNotes = { ...known, merges, setUpFailure, commands, unsaved, hasScreens: !!trunk.config.screens };
   const task = await redactor.mask(taskFile(channel, name, notes));
   const head = await commitTask(worktree, taskPath(name), task, subject(`Write the task for ${name}`));
   const conflicted = merges.find(({ conflicts }) => conflicts.length > 0);

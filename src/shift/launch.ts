@@ -98,7 +98,7 @@ async function writeFolder(context: ChannelContext, shift: Shift, agent: Agent):
   return launchScript(folder);
 }
 
-async function sandboxOf(
+export async function sandboxOf(
   { channel, home, git }: ChannelContext,
   shift: Shift,
   agent: Agent,

@@ -2,6 +2,7 @@ import type { Signal } from "../agents/agent.ts";
 import type { Channel, Shift } from "../core/channel/channel.ts";
 import { MOST_REMINDERS, MOST_RETRIES, PROMPT_OPEN } from "../core/channel/decide-shift.ts";
 import type { ChannelEvent } from "../core/channel/events.ts";
+import { isReviewSeat, reviewCut, SEAT_TITLES } from "../core/ship/review.ts";
 
 /** Starts every message typed into a pane, so that none is read as a slash or shell command, and names its receipt. */
 export const wordsLabel = (number: number): string => `[Message ${number} from the person]`;
@@ -16,8 +17,8 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
   const idle: ChannelEvent[] = shift.idle ? [] : [{ type: "shift-idle", shift: number }];
   const held = (reason: string, message: string, fix: string[]): ChannelEvent[] => [
     // A review never holds the ship.
-    shift.seat === "reviewer"
-      ? { type: "review-cut", why: `the reviewer could not go on: ${message}` }
+    isReviewSeat(shift.seat)
+      ? reviewCut(shift.seat, `${SEAT_TITLES[shift.seat]} could not go on: ${message}`)
       : { type: "held", hold: { reason, message, next: [...fix, `wayari resume ${channel.id}`] } },
   ];
   switch (signal.kind) {

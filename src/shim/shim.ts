@@ -43,7 +43,11 @@ export async function sendThroughInbox(
     if (isUntaken && waits) {
       rmSync(`${stem}.request`, { force: true });
       return actionRequired(
-        { reason: "needs-daemon", message: "Nobody can be asked right now, which counts as no.", next: [] },
+        {
+          reason: "needs-daemon",
+          message: `No daemon is running to answer ${message.verb}, which counts as no.`,
+          next: [],
+        },
         {},
       );
     }

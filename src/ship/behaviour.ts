@@ -15,7 +15,7 @@ import type { ChannelContext } from "../store/channel-context.ts";
 import { declarationsOf, parseManifest, trunkDeclarations } from "../store/declarations.ts";
 import type { Git } from "../system/git.ts";
 import { listTools } from "./mcp-tools.ts";
-import { picturesAt, printsOf, withPictures, type Pictures } from "./screen-diff.ts";
+import { declaredPictures, printsOf, withPictures, type Pictures } from "./screen-diff.ts";
 
 const CAPTURE_LIMIT_MS = 60_000;
 const RUN_SURFACES = ["help", "json", "mcp"] as const;
@@ -59,14 +59,15 @@ export async function behaviourDiff(
   ]);
   const [before, after] = [await runSurfaces(context, workshop, base), await runSurfaces(context, workshop, head)];
   const pictures: Record<string, Pictures> = {};
+  // The Critic may just have had the head's taken. The base's could be from before an upgrade of the browser.
   const screens = await bothSides("screens", async (commit) =>
-    printsOf((pictures[commit] = await picturesAt(context, workshop, commit))),
+    printsOf((pictures[commit] = await declaredPictures(context, workshop, commit, commit === base))),
   );
   signal.throwIfAborted();
   return [
     ...RUN_SURFACES.map((name) => surfaceOf(name, before[name], after[name])),
     ...stored,
-    withPictures(screens, pictures[base] ?? {}, pictures[head] ?? {}),
+    await withPictures(context, workshop, screens, pictures[base] ?? {}, pictures[head] ?? {}),
   ];
 }
 

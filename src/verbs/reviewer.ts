@@ -1,20 +1,21 @@
-/** What a reviewer may call from its seat. */
+/** What a reviewer may call from its seat. The Critic files and signs off in the same way. */
 
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import { worktreeOf, type Channel } from "../core/channel/channel.ts";
-import { ok } from "../core/envelope.ts";
+import { ok, type Envelope } from "../core/envelope.ts";
 import { placeOf, SEVERITIES, type PinnedFinding } from "../core/knowledge/findings.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { isAuthor, standingFindings, type Finding } from "../core/ship/review.ts";
+import { isAuthor, lastReviewBy, seatOf, standingFindings, type Finding } from "../core/ship/review.ts";
 import { count } from "../core/text.ts";
 import { findingsOf, pinFinding, resolveFinding } from "../knowledge/findings.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { handIn, liveShiftOf } from "./done.ts";
-import { defineVerb, described, optionalText, prose, type Call } from "./verb.ts";
+import { defineVerb, described, optionalText, prose, type Call, type DaemonCall } from "./verb.ts";
 
 export const MOST_FINDINGS = 50;
 const LONGEST_FINDING = 4000;
+const PINNED_BY = { reviewer: "a reviewer", critic: "the Critic" } as const;
 const AGAIN = "wayari finding <path>:<line> '<text>' --severity <severity>";
 
 function pathInside(checkout: string, given: string): string {
@@ -60,6 +61,42 @@ export const findingFields = {
   cites: optionalText("The rule that it breaks."),
 };
 
+type Filing = Pick<Finding, "text" | "severity" | "cites"> & { place: string; proof?: string; test?: string };
+
+export async function fileFinding(
+  call: DaemonCall,
+  { place, text, severity, cites, proof, test }: Filing,
+): Promise<Envelope> {
+  const { channel, shift } = liveShiftOf(call);
+  const context = call.factory.context(channel.id, call.signal);
+  const checkout = worktreeOf(channel, shift);
+  const { path, line } = await placeNamed(context, checkout, shift.startCommit, place);
+  // The shim loads this file too, and has no use for git.
+  const { trunk, redactor } = await (await import("../checkout/workshop.ts")).workshopOf(context);
+  const filed: Finding = { path, line, severity, ...(await redactor.maskAll({ text, ...(cites && { cites }) })) };
+  if (shift.seat === "critic") filed.by = "critic";
+  if (proof !== undefined) {
+    if (!trunk.config.review?.proof)
+      refuse("no-proof-script", "The trunk names no review.proof script, so file this without --proof.", AGAIN);
+    filed.proof = { path: pathInside(checkout, proof), test: test ?? "" };
+    if ((await context.git.fileAt(shift.startCommit, filed.proof.path)) !== null)
+      wrongCall("usage", `${proof} exists already. A proof is a new file.`, AGAIN);
+  }
+
+  const findings = lastReviewBy(liveShiftOf(call).channel, seatOf(filed))?.findings ?? [];
+  if (findings.length >= MOST_FINDINGS)
+    refuse("too-many-findings", `A review takes ${MOST_FINDINGS} findings at most.`, "wayari done");
+  if (!findings.some((other) => JSON.stringify(other) === JSON.stringify(filed)))
+    context.record({ type: "finding-filed", finding: filed });
+  if (severity !== "note") {
+    const origin = { by: PINNED_BY[seatOf(filed)], channel: channel.id, commit: shift.startCommit };
+    pinFinding(call.home, channel.repository, { path, line, severity, text: filed.text, ...origin });
+  }
+  return ok("filed", `Filed on ${placeOf(filed)} as ${severity}. When you have no more, run wayari done.`, {
+    severity,
+  });
+}
+
 export const finding = defineVerb({
   runsIn: "daemon",
   input: {
@@ -71,33 +108,7 @@ export const finding = defineVerb({
   takesSentence: true,
   fromStandardInput: "test",
   standardInputWith: "proof",
-  async run({ place, text, severity, cites, proof, test }, call) {
-    const { channel, shift } = liveShiftOf(call);
-    const context = call.factory.context(channel.id, call.signal);
-    const checkout = worktreeOf(channel, shift);
-    const { path, line } = await placeNamed(context, checkout, shift.startCommit, place);
-    // The shim loads this file too, and has no use for git.
-    const { trunk, redactor } = await (await import("../checkout/workshop.ts")).workshopOf(context);
-    const filed: Finding = { path, line, severity, ...(await redactor.maskAll({ text, ...(cites && { cites }) })) };
-    if (proof !== undefined) {
-      if (!trunk.config.review?.proof)
-        refuse("no-proof-script", "The trunk names no review.proof script, so file this without --proof.", AGAIN);
-      filed.proof = { path: pathInside(checkout, proof), test: test ?? "" };
-      if ((await context.git.fileAt(shift.startCommit, filed.proof.path)) !== null)
-        wrongCall("usage", `${proof} exists already. A proof is a new file.`, AGAIN);
-    }
-
-    const findings = liveShiftOf(call).channel.reviews.at(-1)?.findings ?? [];
-    if (findings.length >= MOST_FINDINGS)
-      refuse("too-many-findings", `A review takes ${MOST_FINDINGS} findings at most.`, "wayari done");
-    if (!findings.some((other) => JSON.stringify(other) === JSON.stringify(filed)))
-      context.record({ type: "finding-filed", finding: filed });
-    if (severity !== "note") {
-      const origin = { by: "a reviewer", channel: channel.id, commit: shift.startCommit } as const;
-      pinFinding(call.home, channel.repository, { path, line, severity, text: filed.text, ...origin });
-    }
-    return ok("filed", `Filed on ${placeOf(filed)}. When you have no more, run wayari done.`, {});
-  },
+  run: (filing, call) => fileFinding(call, filing),
 });
 
 /** What an earlier review of this channel pinned, and this one did not file again. */
@@ -106,20 +117,24 @@ function unpinMended({ home }: Call, channel: Channel, head: string): void {
   const nameOf = (one: PinnedFinding | Finding): string => `${placeOf(one)} ${one.text}`;
   const standing = new Set(standingFindings(channel, head).map(nameOf));
   for (const pinned of findingsOf(home, repository))
-    if (pinned.by === "a reviewer" && pinned.channel === id && !standing.has(nameOf(pinned)))
+    if (Object.values<string>(PINNED_BY).includes(pinned.by) && pinned.channel === id && !standing.has(nameOf(pinned)))
       resolveFinding(home, repository, pinned);
 }
 
+export async function signOff(call: DaemonCall, summary: string | null): Promise<Envelope> {
+  const { channel, shift } = liveShiftOf(call);
+  if (isAuthor(channel, shift.member))
+    refuse("reviewer-is-author", `${shift.member} wrote part of this change, so cannot sign it off.`);
+  await (await import("../shift/reading.ts")).requireUntouched(call.factory.context(channel.id, call.signal), shift);
+  const answer = handIn(call, { kind: "reviewed", summary }, shift.startCommit);
+  unpinMended(call, call.factory.channel(channel.id), shift.startCommit);
+  return answer;
+}
+
+export const reviewSummary = z.optional(prose("What you made of the change, in a sentence or two."));
+
 export const done = defineVerb({
   runsIn: "daemon",
-  input: { summary: z.optional(prose("What you made of the change, in a sentence or two.")) },
-  async run({ summary = null }, call) {
-    const { channel, shift } = liveShiftOf(call);
-    if (isAuthor(channel, shift.member))
-      refuse("reviewer-is-author", `${shift.member} wrote part of this change, so cannot sign it off.`);
-    await (await import("../shift/reading.ts")).requireUntouched(call.factory.context(channel.id, call.signal), shift);
-    const answer = handIn(call, { kind: "reviewed", summary }, shift.startCommit);
-    unpinMended(call, call.factory.channel(channel.id), shift.startCommit);
-    return answer;
-  },
+  input: { summary: reviewSummary },
+  run: ({ summary = null }, call) => signOff(call, summary),
 });

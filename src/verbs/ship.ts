@@ -10,7 +10,7 @@ import { actionRequired } from "../core/envelope.ts";
 import { brief } from "../core/excerpt.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { refuse, Refused, wrongCall } from "../core/refusal.ts";
-import { reviewsAt, reviewSentence } from "../core/ship/review.ts";
+import { isReviewSeat, reviewsAt, reviewSentence } from "../core/ship/review.ts";
 import { indented, listed, shellWord } from "../core/text.ts";
 import { failedChecks } from "../core/checks/verdict.ts";
 import { failureSentence, viewOf } from "../core/channel/view.ts";
@@ -87,7 +87,7 @@ export const ship = defineVerb({
     const { id } = requireBranch(liveChannel(call, word ?? channelAt(call)));
     const requireIdleCrew = (): Channel => {
       const channel = liveChannel(call, id);
-      const working = liveShifts(channel).flatMap(({ member, seat }) => (seat === "reviewer" ? [] : member));
+      const working = liveShifts(channel).flatMap(({ member, seat }) => (isReviewSeat(seat) ? [] : member));
       if (working.length > 0)
         refuse("shift-open", `${listed(working)} is still at work in ${id}.`, `wayari open ${id}`, `wayari kill ${id}`);
       if (channel.step === "prepare")

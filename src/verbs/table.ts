@@ -30,6 +30,7 @@ const DONE: Partial<Record<Seat, () => Promise<{ done: Verb }>>> = {
   builder: () => import("./done.ts"),
   planner: () => import("./done-planner.ts"),
   reviewer: () => import("./reviewer.ts"),
+  critic: () => import("./critic.ts"),
   hunter: () => import("./hunter.ts"),
   yari: () => import("./yari-seat.ts"),
 };
@@ -70,7 +71,7 @@ export const VERBS: Record<string, VerbEntry> = {
 
   atlas: entry("Know", EVERYONE, "Show what is known about a file or folder.", async () => (await import("./atlas.ts")).atlas),
   findings: entry("Know", WITH_YARI, "List open findings, then gate verdicts.", async () => (await import("./findings.ts")).findings),
-  finding: entry("Know", ["person", "hunter", "reviewer"], "Pin a finding to a path, or resolve one.", async (seat) => (await (seat === "hunter" ? import("./hunter.ts") : seat ? import("./reviewer.ts") : import("./findings.ts"))).finding),
+  finding: entry("Know", ["person", "hunter", "reviewer", "critic"], "Pin a finding to a path, or resolve one.", async (seat) => (await (seat === "hunter" ? import("./hunter.ts") : seat === "critic" ? import("./critic.ts") : seat ? import("./reviewer.ts") : import("./findings.ts"))).finding),
   thread: entry("Know", WITH_YARI, "Show what happened in a repository, in order.", async () => (await import("./thread.ts")).thread),
   note: entry("Know", PERSON, "Add a note to the thread.", async () => (await import("./note.ts")).note),
   wayspace: entry("Know", WITH_YARI, "Show what work here has proved, or whether that helps.", async () => (await import("./wayspace.ts")).wayspace),
@@ -78,7 +79,7 @@ export const VERBS: Record<string, VerbEntry> = {
   skills: entry("Know", EVERYONE, "List the skills of this repository and your home.", async () => (await import("./skills.ts")).skills),
   skill: entry("Know", EVERYONE, "Show one skill whole.", async () => (await import("./skills.ts")).skill),
   taste: entry("Know", EVERYONE, "Show what a design is judged by.", async () => (await import("./taste.ts")).taste),
-  look: entry("Know", EVERYONE, "Picture the declared screens of the checkout you stand in.", async () => (await import("./look.ts")).look),
+  look: entry("Know", EVERYONE, "Picture the declared screens of the checkout you stand in.", async (seat) => (await import("./look.ts"))[seat ? "lookFromSeat" : "look"]),
   promote: entry("Know", PERSON, "Draft a skill from what a channel taught.", async () => (await import("./promote.ts")).promote),
 
   doctor: entry("Set up", PERSON, "Check this machine and repository, with the fix beside each miss.", async () => (await import("./doctor.ts")).doctor),

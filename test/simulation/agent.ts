@@ -88,7 +88,7 @@ function handIn(world, job, agent) {
   agent.isInTurn = false;
   world.post(job, agent, () => {
     if (shift.outcome) return;
-    if (shift.seat === "reviewer") return handInReview(world, job, shift);
+    if (shift.seat === "reviewer" || shift.seat === "critic") return handInReview(world, job, shift);
     if (tree) job.handedIn.push({ pieces: job.commits.get(outcome.head), heard });
     world.record(job, { type: "shift-ended", shift: shift.number, outcome });
   });

@@ -7,12 +7,12 @@
 
 import { mayFollowUp } from "../../src/core/ship/follow-ups.ts";
 import { isGranted } from "../../src/core/ship/grants.ts";
-import { awaitsReview } from "../../src/core/ship/review.ts";
+import { awaitsReview, reviewCut } from "../../src/core/ship/review.ts";
 import { unmergedBlocker } from "../../src/core/ship/stacks.ts";
 import { isGreen } from "../../src/core/checks/verdict.ts";
 import { commit, launchAgent, type } from "./agent.ts";
 import { broken, requireLeaveToMerge } from "./promises.ts";
-import { inspection, requireOrderKept, troubleSeen } from "./shipping.ts";
+import { inspection, isVisual, requireOrderKept, troubleSeen } from "./shipping.ts";
 
 const SECOND = 1000;
 
@@ -65,11 +65,14 @@ export const EFFECTS = {
   },
 
   *"begin-review"(context) {
-    const { world, effect, run, record } = context;
-    yield 5 * SECOND;
+    const { world, job, channel, run, record } = context;
+    const { head, seat } = context.effect;
+    if (seat === "reviewer" && isVisual(world, job, head) && !channel.criticCalls.includes(head))
+      record({ type: "critic-called", head });
+    yield (seat === "critic" ? 60 : 5) * SECOND;
     if (run.isUnwanted) return;
-    if (world.fault("effect failed", 0.03)) return record({ type: "review-cut", why: "git failed" });
-    started(context, { member: "reviewer", seat: "reviewer", checkout: "reading", startCommit: effect.head });
+    if (world.fault("effect failed", 0.03)) return record(reviewCut(seat, "git failed"));
+    started(context, { member: seat, seat, checkout: "reading", startCommit: head });
   },
 
   *launch({ world, job, channel, effect: { shift }, record }) {

@@ -165,6 +165,10 @@ export function runNight(seed, rules = RULES, tally = {}) {
   world.onEvent = (job, { type }) => {
     if (world.fault("race", type === "readied" ? 0.5 : raceOdds))
       world.after(world.pick([0, 100, 1500, 4000]), () => intrude(world, job));
+    // A stack takes two presses in order, which chance alone would hardly ever make.
+    const isStacked = job.channel.after || world.jobs.some(({ channel }) => channel.after === job.channel.id);
+    if (type === "readied" && isStacked && world.chance(0.8))
+      world.after(MINUTE, () => world.daemon && !job.channel.ending && VERBS.merge(world, job));
   };
   world.after(ROUGH, () => {
     // The person lifts the ceiling in the morning, or a long job would wait for week after week.

@@ -11,7 +11,8 @@ test(`${NIGHTS} rough nights keep promises 2, 3, 4 and 6`, async ({ annotate }) 
   const met = ["crash", "hook lost", "hook repeated", "sleep", "clock set back", "forge fault", "vendor: limited"];
   const reached = ["warden: clock", "warden: cap", "warden: limited", "ended ready", "ended merged"];
   const shipped = ["review: blocking", "CI red", "follow-up", "follower merged", "merged under a grant"];
-  expect(Object.keys(tally)).toEqual(expect.arrayContaining([...met, ...reached, ...shipped]));
+  const judged = ["critique: blocking", "critic beside the reviewer", "critic after the reviewer"];
+  expect(Object.keys(tally)).toEqual(expect.arrayContaining([...met, ...reached, ...shipped, ...judged]));
   await annotate(
     Object.entries(tally)
       .map(([name, times]) => `${name}: ${times}`)

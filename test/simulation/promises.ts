@@ -42,7 +42,8 @@ export function beforeCall(world, job, agent) {
 export function afterCall(job, cost) {
   const { allowed, channel } = job;
   allowed.spent += cost;
-  if (allowed.cap !== null && allowed.spent > allowed.cap + DEAREST_CALL * channel.crew.length)
+  const seats = Math.max(channel.crew.length, channel.criticCalls.length > 0 ? 2 : 0);
+  if (allowed.cap !== null && allowed.spent > allowed.cap + DEAREST_CALL * seats)
     broken(4, `${allowed.spent} was spent under a cap of ${allowed.cap}`);
 }
 

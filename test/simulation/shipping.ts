@@ -1,5 +1,6 @@
 /** The simulated world between a green gate and a merge: reviewers, what a forge sends back, stacks and grants. */
 
+import { hasSpareSeat } from "../../src/core/channel/admission.ts";
 import { isGranted, nextUnderGrant } from "../../src/core/ship/grants.ts";
 import { unmergedBlocker } from "../../src/core/ship/stacks.ts";
 import { broken } from "./promises.ts";
@@ -12,6 +13,7 @@ const blockerOf = (world, { channel }) => world.jobs.find((other) => other.chann
 export function shippingSurroundings(world, job) {
   const all = world.jobs.map(({ channel }) => channel);
   return {
+    hasSpareSeat: hasSpareSeat(job.channel, all, world.mostShifts),
     blocker: unmergedBlocker(job.channel) && blockerOf(world, job).channel,
     grantTurn: isGranted(job.channel, world.now()) && {
       channel: nextUnderGrant(all, world.now()),
@@ -20,13 +22,21 @@ export function shippingSurroundings(world, job) {
   };
 }
 
-/** A reviewer's last calls to the shim. `job.read` keeps the truth: whether each commit that was read to the end was sound. */
+/** Whether a commit changes how something looks is settled the first time that it is asked. */
+export function isVisual(world, job, head) {
+  job.visual ??= new Map();
+  if (!job.visual.has(head)) job.visual.set(head, world.chance(0.3));
+  return job.visual.get(head);
+}
+
+/** A reader's last calls to the shim. `job.read` keeps the truth: whether each commit that a seat read to the end was sound. */
 export function handInReview(world, job, shift) {
+  const { seat, startCommit } = shift;
   const isSound = !world.chance(job.blockingOdds);
-  const finding = { path: "a", line: 1, severity: "blocking", text: "wrong" };
+  const finding = { path: "a", line: 1, severity: "blocking", text: "wrong", ...(seat === "critic" && { by: seat }) };
   if (!isSound) world.record(job, { type: "finding-filed", finding });
-  world.note(isSound ? "review: sound" : "review: blocking");
-  job.read.set(shift.startCommit, isSound);
+  world.note(`${seat === "critic" ? "critique" : "review"}: ${isSound ? "sound" : "blocking"}`);
+  job.read.set(`${seat} ${startCommit}`, isSound);
   world.record(job, { type: "shift-ended", shift: shift.number, outcome: { kind: "reviewed", summary: null } });
 }
 
@@ -61,6 +71,10 @@ export function afterShippingEvent(world, job, event) {
     job.followUps += 1;
     if (job.followUps > 3) broken(4, "a fourth follow-up began with no person asking");
   }
+  if (event.start?.seat === "critic")
+    world.note(
+      `critic ${job.channel.shifts.filter(({ closed }) => !closed).length > 1 ? "beside" : "after"} the reviewer`,
+    );
   if (event.type === "resumed") job.followUps = 0;
   if (event.type === "merge-ordered" && event.order.granted) world.daemon.lastGrantTry = world.now();
   if (event.type === "shift-started" && job.channel.after && !blockerOf(world, job).channel.readyHead)
@@ -75,7 +89,9 @@ export function requireOrderKept(world, job, { head, granted }) {
   }
   if (!granted) return;
   if (world.now() >= job.grantedUntil) broken(2, "a grant merged when it was not in force");
-  if (job.read.get(head) !== true) broken(2, "a grant merged a commit that no reviewer found sound");
+  if (!job.read.get(`reviewer ${head}`)) broken(2, "a grant merged a commit that no reviewer found sound");
+  if (job.visual.get(head) && !job.read.get(`critic ${head}`))
+    broken(2, "a grant merged a design that the Critic did not find sound");
   if (job.unclean.has(head)) broken(2, "a grant merged a change of behaviour");
   world.note("merged under a grant");
 }

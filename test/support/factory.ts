@@ -30,11 +30,15 @@ export const CHECKS = {
 };
 
 /** Shell functions and variables for an agent script. */
-const agentPrelude = (reviewer) => `
+const agentPrelude = (reviewer, critic) => `
 shift_number=\${WAYARI_SHIFT##*/}
 save() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "$2" > "$1"; git add -- "$1"; git commit -qm "Write $1"; }
 mark() { printf '%s\\n' "\${2:-}" > "$SIGNALS/.$1"; mv "$SIGNALS/.$1" "$SIGNALS/$1"; }
 await() { while [ ! -e "$SIGNALS/$1" ]; do sleep 0.05; done; }
+if [ "$WAYARI_SEAT" = critic ]; then
+	${critic}
+	exit
+fi
 if [ "$WAYARI_SEAT" = reviewer ]; then
 	${reviewer ?? 'echo >> "$SIGNALS/reviews-$WAYARI_CHANNEL"; wayari done'}
 	exit
@@ -95,6 +99,7 @@ export function writeFiles(dir, files) {
  * - `agent`: the body of a `sh` script that plays the builder, and is set as the lead.
  * - `reviewer`: the same for the reviewer's seat, whose launches are not counted. With none, a reviewer finds nothing,
  *   and its shifts are left out of `$shift_number` and `events`.
+ * - `critic`: the same for the Critic's seat.
  * - `remote`: also make a bare repository and push to it as origin.
  * - `without`: programs to leave off the PATH. `agents`: real agent CLIs to put on it.
  */
@@ -103,6 +108,7 @@ export async function openFactory({
   files = {},
   agent = null,
   reviewer = null,
+  critic = "wayari look && wayari done",
   settings = {},
   env = {},
   remote = false,
@@ -285,7 +291,7 @@ export async function openFactory({
     },
   });
   if (agent !== null) {
-    writeFiles(root, { "agent.sh": agentPrelude(reviewer) + agent });
+    writeFiles(root, { "agent.sh": agentPrelude(reviewer, critic) + agent });
     await factory.ok(["lead", "script", "--agent", "scripted"]);
   }
   return factory;

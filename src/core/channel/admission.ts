@@ -12,7 +12,18 @@ const seatsOf = ({ kind, crew }: Channel): number => (kind ? 1 : crew.length);
 function seatsHeld(channel: Channel): number {
   const { admitted, kind, shifts } = channel;
   if (kind === "general") return 0;
-  return Math.max(admitted ? seatsOf(channel) : 0, shifts.filter(({ closed }) => !closed).length);
+  const isKeptForCritic = admitted && channel.step === "publish" && channel.reviewTurns.critic === "open";
+  return Math.max(
+    admitted ? seatsOf(channel) : 0,
+    shifts.filter(({ closed }) => !closed).length + Number(isKeptForCritic),
+  );
+}
+
+/** Whether a channel under review may have a second shift: in a seat of its own crew's, or in one that nobody waits for. */
+export function hasSpareSeat(channel: Channel, all: readonly Channel[], mostShifts: number): boolean {
+  if (channel.step !== "publish" || channel.serial) return false;
+  const held = all.reduce((seats, other) => seats + seatsHeld(other), 0);
+  return seatsOf(channel) > 1 || (held < mostShifts && !all.some(({ waitingFor }) => waitingFor?.startsWith(NO_SEAT)));
 }
 
 const NO_SEAT = "a free seat";

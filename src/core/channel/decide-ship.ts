@@ -5,7 +5,7 @@ import { overrun } from "../money/allowance.ts";
 import { isSettled, type Channel, type MergeOrder } from "./channel.ts";
 import type { Observed } from "./effects.ts";
 import { grantEnded, isGranted } from "../ship/grants.ts";
-import { awaitsReview, reviewsAt, sittingReviewer } from "../ship/review.ts";
+import { awaitsReview, reviewCut, reviewsAt, SEAT_TITLES, sittingReviewers, type ReviewSeat } from "../ship/review.ts";
 import { needsRestack } from "../ship/stacks.ts";
 import type { Timers } from "../timers.ts";
 import { isHosted } from "../trunk.ts";
@@ -13,26 +13,33 @@ import { isHosted } from "../trunk.ts";
 const MOST_LAUNCH_TRIES = 2;
 
 export function decidePublish(agenda: Agenda, channel: Channel, observed: Observed, timers: Timers, now: number): void {
-  const { head, setback } = channel;
-  const cut = (why: string): void => agenda.record({ type: "review-cut", why });
-  const reviewer = sittingReviewer(channel);
-  if (reviewer) {
-    if (setback?.effect === "launch" && setback.tries >= MOST_LAUNCH_TRIES)
-      return cut(`the reviewer could not start: ${setback.message}`);
-    if (agenda.reached(Math.max(reviewer.startedAt, observed.awakeSince) + timers.review))
-      cut("the reviewer ran out of time");
-    return;
+  const { head, setback, reviewTurns } = channel;
+  const sitting = sittingReviewers(channel);
+  for (const { seat, startedAt, launchedAt } of sitting) {
+    if (launchedAt === null && setback?.effect === "launch" && setback.tries >= MOST_LAUNCH_TRIES)
+      return agenda.record(reviewCut(seat, `${SEAT_TITLES[seat]} could not start: ${setback.message}`));
+    if (agenda.reached(Math.max(startedAt, observed.awakeSince) + timers.review))
+      return agenda.record(reviewCut(seat, `${SEAT_TITLES[seat]} ran out of time`));
   }
   // A shift's cost is known once it is closed, and the receipts carry it.
-  if (!channel.shifts.every(({ closed }) => closed)) return;
-  if (needsRestack(channel)) return agenda.record({ type: "overtaken" });
+  const isClear = channel.shifts.every(({ closed }) => closed);
+  if (isClear && needsRestack(channel)) return agenda.record({ type: "overtaken" });
 
-  if (awaitsReview(channel) && channel.reviewTurn === "open") {
+  const begin = (seat: ReviewSeat): void => {
     const ended = overrun(channel, now);
-    if (ended) return cut(`the channel's ${ended === "clock" ? "clock" : "cap"} ended`);
-    if (observed.pause) return cut("the vendor is paused");
-    return agenda.run({ kind: "begin-review", head });
+    if (ended) return agenda.record(reviewCut(seat, `the channel's ${ended === "clock" ? "clock" : "cap"} ended`));
+    if (observed.pause) return agenda.record(reviewCut(seat, "the vendor is paused"));
+    agenda.run({ kind: "begin-review", head, seat });
+  };
+  // The Critic sits beside the reviewer where the machine has a seat to spare, and otherwise takes the reviewer's after it.
+  if (!awaitsReview(channel) && awaitsReview(channel, "critic")) {
+    if (reviewTurns.critic === "open") return begin("critic");
+    if (isClear || (sitting.length > 0 && observed.hasSpareSeat))
+      agenda.record({ type: "review-opened", head, seat: "critic" });
+    return;
   }
+  if (!isClear) return;
+  if (awaitsReview(channel) && reviewTurns.reviewer === "open") return begin("reviewer");
   const isUnproved = reviewsAt(channel, head).some(({ findings }) =>
     findings.some(({ proof }) => proof && !proof.result),
   );

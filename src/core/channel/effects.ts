@@ -3,6 +3,7 @@
 import type { Channel, MergeOrder, TrunkOccasion } from "./channel.ts";
 import type { ChannelEvent } from "./events.ts";
 import type { Pause } from "../money/quota.ts";
+import type { ReviewSeat } from "../ship/review.ts";
 
 export type Effect =
   | { kind: "prepare" }
@@ -11,7 +12,8 @@ export type Effect =
   | { kind: "begin-planning" | "begin-reading" }
   | { kind: "assemble" }
   | { kind: "gate"; number: number; head: string }
-  | { kind: "publish" | "begin-review" | "prove-findings"; head: string }
+  | { kind: "publish" | "prove-findings"; head: string }
+  | { kind: "begin-review"; head: string; seat: ReviewSeat }
   | { kind: "merge"; order: MergeOrder }
   | { kind: "launch" | "read-screen" | "type-words" | "remind" | "checkpoint" | "close-shift"; shift: number }
   | { kind: "gate-trunk"; occasion: TrunkOccasion }
@@ -62,6 +64,8 @@ export interface Observed {
   awakeSince: number;
   /** What keeps this channel from taking its turn. */
   blockedBy: string | null;
+  /** The Critic may sit while the reviewer does. */
+  hasSpareSeat?: boolean;
   /** The pause on the vendor that the channel is staffed from. */
   pause?: Pause | null;
   /** The channel that this one stacks on, until that is known to have merged. */

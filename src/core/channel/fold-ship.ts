@@ -1,19 +1,31 @@
 /** The part of `fold` from a green gate to a merge: reviews, follow-ups, stacks and grants. */
 
-import type { Channel, Opening, Staffing } from "./channel.ts";
+import { shiftNumbered, type Channel, type Opening, type Staffing } from "./channel.ts";
 import type { ChannelEvent, Stamped } from "./events.ts";
 import { endShift } from "./fold-shift.ts";
 import { assembleAgain, backToWork, freshAttempts } from "./fold-steps.ts";
 import type { Comment, FollowUp, Trouble } from "../ship/follow-ups.ts";
 import type { Grant } from "../ship/grants.ts";
 import type { Inspection } from "../ship/inspection.ts";
-import { sittingReviewer, type Finding, type ProofResult, type Review } from "../ship/review.ts";
+import {
+  isReviewSeat,
+  lastReviewBy,
+  SEAT_TITLES,
+  seatOf,
+  sittingReviewers,
+  type Finding,
+  type ProofResult,
+  type Review,
+  type ReviewSeat,
+} from "../ship/review.ts";
 import { BLOCKER_ARCHIVED, type Blocker } from "../ship/stacks.ts";
 
 export interface ShipState {
   reviews: Review[];
-  /** Each assembly gets one turn at a review. */
-  reviewTurn: "ahead" | "open" | "over";
+  /** At each assembly, each seat gets one turn. */
+  reviewTurns: Record<ReviewSeat, "ahead" | "open" | "over">;
+  /** The commits that change how something looks. */
+  criticCalls: string[];
   /** Who reviews a channel that is not armed, for one `ship --review`. */
   askedReviewer: Staffing | null;
   /** By shipped commit. */
@@ -39,8 +51,11 @@ export interface ShipState {
 }
 
 export type ShipEvent =
-  | { type: "review-opened"; head: string }
-  | { type: "review-cut"; why: string }
+  /** With no `seat`, these two are the reviewer's. */
+  | { type: "review-opened"; head: string; seat?: "critic" }
+  | { type: "review-cut"; why: string; seat?: "critic" }
+  | { type: "critic-called"; head: string }
+  | { type: "critic-looked"; widths: number[] }
   | { type: "finding-filed"; finding: Finding }
   | { type: "proof-run"; review: number; finding: number; result: ProofResult }
   | { type: "review-posted"; review: number }
@@ -57,7 +72,8 @@ export type ShipEvent =
 
 export const shipState = ({ after, base, awaitsCut }: Opening): ShipState => ({
   reviews: [],
-  reviewTurn: "ahead",
+  reviewTurns: { reviewer: "ahead", critic: "ahead" },
+  criticCalls: [],
   askedReviewer: null,
   inspections: {},
   trouble: null,
@@ -87,49 +103,68 @@ export function applyToShip(channel: Channel, event: Event): void {
   applyToStack(channel, event);
 }
 
-function cutReview(channel: Channel, why: string, at: number): void {
-  const [shift, review] = [sittingReviewer(channel), channel.reviews.at(-1)];
-  if (!shift || !review) return;
-  review.cutShort = why;
-  endShift(channel, shift, { kind: "stopped" }, at);
+/** Of one seat, or of both. */
+function cutReview(channel: Channel, why: string, at: number, only?: ReviewSeat): void {
+  for (const shift of sittingReviewers(channel)) {
+    const review = lastReviewBy(channel, shift.seat);
+    if (!review || (only && shift.seat !== only)) continue;
+    review.cutShort = why;
+    endShift(channel, shift, { kind: "stopped" }, at);
+  }
 }
 
-function beginReview(channel: Channel, head: string, shift: number | null, cutShort: string | null): void {
-  channel.reviewTurn = "over";
-  channel.reviews.push({ head, shift, findings: [], cutShort, posting: "not-yet" });
+function beginReview(channel: Channel, review: Pick<Review, "head" | "seat" | "shift" | "cutShort">): void {
+  channel.reviewTurns[review.seat] = "over";
+  channel.reviews.push({ ...review, findings: [], widthsSeen: [], posting: "not-yet" });
 }
 
 function applyToReview(channel: Channel, event: Event): void {
+  const { reviewTurns: turns, head } = channel;
   switch (event.type) {
     case "ship-asked":
       channel.askedReviewer = event.reviewer ?? null;
       return;
     case "assembled":
-      channel.reviewTurn = channel.updating?.forPress ? "over" : "ahead";
+      turns.reviewer = turns.critic = channel.updating?.forPress ? "over" : "ahead";
       return;
-    case "review-opened":
+    case "critic-called":
+      channel.criticCalls.push(event.head);
+      return;
+    case "review-opened": {
+      const { seat = "reviewer" } = event;
       channel.setback = null;
-      if (event.head === channel.head && channel.reviewTurn === "ahead") channel.reviewTurn = "open";
+      if (event.head === head && turns[seat] === "ahead") turns[seat] = "open";
       return;
-    case "shift-started":
-      if (event.start.seat === "reviewer") beginReview(channel, event.start.startCommit, event.start.number, null);
+    }
+    case "shift-started": {
+      const { seat, startCommit, number } = event.start;
+      if (isReviewSeat(seat)) beginReview(channel, { head: startCommit, seat, shift: number, cutShort: null });
       return;
-    case "review-cut":
+    }
+    case "review-cut": {
+      const { seat = "reviewer", why } = event;
       channel.setback = null;
-      if (channel.reviewTurn === "open") beginReview(channel, channel.head, null, event.why);
-      return cutReview(channel, event.why, event.at);
+      if (turns[seat] === "open") beginReview(channel, { head, seat, shift: null, cutShort: why });
+      return cutReview(channel, why, event.at, seat);
+    }
     case "ran-out":
       return cutReview(channel, `the channel's ${event.cause === "clock" ? "clock" : "cap"} ended`, event.at);
-    case "shift-limited":
-      return cutReview(channel, "the reviewer met a usage limit", event.at);
+    case "shift-limited": {
+      const { seat } = shiftNumbered(channel, event.shift);
+      if (isReviewSeat(seat)) cutReview(channel, `${SEAT_TITLES[seat]} met a usage limit`, event.at, seat);
+      return;
+    }
     case "said":
       // The words are for a builder, and the commit under review is about to change.
       return cutReview(channel, "the person asked for a change", event.at);
     case "killed":
       channel.askedReviewer = null;
       return;
+    case "critic-looked":
+      lastReviewBy(channel, "critic")?.widthsSeen.push(...event.widths);
+      return;
     case "finding-filed":
-      channel.reviews.at(-1)?.findings.push(event.finding);
+      lastReviewBy(channel, seatOf(event.finding))?.findings.push(event.finding);
       return;
     case "proof-run": {
       const proof = channel.reviews[event.review]?.findings[event.finding]?.proof;

@@ -7,7 +7,7 @@ import { followUpCause } from "../ship/follow-ups.ts";
 import { channelBranch, memberBranch } from "../names.ts";
 import { pauseSentence, type Pause } from "../money/quota.ts";
 import type { Refusal } from "../refusal.ts";
-import { sittingReviewer } from "../ship/review.ts";
+import { sittingReviewers, type ReviewSeat } from "../ship/review.ts";
 import { awaitsBlocker } from "../ship/stacks.ts";
 import { listed, shellLine, shellWord, short } from "../text.ts";
 import { failedNames } from "../checks/verdict.ts";
@@ -94,6 +94,8 @@ function withoutDaemon(channel: Channel, standing: Standing, { runningShifts }: 
     : { state: "waiting", activity: "waits for the daemon, which is not running", next };
 }
 
+const READERS: Record<ReviewSeat, string> = { reviewer: "a reviewer reads", critic: "the Critic looks at" };
+
 export function standingOf(channel: Channel): Standing {
   const { id, ending, hold, setback, trunk } = channel;
   const watch = [`wayari open ${id}`];
@@ -144,14 +146,19 @@ export function standingOf(channel: Channel): Standing {
       return { state: "gating", activity: "assembling the work", next: watch };
     case "gate":
       return { state: "gating", activity: `the gate is checking ${short(channel.head)}`, next: watch };
-    case "publish":
-      if (channel.reviewTurn === "open" || sittingReviewer(channel))
+    case "publish": {
+      const sitting = sittingReviewers(channel);
+      const readers = Object.entries(READERS).flatMap(([seat, words]) =>
+        channel.reviewTurns[seat as ReviewSeat] === "open" || sitting.some((shift) => shift.seat === seat) ? words : [],
+      );
+      if (readers.length > 0)
         return {
           state: "reviewing",
-          activity: `passed its gate; a reviewer reads ${short(channel.head)}`,
+          activity: `passed its gate; ${listed(readers)} ${short(channel.head)}`,
           next: watch,
         };
       return { state: "gating", activity: "passed its gate; opening the pull request", next: watch };
+    }
   }
 }
 

@@ -54,6 +54,7 @@ export interface TaskKnowledge {
 
 /** What is particular to one start, beyond the channel's state. */
 export interface ShiftNotes extends TaskKnowledge {
+  hasScreens?: boolean;
   /** A merge that the builder has to finish or make. */
   merges: { commit: string; conflicts: string[] }[];
   setUpFailure: string | null;
@@ -146,6 +147,8 @@ export function taskFile(channel: Channel, member: string, notes: ShiftNotes): s
       "## What is known here",
       notes.slice && fenced(notes.slice),
       `${codeSpan("wayari skills")} lists this repository's skills${notes.slice ? `, and ${codeSpan("wayari atlas <path>")} says more about a file` : ""}.`,
+      notes.hasScreens &&
+        `If you change how a page looks, read ${codeSpan("wayari taste")}, then run ${codeSpan("wayari look")} and open the pictures that it names.`,
     ),
   )}\n`;
 }

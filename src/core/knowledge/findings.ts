@@ -12,7 +12,7 @@ export interface PinnedFinding {
   line: number | null;
   severity: (typeof SEVERITIES)[number];
   text: string;
-  by: "a person" | "a reviewer" | "a hunter" | "the trunk's gate";
+  by: "a person" | "a reviewer" | "the Critic" | "a hunter" | "the trunk's gate";
   channel: string | null;
   commit: string | null;
 }

@@ -1,9 +1,11 @@
 /** What a design is judged by: Wayari's Never rules, and what a person or a repository adds. Nothing takes one away. */
 
 import { fromMarkdown } from "mdast-util-from-markdown";
+import picomatch from "picomatch";
+import { blocks } from "../markdown.ts";
 import { isWithin } from "../paths.ts";
 import { ordersIn } from "./standing.ts";
-import { headline } from "../text.ts";
+import { headline, unique } from "../text.ts";
 
 export type TasteSource = "Wayari" | "you" | "the repository";
 
@@ -71,6 +73,13 @@ const pathsIn = (list: string): string[] =>
     )
     .filter(Boolean);
 
+/** A Look path is a file, a folder or a glob. */
+const covers = (place: string, path: string): boolean =>
+  isWithin(path, place) || (place.includes("*") && picomatch([place, `${place}/**`], { dot: true })(path));
+
+export const isLookPath = ({ guidance }: Taste, path: string): boolean =>
+  guidance.some(({ paths }) => paths.some((place) => covers(place, path)));
+
 /** `inPlay` are the paths being worked on. With none, every Look section counts. */
 export function tasteOf(files: readonly { text: string; from: TasteSource }[], inPlay: readonly string[]): Taste {
   const never = Object.entries(NEVER).map(([id, text]): NeverRule => ({ id, text, from: "Wayari" }));
@@ -89,9 +98,58 @@ export function tasteOf(files: readonly { text: string; from: TasteSource }[], i
       const applies =
         paths.length === 0 ||
         inPlay.length === 0 ||
-        paths.some((path) => inPlay.some((other) => isWithin(other, path) || isWithin(path, other)));
+        paths.some((path) => inPlay.some((other) => covers(path, other) || isWithin(path, other)));
       if (applies) guidance.push({ title, paths, text: body.replace(line, "").trim(), from });
     }
   }
   return { never, guidance };
+}
+
+export function tasteMarkdown({ never, guidance }: Taste): string {
+  return blocks(
+    "## Never",
+    never.map(({ id, text, from }) => `- ${id}: ${text}${from === "Wayari" ? "" : ` (from ${from})`}`).join("\n"),
+    ...guidance.map(({ title, text, from }) => `## ${title} (from ${from})\n\n${text}`),
+  );
+}
+
+/** What a finding may cite by name: a section, its paths, an address in it, or the name that starts one of its items. */
+export function referencesOf({ guidance }: Taste): string[] {
+  const names = guidance.flatMap(({ title, paths, text }) => [
+    title,
+    ...paths,
+    ...(text.match(/https?:\/\/[^\s<>)]*[^\s<>).,;:]/g) ?? []),
+    ...[...text.matchAll(/^\s*(?:[-*+]|\d+[.)])\s+[[`*]*(?!https?:)([^\n:,([\]`*]{2,60})(?=[:,(\]`*]|$)/gm)].map(
+      ([, name = ""]) => name.trim(),
+    ),
+  ]);
+  return unique(names);
+}
+
+const wordsOf = (text: string): string[] =>
+  text
+    .normalize("NFC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** Fewer words than this could be found in any text. */
+const SHORTEST_QUOTE = 3;
+
+export interface Citation {
+  cites: string;
+  severity: "blocking" | "should-fix";
+}
+
+/** What a design finding weighs by what it cites. Null when that is nothing in the taste. */
+export function weighCitation(taste: Taste, given: string): Citation | null {
+  const spelled = (text: string): string => wordsOf(text).join(" ");
+  const bare = given.trim().replace(/^(?:never|look|ref(?:erence)?)\s*:\s*/i, "");
+  const isNamed = (name: string): boolean =>
+    spelled(name) !== "" && [given, bare].some((one) => spelled(one) === spelled(name));
+  const isQuoted = (text: string): boolean =>
+    wordsOf(bare).length >= SHORTEST_QUOTE && ` ${spelled(text)} `.includes(` ${spelled(bare)} `);
+  const rule = taste.never.find(({ id, text }) => isNamed(id) || isNamed(text) || isNamed(`${id} ${text}`));
+  if (rule) return { cites: rule.id, severity: "blocking" };
+  const reference = referencesOf(taste).find(isNamed) ?? (taste.guidance.some(({ text }) => isQuoted(text)) && bare);
+  return reference ? { cites: reference, severity: "should-fix" } : null;
 }

@@ -4,6 +4,7 @@ import type { Opening } from "../channel/channel.ts";
 import type { ChannelEvent, Stamped } from "../channel/events.ts";
 import { placeOf, type FindingEvent } from "./findings.ts";
 import { followUpCause } from "../ship/follow-ups.ts";
+import { SEAT_TITLES, seatOf } from "../ship/review.ts";
 import { headline, listed, short } from "../text.ts";
 import { trunkSentence, type TrunkGated } from "../channel/trunk-gate.ts";
 import { failedNames, isGreen } from "../checks/verdict.ts";
@@ -94,9 +95,12 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
     case "finding-filed":
       return event.finding.severity === "note"
         ? null
-        : ["finding", `the reviewer filed a ${event.finding.severity} finding on ${placeOf(event.finding)}`];
+        : [
+            "finding",
+            `${SEAT_TITLES[seatOf(event.finding)]} filed a ${event.finding.severity} finding on ${placeOf(event.finding)}`,
+          ];
     case "review-cut":
-      return ["shift", `not reviewed: ${headline(event.why, MOST)}`];
+      return ["shift", `${event.seat ? "design not judged" : "not reviewed"}: ${headline(event.why, MOST)}`];
     case "checks-rerun":
       return ["pull-request", `CI was red at ${short(event.head)}, and runs once more`];
     case "followed-up":

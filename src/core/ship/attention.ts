@@ -11,9 +11,11 @@ import { unmergedBlocker } from "./stacks.ts";
 import { headline, listed } from "../text.ts";
 
 /** The reviewer's words, less any measurement, and what came of its test. */
-export function findingText({ text, cites, proof }: Finding): string {
+export function findingText({ text, cites, by, proof }: Finding): string {
   const words = withoutMeasurements(text) || "(It spoke only of the run's cost, time or attempts.)";
-  return [words, cites && `Cites: ${cites}`, proof && proofSentence(proof.result)].filter(Boolean).join("\n");
+  return [words, cites && `${by ? "The Critic cites" : "Cites"}: ${cites}`, proof && proofSentence(proof.result)]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export const findingLine = (finding: Finding): string =>

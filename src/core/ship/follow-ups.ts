@@ -6,7 +6,7 @@ import type { Channel } from "../channel/channel.ts";
 import { placeOf } from "../knowledge/findings.ts";
 import { blocks, codeSpan, fenced, section } from "../markdown.ts";
 import { proofSentence } from "./proofs.ts";
-import { isBlocking, standingFindings, wasReviewed, type Finding } from "./review.ts";
+import { isBlocking, SEAT_TITLES, seatOf, standingFindings, wasReadBy, type Finding } from "./review.ts";
 import { count, listed } from "../text.ts";
 
 export const MOST_FOLLOW_UPS = 3;
@@ -53,7 +53,7 @@ export function unansweredComments({ comments, followUps }: Channel): Comment[] 
 /** All that a builder would be sent now, or null when there is nothing. */
 function openMatters(channel: Channel): FollowUp | null {
   const { trouble, head } = channel;
-  const findings = wasReviewed(channel, head) ? standingFindings(channel, head) : [];
+  const findings = standingFindings(channel, head).filter((finding) => wasReadBy(channel, head, seatOf(finding)));
   const checks = trouble?.checks.filter(({ alsoOnTrunk }) => !alsoOnTrunk) ?? [];
   const comments = unansweredComments(channel);
   const conflict = trouble?.conflict ?? null;
@@ -100,10 +100,10 @@ export function decideFollowUp(agenda: Agenda, channel: Channel, now: number): v
 }
 
 function findingBlock(finding: Finding): string {
-  const { severity, text, proof } = finding;
+  const { severity, text, cites, proof } = finding;
   return blocks(
-    `### The reviewer on ${codeSpan(placeOf(finding))}: ${severity}`,
-    fenced(text),
+    `### From ${SEAT_TITLES[seatOf(finding)]}, on ${codeSpan(placeOf(finding))}: ${severity}`,
+    fenced(cites ? `${text}\nCites: ${cites}` : text),
     proof && fenced(proofSentence(proof.result)),
     proof?.result?.verdict === "red" && blocks(`The test was saved as ${codeSpan(proof.path)}:`, fenced(proof.test)),
   );

@@ -8,7 +8,7 @@ import { placeOf } from "../knowledge/findings.ts";
 import { commentPlace, unansweredComments } from "./follow-ups.ts";
 import { SURFACE_TITLES, uncleanSurfaces } from "./inspection.ts";
 import type { Refusal } from "../refusal.ts";
-import { isBlocking, reviewSentence, standingFindings, wasReviewed } from "./review.ts";
+import { isBlocking, reviewSentence, standingFindings, wasReadBy, wasReviewed } from "./review.ts";
 import { mergeOrderOf, needsRestack, unmergedBlocker } from "./stacks.ts";
 import { clockTime, listed } from "../text.ts";
 import type { Timers } from "../timers.ts";
@@ -52,7 +52,9 @@ export function grantObstacles(channel: Channel): Obstacle[] {
   const blocker = unmergedBlocker(channel);
   const unmet = {
     gate: !(gate && isGreen(gate)) && "The last gate of this commit was not green.",
-    review: !wasReviewed(channel, head) && `No review ran at this commit. ${reviewSentence(channel, head)}`,
+    review:
+      !wasReviewed(channel, head) &&
+      `No ${wasReadBy(channel, head, "reviewer") ? "Critic signed off" : "review ran"} at this commit. ${reviewSentence(channel, head)}`,
     findings: blocking.length > 0 && `A blocking finding stands on ${listed(blocking.map(placeOf))}.`,
     comments: comments.length > 0 && `A review is unanswered: ${listed(comments.map(commentPlace))}.`,
     goal: !!inspection?.missing.length && `The goal names ${listed(inspection.missing)}, which the diff lacks.`,

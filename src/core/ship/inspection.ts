@@ -2,13 +2,24 @@
 
 import { clipped, unique } from "../text.ts";
 
+interface Sides {
+  before: string | null;
+  after: string | null;
+}
+
 export interface Surface {
   name: "help" | "json" | "checks" | "skills" | "mcp" | "screens";
   state: "same" | "changed" | "undeclared" | "failed";
   /** What differs, or why the capture failed. */
   details: string[];
   /** Of each screen that differs, as paths in the data directory. */
-  pictures?: { key: string; before: string | null; after: string | null }[];
+  pictures?: (Sides & {
+    key: string;
+    /** Their addresses on a hosted forge. */
+    onForge?: Sides;
+    /** The page shows something that must stay on this machine. */
+    withheld?: true;
+  })[];
 }
 
 export interface Inspection {

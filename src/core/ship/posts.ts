@@ -19,11 +19,14 @@ export interface ReviewPost {
   whole: string;
 }
 
-export function reviewPost({ head, shift, findings }: Review, isInDiff: (finding: Finding) => boolean): ReviewPost {
+export function reviewPost(
+  { head, seat, shift, findings }: Review,
+  isInDiff: (finding: Finding) => boolean,
+): ReviewPost {
   const weighty = findings.filter(({ severity }) => severity !== "note");
   const textOf = (finding: Finding): string =>
     blocks(`**${finding.severity}** on ${codeSpan(placeOf(finding))}`, fenced(findingText(finding)));
-  const opener = `Wayari's reviewer read ${short(head)}, and filed ${count(weighty.length, "finding")} to act on.`;
+  const opener = `Wayari's ${seat === "critic" ? "Critic looked at" : "reviewer read"} ${short(head)}, and filed ${count(weighty.length, "finding")} to act on.`;
   return {
     key: `${head} ${shift}`,
     head,

@@ -6,7 +6,8 @@ import { isTaken, planOf, type Change, type Channel, type GateRun, type Shift } 
 import { followUpCause } from "./follow-ups.ts";
 import { SURFACE_TITLES, uncleanSurfaces, type Inspection } from "./inspection.ts";
 import { blocks, codeSpan, fenced, inert, section, table } from "../markdown.ts";
-import { reviewSentence, standingFindings } from "./review.ts";
+import { reviewSentence, SEAT_TITLES, standingFindings } from "./review.ts";
+import { screensSection } from "./screens-section.ts";
 import { withoutMeasurements } from "./sanitizer.ts";
 import { costOf, costPhrase, type Plan } from "../money/spend.ts";
 import { clipped, count, grouped, headline, listed, short } from "../text.ts";
@@ -74,13 +75,12 @@ export function gateRemarks({ gates }: Channel, head: string): string[] {
 
 /** The weightier findings stand first in the body, under what needs attention. */
 function reviewSection(channel: Channel, head: string): string {
-  const last = channel.shifts.findLast(({ seat, startCommit }) => seat === "reviewer" && startCommit === head)?.outcome;
-  const summary = last?.kind === "reviewed" && withoutMeasurements(last.summary ?? "");
+  const summaries = Object.keys(SEAT_TITLES).flatMap((reader) => {
+    const last = channel.shifts.findLast(({ seat, startCommit }) => seat === reader && startCommit === head)?.outcome;
+    return (last?.kind === "reviewed" && withoutMeasurements(last.summary ?? "")) || [];
+  });
   const notes = standingFindings(channel, head).filter(({ severity }) => severity === "note");
-  return section(
-    "## Review",
-    quoted([reviewSentence(channel, head), ...(summary ? [summary] : []), ...notes.map(findingLine)]),
-  );
+  return section("## Review", quoted([reviewSentence(channel, head), ...summaries, ...notes.map(findingLine)]));
 }
 
 function behaviourSection(inspection: Inspection | undefined): string {
@@ -156,6 +156,7 @@ export function receipts(
   return blocks(
     section("## Needs attention", quoted(shipConcerns(channel, head))),
     section("## Goal", fenced(clipped(channel.goal, MOST_PROSE))),
+    screensSection(channel.inspections[head]),
     section("## Asked for along the way", quoted(channel.words.map(({ text }) => text))),
     section("## The builders' doubts, in their words", notes("doubt")),
     section("## What the builders did, in their words", notes("summary")),

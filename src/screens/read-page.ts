@@ -1,0 +1,49 @@
+/** Reads a rendered page: its text, and where it breaks the Never rules that a program can check. */
+
+import type { Page } from "playwright-core";
+import type { Picture } from "../core/screens.ts";
+import { headline } from "../core/text.ts";
+
+const MOST_DASHES = 10;
+
+/** Runs in a frame. `innerText` leaves out what fields and shadow roots show. */
+const TEXT = `(function textOf(root) {
+  const inner = [...root.querySelectorAll("*")].flatMap((element) => [
+    element.shadowRoot && textOf(element.shadowRoot),
+    element.matches("input:not([type=hidden], [type=password]), textarea") && (element.value || element.placeholder),
+  ]);
+  return [...[...root.children].map((child) => child.checkVisibility() && child.innerText), ...inner].filter(Boolean).join("\\n");
+})(document)`;
+
+/** Runs in the page. A line of a headline is a run of its text boxes that overlap in height. */
+const TALL_HEADLINES = `[...document.querySelectorAll("h1")].filter((headline) => {
+  const boxes = [];
+  const walker = document.createTreeWalker(headline, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const range = document.createRange();
+    range.selectNodeContents(walker.currentNode);
+    boxes.push(...[...range.getClientRects()].filter(({ width }) => width > 0));
+  }
+  let [lines, bottom] = [0, -Infinity];
+  for (const box of boxes.sort((a, b) => a.top - b.top)) {
+    if (box.top + box.height / 2 > bottom) [lines, bottom] = [lines + 1, box.bottom];
+  }
+  return headline.offsetWidth > 1 && lines > 2;
+}).map(({ innerText }) => innerText)`;
+
+export async function readPage(page: Page): Promise<Pick<Picture, "breaks"> & { text: string }> {
+  const [tall, own, ...framed] = await Promise.all([
+    page.evaluate<string[]>(TALL_HEADLINES),
+    page.evaluate<string>(TEXT),
+    // A lazy frame that never loaded has no address, and would never answer.
+    ...page
+      .frames()
+      .flatMap((frame) => (frame.parentFrame() && frame.url() ? frame.evaluate<string>(TEXT).catch(() => "") : [])),
+  ]);
+  const dashed = own.split("\n").filter((line) => line.includes("\u2014"));
+  const breaks = [
+    ...dashed.slice(0, MOST_DASHES).map((text) => ({ rule: "no-em-dash", text: headline(text, 160) })),
+    ...tall.map((text) => ({ rule: "headline-two-lines", text: headline(text, 160) })),
+  ];
+  return { breaks, text: [own, ...framed].join("\n") };
+}
