@@ -1,0 +1,56 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { eventually, isRunning, openFactory, writeFiles } from "../support/factory.ts";
+import { testWith } from "../support/programs.ts";
+
+testWith("claude", "codex")("uninstall takes Wayari out of both agents, and leaves their other servers", async () => {
+  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1", DISABLE_AUTOUPDATER: "1" };
+  await using factory = await openFactory({ agents: ["claude", "codex"], env });
+  const files = {
+    ".claude.json": { mcpServers: { other: { command: "other-server" } } },
+    ".codex/config.toml": '[mcp_servers.other]\ncommand = "other-server"\n',
+  };
+  writeFiles(factory.home, files);
+  const settings = () => Object.keys(files).map((path) => readFileSync(join(factory.home, path), "utf8"));
+  await factory.ok(["connect"]);
+  for (const text of settings()) expect(text).toContain("wayari.js");
+  const { pid } = await factory.ok(["serve", "--detach"]);
+
+  expect((await factory.ok(["uninstall"])).removed).toEqual(["the MCP server in claude", "the MCP server in codex"]);
+  for (const text of settings()) {
+    expect(text).not.toContain("wayari.js");
+    expect(text).toContain("other-server");
+  }
+  await eventually(() => !isRunning(pid));
+  expect(existsSync(join(factory.data, "settings.json"))).toBe(true);
+  expect((await factory.ok(["uninstall"])).removed).toEqual([]);
+});
+
+test("--data waits for unmerged work, and removes only what is Wayari's from a folder that holds more", async () => {
+  await using factory = await openFactory();
+  const shared = join(factory.root, "documents");
+  writeFiles(shared, { "thesis.txt": "mine" });
+  factory.env.WAYARI_HOME = shared;
+  const [merged, left] = [await factory.take("one to merge"), await factory.take("one to leave")];
+  factory.commit({ "answer.txt": "right" }, merged.checkout);
+  const commit = factory.commit({ "idea.txt": "half of it" }, left.checkout);
+  writeFiles(left.checkout, { "unsaved.txt": "the other half" });
+  await factory.ok(["ship", merged.id]);
+
+  const refusal = await factory.wayari(["uninstall", "--data"]);
+  expect(refusal.reason).toBe("unmerged-work");
+  expect(refusal.next).toEqual([
+    `wayari merge ${merged.id}`,
+    `wayari archive ${merged.id}`,
+    `wayari archive ${left.id}`,
+  ]);
+  await factory.ok(["archive", left.id]);
+  await factory.ok(["merge", merged.id]);
+
+  const { kept } = await factory.ok(["uninstall", "--data"]);
+  expect(readdirSync(shared)).toEqual(["thesis.txt"]);
+  expect(kept).toContain(left.checkout);
+  expect(factory.git(["rev-parse", left.branch])).toBe(commit);
+  expect(existsSync(join(left.checkout, "unsaved.txt"))).toBe(true);
+});
