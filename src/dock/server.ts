@@ -12,6 +12,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import type { Envelope } from "../core/envelope.ts";
+import { copyOf } from "../install/package.ts";
 import { watchForUpdates } from "../install/updates.ts";
 import { DOCK_PATIENCE_MS, dockAddressFile, dockLock, newSecret, redeemTicket } from "../store/dock-files.ts";
 import { namesIn, unlessMissing } from "../system/files.ts";
@@ -131,7 +132,11 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
       void handle(request, response).catch(() => reply(response, 400, { message: "That is not JSON." })),
   );
   await once(server.listen(port, "127.0.0.1"), "listening");
-  writeJson(dockAddressFile(home), { pid: process.pid, port: (server.address() as AddressInfo).port });
+  writeJson(dockAddressFile(home), {
+    pid: process.pid,
+    port: (server.address() as AddressInfo).port,
+    copy: copyOf(base.self),
+  });
 
   await new Promise<void>((resolve) => {
     base.signal.addEventListener("abort", () => resolve());

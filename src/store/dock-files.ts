@@ -1,6 +1,7 @@
 /** Where `wayari dock` and the dock's server meet. Only the person can read the data directory, so only they can get in. */
 
 import { mkdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import type { Copy } from "../core/install/builds.ts";
 import { unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Home } from "./home.ts";
@@ -12,6 +13,7 @@ export const DOCK_PATIENCE_MS = 600_000;
 export interface DockAddress {
   pid: number;
   port: number;
+  copy?: Copy;
 }
 
 export const dockLock = (home: Home): string => home.path("dock", "lock");

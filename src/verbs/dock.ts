@@ -4,7 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import { ok } from "../core/envelope.ts";
+import { supersedes } from "../core/install/builds.ts";
 import { refuse } from "../core/refusal.ts";
+import { copyOf } from "../install/package.ts";
 import { DOCK_ARGUMENT, dockAddressFile, dockLock, issueTicket, type DockAddress } from "../store/dock-files.ts";
 import type { Home } from "../store/home.ts";
 import { findChromium, quietFlags } from "../system/chromium.ts";
@@ -74,19 +76,23 @@ export const dock = defineVerb({
     const { env, signal } = call;
     const home = call.home.create();
     const running = runningDock(home);
-    if (stop) {
+    const isOlder = running !== null && supersedes(copyOf(call.self), running.copy ?? {});
+    if (stop || isOlder) {
       if (running) process.kill(running.pid, "SIGTERM");
       using _ended = await waitForLock(dockLock(home), signal);
-      return ok<object>("stopped", running ? "Stopped the dock. The factory goes on." : "No dock was running.", {});
     }
-    if (running && port && running.port !== port)
+    if (stop)
+      return ok<object>("stopped", running ? "Stopped the dock. The factory goes on." : "No dock was running.", {});
+    if (running && !isOlder && port && running.port !== port)
       refuse(
         "dock-running",
         `The dock is already on port ${running.port}.`,
         "wayari dock --stop",
         `wayari dock --port ${port}`,
       );
-    const address = running ?? (await startDock(call, port ?? 0));
+    // A tunnel may lead to an older dock's port.
+    const { copy: _copy, ...address } =
+      running && !isOlder ? running : await startDock(call, port ?? running?.port ?? 0);
     const url = `http://127.0.0.1:${address.port}/#${issueTicket(home)}`;
     const hasScreen =
       Boolean(env.DISPLAY || env.WAYLAND_DISPLAY) || (process.platform === "darwin" && !env.SSH_CONNECTION);

@@ -27,6 +27,10 @@ testWith("tmux")("a newer command replaces an older daemon, once, and its shifts
   expect(await older.wayari(["note", "from the older command"])).toMatchObject({ status: "ok" });
   expect(await daemon()).toBe(pid);
 
+  const oldDock = (await older.wayari(["dock", "--print"])).data;
+  const dock = await factory.ok(["dock", "--print"]);
+  expect([dock.pid === oldDock.pid, dock.port]).toEqual([false, oldDock.port]);
+
   expect(isRunning(agent)).toBe(true);
   factory.signal("go");
   await factory.until(id, "ready");
