@@ -1,19 +1,23 @@
 // Breaks repositories, and fails if the gate is ever green where the full checks are red.
-//   npm run bench:mutations -- [--only PATTERN]                 the generated repositories
+//   npm run bench:mutations -- [--only PATTERN]  the generated repositories
 //   npm run bench:mutations -- <checkout> [--count N] [--seed N] random edits to an installed checkout
+// With --results FILE, each result is kept as it comes, and an edit that the file holds is not made again.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { parseSync, Visitor } from "oxc-parser";
 import { CHECK_OPTIONS, makeTrunk, sandboxOf } from "./gate/checkout.mjs";
 import { FAULTS } from "./gate/faults.mjs";
 import { RUNNERS, tryFault } from "./gate/repositories.mjs";
 
+import { Results } from "./gate/timing.mjs";
+
 const text = (value) => ({ type: "string", default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     only: text(""),
+    results: { type: "string" },
     count: text("30"),
     seed: text("1"),
     source: text("^(src|lib)/"),
@@ -21,12 +25,12 @@ const { values, positionals } = parseArgs({
     ...CHECK_OPTIONS,
   },
 });
-const tally = { breaking: 0, harmless: 0, falseGreens: 0 };
+const results = new Results(values.results);
+const isDone = (name) => results.rows.some((row) => row.name === name);
 
 function note(name, { full, withProof, withoutProof }) {
   const missed = [withProof === false && "with a proof", withoutProof === false && "without a proof"].filter(Boolean);
-  tally[full ? "breaking" : "harmless"] += 1;
-  if (full && missed.length > 0) tally.falseGreens += 1;
+  results.add({ name, full, isFalseGreen: full && missed.length > 0 });
   console.log(`${!full ? "harmless" : missed.length > 0 ? `FALSE GREEN ${missed.join(" and ")}` : "caught"}: ${name}`);
 }
 
@@ -34,7 +38,7 @@ async function generated() {
   for (const runner of Object.keys(RUNNERS)) {
     for (const [name, fault] of Object.entries(FAULTS)) {
       const title = `${runner}, a test that ${name}`;
-      if ((fault.runners?.includes(runner) ?? true) && new RegExp(values.only).test(title))
+      if ((fault.runners?.includes(runner) ?? true) && new RegExp(values.only).test(title) && !isDone(title))
         note(title, await tryFault(fault, runner));
     }
   }
@@ -80,11 +84,13 @@ async function real(checkout) {
       const [start, end, replacement] = pick(editsFor(path, source)) ?? [];
       if (start === undefined) continue;
       made += 1;
+      const name = `${basename(checkout)} ${path}:${source.slice(0, start).split("\n").length} at ${start}`;
+      if (isDone(name)) continue;
       sandbox.write({ [path]: source.slice(0, start) + replacement + source.slice(end) });
       const seen = { withProof: await sandbox.gateIsRed(proved), withoutProof: await sandbox.gateIsRed() };
       // A test file that fails in both gates fails in the full run, which is by far the slowest of the three.
       const full = (seen.withProof && seen.withoutProof) || !(await sandbox.passes(tests));
-      note(`${path}:${source.slice(0, start).split("\n").length}`, { ...seen, full });
+      note(name, { ...seen, full });
       sandbox.git("checkout", ".");
     }
   } finally {
@@ -93,7 +99,8 @@ async function real(checkout) {
 }
 
 await (positionals[0] ? real(positionals[0]) : generated());
+const [breaking, falseGreens] = ["full", "isFalseGreen"].map((key) => results.rows.filter((row) => row[key]).length);
 console.log(
-  `${tally.breaking} breaking edits, ${tally.falseGreens} false greens; ${tally.harmless} edits broke nothing.`,
+  `${breaking} breaking edits, ${falseGreens} false greens; ${results.rows.length - breaking} edits broke nothing.`,
 );
-process.exitCode = tally.falseGreens > 0 ? 1 : 0;
+process.exitCode = falseGreens > 0 ? 1 : 0;

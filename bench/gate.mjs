@@ -1,12 +1,16 @@
 // Replays a repository's last source commits as channels, and times the gate against the best that its runner offers.
-//   npm run bench:gate -- <installed checkout> [--commits 30] [--source src] [--one-trunk] [--extras-every 5]
+//   npm run bench:gate -- <installed checkout> [--commits 30] [--source src] [--unproved-every 5] [--keep DIR] [--stop-after N]
 //     [--typecheck LINE] [--build LINE] [--tests LINE] [--their-tests LINE] [--env NAME=value] [--remove PATH]
-// In --their-tests, {base} stands for the trunk's commit.
+// In --their-tests, {base} stands for the trunk's commit. With --keep, a second run takes up where the first stopped.
+//
+// A proof costs a full run, so one trunk serves every later commit that applies to it and is green there.
+// The first commit that is left over then gets a trunk of its own, and so on.
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { CHECK_OPTIONS, makeTrunk, sandboxOf } from "./gate/checkout.mjs";
 import { WAYARI } from "./gate/repositories.mjs";
+import { meanOf, Results, shown, timed } from "./gate/timing.mjs";
 
 const text = (value) => ({ type: "string", default: value });
 const many = (value) => ({ type: "string", multiple: true, default: value });
@@ -17,125 +21,143 @@ const { values, positionals } = parseArgs({
     source: many(["src"]),
     env: many([]),
     remove: many([]),
-    "one-trunk": { type: "boolean" },
-    "extras-every": text("5"),
+    keep: { type: "string" },
+    "stop-after": text("Infinity"),
+    "unproved-every": text("5"),
     "their-tests": { type: "string" },
     ...CHECK_OPTIONS,
   },
 });
 if (positionals.length !== 1) throw new Error("Name one installed checkout: npm run bench:gate -- <checkout>");
 
-const sandbox = sandboxOf(positionals[0], values.env);
-const { scripts } = JSON.parse(readFileSync(join(sandbox.repo, "package.json"), "utf8"));
+const sandbox = sandboxOf(positionals[0], values.env, values.keep);
+const results = new Results(join(sandbox.root, "results.jsonl"));
+const { scripts } = JSON.parse(readFileSync(join(positionals[0], "package.json"), "utf8"));
 const checks = {
   typecheck: values.typecheck ?? "npm run typecheck",
   build: values.build ?? "npm run build",
   tests: values.tests ?? "npm test",
 };
-// The rival calls each tool directly, with coverage off and every cache warm.
+
+// The rival and the full checks call each tool directly, with coverage off. The rival has every cache warm.
 const direct = (line) =>
-  line.replace(/^npm (?:run )?(typecheck|test)$/, (_, name) => scripts[name]).replace(/^npx /, "");
+  line.replace(/^npm (?:run )?([\w:-]+)$/, (_, name) => scripts[name]).replace(/^(?:npx|pnpm exec) /, "");
+const withBins = (...lines) => `PATH=$PWD/node_modules/.bin:$PATH; ${lines.join(" && ")}`;
 const warmFile = "node_modules/.rival.tsbuildinfo";
-const [typecheck, tests] = [direct(checks.typecheck), direct(checks.tests).replace(/ --coverage\b/, "")];
-const changedOnly = tests.includes("jest")
-  ? "--coverage=false --changedSince={base}"
-  : "--coverage.enabled=false --passWithNoTests --changed {base}";
-const rivalTypecheck = typecheck.startsWith("tsc")
-  ? `${typecheck} --incremental --tsBuildInfoFile ${warmFile}`
-  : typecheck;
-const rival = `PATH=$PWD/node_modules/.bin:$PATH; ${rivalTypecheck} && ${checks.build} && ${values["their-tests"] ?? `${tests} ${changedOnly}`}`;
+const typecheck = direct(checks.typecheck);
+const plainTests = direct(checks.tests).replace(/ --coverage\b/, "");
+const isJest = plainTests.includes("jest");
+const tests = /vitest|jest/.test(plainTests) ? `${plainTests} --coverage${isJest ? "" : ".enabled"}=false` : plainTests;
+const changedOnly = `${tests} ${isJest ? "--changedSince={base}" : "--passWithNoTests --changed {base}"}`;
+const warmTypecheck = /^tsc\b/.test(typecheck) ? `${typecheck} --incremental --tsBuildInfoFile ${warmFile}` : typecheck;
+const rival = withBins(warmTypecheck, checks.build, values["their-tests"] ?? changedOnly);
+const full = withBins(typecheck, checks.build, tests);
 const gate = (home, flags = "") => `WAYARI_HOME=${sandbox.root}/${home} node ${WAYARI} gate --json ${flags}`;
 
-async function timed(line) {
-  const began = performance.now();
-  const script = `(${line.replaceAll("{base}", sandbox.git("rev-parse", "main"))}); code=$?; times >&2; exit $code`;
-  const { code, stdout, stderr } = await sandbox.run("sh", ["-c", script], { env: { CI: "true" } });
-  const children = [
-    ...stderr
-      .trim()
-      .split("\n")
-      .at(-1)
-      .matchAll(/(\d+)m([\d.]+)s/g),
-  ];
-  const cpu = children.reduce((sum, [, minutes, seconds]) => sum + minutes * 60 + Number(seconds), 0);
-  return { passed: code === 0, wall: (performance.now() - began) / 1000, cpu, stdout, stderr };
-}
-
-const shown = ({ wall, cpu }) => `${wall.toFixed(1)} s wall, ${cpu.toFixed(1)} s CPU`;
+const run = (line) => timed(sandbox, line.replaceAll("{base}", sandbox.git("rev-parse", "main")));
+const checkOut = (commit) => sandbox.git("checkout", "--quiet", "--force", "--detach", commit);
 const withoutRemoved = () =>
   values.remove.length > 0 && sandbox.git("rm", "-rqf", "--ignore-unmatch", ...values.remove);
-const rows = [];
+const detailOf = ({ stdout }) =>
+  (JSON.parse(stdout).data.checks ?? []).map(({ name, ms, note }) => `${name} ${ms} ms${note ? `: ${note}` : ""}`);
 
-async function proveTrunkAt(commit) {
-  sandbox.git("checkout", "--quiet", "--force", "--detach", commit);
+/** Makes the parent of `commit` the trunk, and proves it unless an earlier run has. */
+async function trunkBefore(commit) {
+  const known = results.rows.find((row) => row.trunkFor === commit);
+  const warm = join(sandbox.root, `warm-${commit}`);
+  checkOut(known?.head ?? `${commit}^`);
+  if (known) {
+    sandbox.git("branch", "--force", "main");
+    return { ...known, warm };
+  }
   withoutRemoved();
   makeTrunk(sandbox, checks);
-  const proved = await timed(gate("proved", "--trunk"));
-  if (!proved.passed) throw new Error(`The trunk is not green at ${commit}:\n${proved.stdout.slice(-6000)}`);
-  const each = JSON.parse(proved.stdout).data.checks.map(({ name, ms }) => `${name} ${ms} ms`);
-  console.log(`trunk gate, with set-up and recording: ${shown(proved)} (${each.join(", ")})`);
-  await timed(`PATH=$PWD/node_modules/.bin:$PATH; ${rivalTypecheck}`);
-  if (existsSync(join(sandbox.repo, warmFile))) copyFileSync(join(sandbox.repo, warmFile), join(sandbox.root, "warm"));
+  const proved = await run(gate(`proved-${commit}`, "--trunk"));
+  console.log(`trunk before ${commit.slice(0, 7)}: ${shown(proved.time)}\n  ${detailOf(proved).join("; ")}`);
+  if (!proved.time.passed) console.log(`The trunk is not green:\n${proved.stdout.slice(-4000)}`);
+  const isFirst = proved.time.passed && !results.rows.some((row) => row.full);
+  const plain = isFirst ? (await run(full)).time : undefined;
+  if (plain) console.log(`the full checks: ${shown(plain)}${plain.passed ? "" : ", red"}`);
+  await run(withBins(warmTypecheck));
+  if (existsSync(join(sandbox.repo, warmFile))) copyFileSync(join(sandbox.repo, warmFile), warm);
+  const head = sandbox.git("rev-parse", "main");
+  return { ...results.add({ trunkFor: commit, head, proving: proved.time, full: plain }), warm };
 }
 
-/** False when the commit does not apply to the trunk. */
+/** False when the commit does not apply to the trunk. Where lines collide, the commit's are taken. */
 function openChannel(commit) {
-  sandbox.git("checkout", "--quiet", "--force", "--detach", "main");
+  checkOut("main");
   try {
-    sandbox.git("cherry-pick", "--no-commit", "--mainline", "1", commit);
+    sandbox.git("cherry-pick", "--no-commit", "--mainline", "1", "--strategy-option", "theirs", commit);
   } catch {
     sandbox.git("reset", "--hard");
     return false;
   }
   withoutRemoved();
   sandbox.commit({ [`.wayari/channels/replay-${commit.slice(0, 6)}.json`]: { format: 1, goal: commit } });
-  if (existsSync(join(sandbox.root, "warm"))) copyFileSync(join(sandbox.root, "warm"), join(sandbox.repo, warmFile));
   return true;
 }
 
-try {
-  const commits = sandbox
-    .git("log", "--first-parent", "--reverse", "--format=%H", `-${values.commits}`, "--", ...values.source)
-    .split("\n");
-  for (const [index, commit] of commits.entries()) {
-    if (index === 0 || !values["one-trunk"]) await proveTrunkAt(`${commit}^`);
-    if (!openChannel(commit)) {
-      console.log(`${commit.slice(0, 7)} does not apply by itself`);
-      continue;
-    }
-    // Once, untimed, so that neither meets a cold cache.
-    if (rows.length === 0) for (const line of [rival, gate("proved")]) await timed(line);
-    const contenders = Object.entries({ gate: gate("proved"), rival });
-    if (rows.length % 2 === 1) contenders.reverse();
-    if ((rows.length + 1) % Number(values["extras-every"]) === 0)
-      contenders.push(["no proof", gate("unproved")], ["full", Object.values(checks).join(" && ")]);
-    const row = {};
-    for (const [name, line] of contenders) row[name] = await timed(line);
-    const { data } = JSON.parse(row.gate.stdout);
-    const times = Object.entries(row).map(([name, run]) => `${name} ${shown(run)}${run.passed ? "" : ", red"}`);
+const measured = () => results.rows.filter((row) => row.gate?.passed && row.rival?.passed);
+
+async function replay(commit, trunk) {
+  const row = { commit, trunk: trunk.trunkFor };
+  if (!trunk.proving.passed || !openChannel(commit)) return results.add(row);
+  const contenders = Object.entries({ gate: gate(`proved-${trunk.trunkFor}`), rival });
+  const runWarm = (line) => {
+    if (existsSync(trunk.warm)) copyFileSync(trunk.warm, join(sandbox.repo, warmFile));
+    return run(line);
+  };
+  const done = measured().length;
+  // Once, untimed, so that neither meets a cold cache.
+  if (done === 0) for (const [, line] of contenders) await runWarm(line);
+  if (done % 2 === 1) contenders.reverse();
+  if ((done + 1) % Number(values["unproved-every"]) === 0) contenders.push(["unproved", gate("unproved")]);
+  for (const [name, line] of contenders) {
+    const ran = await runWarm(line);
+    row[name] = {
+      ...ran.time,
+      detail: name === "rival" ? /Test (?:Files|Suites).*/.exec(ran.stdout + ran.stderr)?.slice() : detailOf(ran),
+    };
     console.log(
-      `${commit.slice(0, 7)} ${times.join("; ")}\n  ${data.checks.map(({ name, ms }) => `${name} ${ms} ms`).join(", ")}; ${data.checks[2].note}`,
+      `${commit.slice(0, 7)} ${name}: ${shown(ran.time)}${ran.time.passed ? "" : ", red"}; ${row[name].detail?.join("; ")}`,
     );
-    rows.push(row);
+    if (!ran.time.passed && commit !== trunk.trunkFor) break;
   }
-  const green = rows.filter((row) => row.gate.passed && row.rival.passed);
-  console.log(`\n${green.length} of ${commits.length} commits were green for both, and count.`);
-  for (const [ours, theirs] of [
-    ["gate", "rival"],
-    ["gate", "full"],
-    ["no proof", "rival"],
-  ]) {
-    const both = green.filter((row) => row[ours] && row[theirs]);
-    const total = (name) => ({
-      wall: both.reduce((sum, row) => sum + row[name].wall, 0),
-      cpu: both.reduce((sum, row) => sum + row[name].cpu, 0),
-    });
-    const [a, b] = [total(ours), total(theirs)];
-    if (both.length > 0)
-      console.log(
-        `${ours} / ${theirs}, ${both.length} commits: ${(a.wall / b.wall).toFixed(2)} wall, ${(a.cpu / b.cpu).toFixed(2)} CPU (${shown(a)} against ${shown(b)})`,
-      );
+  return results.add(row);
+}
+
+function report(commits) {
+  const rows = measured();
+  console.log(`\n${rows.length} of ${commits.length} commits were green for both, and count. Times are means.`);
+  const compare = (title, ours, theirs) => {
+    if (ours.length === 0 || theirs.length === 0) return;
+    const [a, b] = [meanOf(ours), meanOf(theirs)];
+    const ratios = `${(a.wall / b.wall).toFixed(2)} wall, ${(a.cpu / b.cpu).toFixed(2)} CPU`;
+    console.log(`${title}, ${ours.length} runs: ${ratios} (${shown(a)} against ${shown(b)})`);
+  };
+  const all = (some, name) => some.map((row) => row[name]);
+  const [unproved, first] = [rows.filter((row) => row.unproved), results.rows.filter((row) => row.full)];
+  compare("gate / rival", all(rows, "gate"), all(rows, "rival"));
+  compare("gate / full checks", all(rows, "gate"), all(first, "full"));
+  compare("no proof / rival", all(unproved, "unproved"), all(unproved, "rival"));
+  compare("trunk gate, with set-up and recording / full checks", all(first, "proving"), all(first, "full"));
+  console.log(`The gate was the slower on ${rows.filter((row) => row.gate.wall > row.rival.wall).length}.`);
+}
+
+try {
+  const log = ["log", "--first-parent", "--reverse", "--format=%H", `-${values.commits}`, "copied"];
+  const commits = sandbox.git(...log, "--", ...values.source).split("\n");
+  const wasTried = (commit, trunk) => results.rows.some((row) => row.commit === commit && row.trunk === trunk);
+  const isLeft = (commit) => !wasTried(commit, commit) && !measured().some((row) => row.commit === commit);
+  const hasEnough = () => measured().length >= Number(values["stop-after"]);
+  for (const [index, first] of commits.entries()) {
+    if (hasEnough() || !(isLeft(first) || wasTried(first, first))) continue;
+    const trunk = await trunkBefore(first);
+    for (const commit of commits.slice(index))
+      if (!hasEnough() && isLeft(commit) && !wasTried(commit, first)) await replay(commit, trunk);
   }
+  report(commits);
 } finally {
-  sandbox.remove();
+  if (!values.keep) sandbox.remove();
 }

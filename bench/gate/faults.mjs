@@ -1,23 +1,9 @@
 // Tiny repositories, each green until its `edit`. Between them they hold every kind of dependency that imports do not show.
 // `test` is the imports and the one assertion of t/a.test.js. `proved` marks an edit that only a proof can see.
+// `built` leaves the trunk's build in the checkout, as an agent would.
 
-const fs = `import fs from "node:fs";`;
-const child = `import { execFileSync, execSync } from "node:child_process";`;
-const one = "export function f() { return 1; }\n";
-const two = "export function f() { return 2; }\n";
-/** Another test imports src/m.js, so that the graph seems to explain a change to it. */
-const decoy = { "src/m.js": one, "t/decoy.test.js": [`import "../src/m.js";`, "true"] };
-const hidden = (imports, assertion, files = {}) => ({
-  files: { ...decoy, ...files },
-  test: [imports, assertion],
-  edit: { "src/m.js": two },
-});
-const using = (before, after, assertion = "f() === 1", files = {}) => ({
-  files: { "src/m.js": before, "t/0.test.js": [`import "../src/m.js";`, "true"], ...files },
-  test: [`import { f } from "../src/m.js";`, assertion],
-  edit: typeof after === "string" ? { "src/m.js": after } : after,
-});
-const vitestConfig = (body, imports = "") => ({ "vitest.config.js": `${imports}\nexport default ${body};` });
+import { child, decoy, fs, hidden, one, two, using, vitestConfig } from "./shapes.mjs";
+import { SUBTLE_FAULTS } from "./subtle-faults.mjs";
 
 export const FAULTS = {
   // Data, listings and absence.
@@ -408,4 +394,6 @@ export const FAULTS = {
   "has brackets in its name": {
     ...hidden("", "true", { "t/[id]+/b.test.js": [`import { f } from "../../src/m.js";`, "f() === 1"] }),
   },
+
+  ...SUBTLE_FAULTS,
 };

@@ -16,22 +16,23 @@ export const RUNNERS = {
   mocha: { script: "mocha --recursive t", test: "const test = it;" },
 };
 
-/** Links the runners in from this project, and installs one small package that reads files. */
-const INSTALL = `mkdir -p node_modules/.bin node_modules/dep
+/** Links the runners in from this project, and installs two small packages: one reads files, and one loads them. */
+const INSTALL = `mkdir -p node_modules/.bin node_modules/dep node_modules/loader
 for name in vitest jest mocha typescript; do ln -s "${project}node_modules/$name" node_modules/; done
 for name in vitest jest mocha tsc; do ln -s "${project}node_modules/.bin/$name" node_modules/.bin/; done
 echo 'exports.n = 1; exports.read = (path) => require("fs").readFileSync(path, "utf8");' > node_modules/dep/index.js
 echo '{ "name": "dep", "main": "index.js" }' > node_modules/dep/package.json
+echo 'exports.load = (path) => import(path); exports.has = (path) => { try { return !!require(path); } catch { return false; } };' > node_modules/loader/index.js
+echo '{ "name": "loader", "main": "index.js" }' > node_modules/loader/package.json
 `;
 
 export class Sandbox {
-  root = realpathSync(mkdtempSync(join(tmpdir(), "wy-gate-")));
-  repo = join(this.root, "app");
-  env = { PATH: process.env.PATH, HOME: this.root, TZ: "UTC", npm_config_update_notifier: "false" };
-
-  constructor(runner = "node") {
+  constructor(runner = "node", root = mkdtempSync(join(tmpdir(), "wy-gate-"))) {
+    mkdirSync(join(root, "app"), { recursive: true });
     this.runner = runner;
-    mkdirSync(this.repo);
+    this.root = realpathSync(root);
+    this.repo = join(this.root, "app");
+    this.env = { PATH: process.env.PATH, HOME: this.root, TZ: "UTC", npm_config_update_notifier: "false" };
     writeFileSync(join(this.root, ".gitconfig"), "[user]\nname = Test Person\nemail = person@example.test\n");
   }
 
@@ -150,6 +151,7 @@ export async function tryFault(fault, runner) {
     const fresh = () => {
       rmSync(join(sandbox.repo, "dist"), { recursive: true, force: true });
       sandbox.git("checkout", ".");
+      if (fault.built) execFileSync("sh", ["-c", fault.build], { cwd: sandbox.repo });
       sandbox.write(fault.edit);
       return sandbox;
     };

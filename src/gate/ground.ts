@@ -13,6 +13,7 @@ import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import type { RunningGate } from "./gate.ts";
 import { FactsCache, filesOf, outlineOf, type Files } from "./graph/graph.ts";
+import { javascriptFacts } from "./graph/javascript.ts";
 import { projectOf } from "./project.ts";
 import {
   compareSurroundings,
@@ -68,6 +69,12 @@ async function difference(git: Git, from: string, to: string): Promise<Differenc
   return found;
 }
 
+function mayHaveShared(path: string, before: string, after: string): boolean {
+  const { leaks, blind, reads, requests } = javascriptFacts(path, before);
+  const kept = new Set(javascriptFacts(path, after).requests.map(({ specifier }) => specifier));
+  return (leaks ?? blind ?? reads) || requests.some(({ kind, specifier }) => kind !== "types" && !kept.has(specifier));
+}
+
 /** How the checkout, whose tree is `to`, differs from `from`, with each edit to a source file weighed. */
 export async function weighChanges(git: Git, from: string, to: string): Promise<Difference> {
   const found = await difference(git, from, to);
@@ -77,7 +84,10 @@ export async function weighChanges(git: Git, from: string, to: string): Promise<
   for (const [path, change] of edited.length > MOST_COMPARED ? [] : edited) {
     const [before, after] = [await git.fileAt(from, path), readText(join(git.dir, path))];
     if (!isSource(path)) change.isData = !/"(?:compilerOptions|extends)"/.test(`${before}${after}`);
-    else change.edit = compareOutlines(outlineOf(path, before), outlineOf(path, after));
+    else {
+      change.edit = compareOutlines(outlineOf(path, before), outlineOf(path, after));
+      change.mayHaveShared = change.edit.kind !== "comments" && mayHaveShared(path, before ?? "", after ?? "");
+    }
   }
   return found;
 }

@@ -6,7 +6,7 @@ import type { Env } from "../core/environment.ts";
 import type { SuiteProof } from "../core/checks/reach/proof.ts";
 import type { Suite } from "../core/checks/reach/evidence.ts";
 import { isGreen, type CheckResult, type Verdict } from "../core/checks/verdict.ts";
-import { namesIn } from "../system/files.ts";
+import { namesIn, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { attempt } from "../system/process.ts";
 import { writeJson } from "../system/write.ts";
@@ -58,6 +58,17 @@ export function stateOf(root: string, path: string): string {
   } catch {
     return "absent";
   }
+}
+
+/** Changes when anything writes to a file outside git that the proof's tests read or looked for. */
+export function stampOfInputs(root: string, proof: Proof | null): string {
+  const stamp = (path: string): string => {
+    const stat = unlessMissing(() => statSync(join(root, path), { throwIfNoEntry: false }), undefined);
+    return stat?.isFile() ? `${stat.ctimeMs} ${stat.size}` : String(stat !== undefined);
+  };
+  return Object.values(proof?.suites ?? {})
+    .flatMap(({ states }) => Object.keys(states).map(stamp))
+    .join();
 }
 
 export async function surroundingsOf(gate: RunningGate): Promise<Pick<Proof, "node" | "env">> {

@@ -16,6 +16,7 @@ import { coreCount } from "../system/machine.ts";
 import { EXCERPT_CHARACTERS } from "../system/shell.ts";
 import { Graph } from "./graph/graph.ts";
 import { changesSettings, stepKey, type Ground } from "./ground.ts";
+import { stampOfInputs } from "./proof.ts";
 import { changedTestFiles } from "./tests/declared.ts";
 import { clearRunnerCaches, SuiteRun } from "./tests/suite-run.ts";
 import { TestsCheck } from "./tests/tests-check.ts";
@@ -67,7 +68,12 @@ class Schedule {
         : Promise.race([typechecked, built]);
     const testsOnlyRead = this.steps.get(tests)?.every((step) => runnerCall(step) ?? onlyReads(step)) === true;
     const tested = Promise.resolve(testsOnlyRead ? turn : both).then(() =>
-      this.report(tests, async () => idle ?? this.runTests(tests, build, built, isEarly)),
+      this.report(tests, async () =>
+        // A check that did run may have turned the docs into something that a test reads.
+        idle && (await both).every(({ verdict }) => verdict === "unchanged")
+          ? idle
+          : this.runTests(tests, build, built, isEarly),
+      ),
     );
     // Linters may run beside the tests, up to the first check that might write what they read.
     const alone = own.findIndex((check) => cores < CORES_FOR_ALL || !testsOnlyRead || !this.onlyReads(check));
@@ -187,11 +193,13 @@ class Schedule {
       this.cautions.splice(0, Infinity, ...tests.cautions);
       return result;
     };
+    const inputs = (): string => stampOfInputs(gate.dir, ground.proof);
+    const before = isEarly && inputs();
     const early = isEarly ? await once(ground.tree) : null;
     await built;
     const tree = await workingTree(gate.git);
-    // A build that rewrites source files has changed what the tests were chosen from.
-    return early && tree === ground.tree ? early : once(tree);
+    // A build that rewrites source files or packages has changed what the tests were chosen from.
+    return early && tree === ground.tree && inputs() === before ? early : once(tree);
   }
 
   private async runAsWritten(check: RunnableCheck, steps: readonly Step[]): Promise<CheckResult> {

@@ -9,7 +9,7 @@ function weighed(before, after) {
   const { names, bodies, exports, loads } = edit;
   const parts = [
     names.map((name) => `name ${name}`),
-    bodies.map(({ name }) => `body ${name}`),
+    bodies.map((path) => `body ${path.join(" in ")}`),
     exports.map((name) => `export ${name}`),
     loads.map((name) => `load ${name}`),
   ];
@@ -25,7 +25,19 @@ test.each([
     "types",
   ],
   ["function f() { return 1; }", "function f() { return 2; }", "body f"],
-  ["class A { get x() { return 1; } #y() {} }", "class A { get x() { return 2; } #y() { 1; } }", "body get x, body y"],
+  [
+    "class A { get x() { return 1; } #y() {} }",
+    "class A { get x() { return 2; } #y() { 1; } }",
+    "body get x, body field y",
+  ],
+  [
+    "function f() { function g() { 1; } function h() {} }",
+    "function f() { function g() { 2; } function h() {} }",
+    "body g in f",
+  ],
+  ["function f() { const g = (a) => 1; }", "function f() { const g = (a, b) => 1; }", "body f, body g in f"],
+  ["const o = { [k]: 1, go: () => 1 };", "const o = { [k]: 1, go: () => 2 };", "whole"],
+  ["function f() { vi.mock('./a', () => 1); }", "function f() { vi.mock('./a', () => 2); }", "whole"],
   ["const f = (a) => a.b;", "const f = (a) => a?.b;", "body f"],
   ["const f = () => /a/;", "const f = () => /b/;", "body f"],
   ["function f() {}", "async function f() {}", "name f"],

@@ -17,7 +17,7 @@ import {
 } from "./syntax.ts";
 
 const LOADS =
-  /^(?:require(?:\.resolve)?|module\.require|import\.meta\.resolve|(?:vi|vitest|jest)\.(?:mock|doMock|unmock|importActual|importMock|requireActual|requireMock|createMockFromModule|unstable_mockModule)|(?:\w+\.)?mock\.module)$/;
+  /^(?:require(?:\.resolve)?|module\.require|import\.meta\.resolve|(?:vi|vitest|jest)\.(?:mock|unmock)|(?:\w+\.)?(?:doMock|importActual|importMock|requireActual|requireMock|createMockFromModule|unstable_mockModule)|(?:\w+\.)?mock\.module)$/;
 const LOADS_UNSEEN =
   /^(?:eval|(?:Shared)?Worker|importScripts|import\.meta\.glob\w*|require\.context|.*\.require|(?:\w+\.)?createRequire|process\.dlopen)$/;
 const READS =
@@ -63,6 +63,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
     if (type === "Literal" || type === "TemplateElement")
       madeCode.mayLoad ||= /\b(?:import|require)\b/.test(JSON.stringify(node.raw ?? node.value));
     const request = parent === program ? staticRequest(node) : null;
+    // Under another name, its mocks would pass unnoticed.
+    if (request?.imports?.some(([as, name]) => /^(?:vi|vitest|jest)$/.test(name) && as !== name)) facts.blind = true;
     if (request) facts.requests.push(request);
     else if (type === "ImportExpression") load(child(node, "source"));
     else if (type === "TSExternalModuleReference") load(child(node, "expression"));
@@ -96,8 +98,7 @@ export function factsIn(program: Node, text: string): ModuleFacts {
       facts.leaks = true;
   });
   if (LEAKS.test(text) || assigned.some((target) => !declared.has(target.split(".")[0] ?? ""))) facts.leaks = true;
-  if (/\.toString\b|\bString\(|\$\{/.test(text)) facts.printsCode = true;
-  if (/\.stack\b/.test(text)) facts.readsStacks = true;
+  if (/\.stack\b|\.[cm]?[jt]sx?:\d/.test(text)) facts.readsStacks = true;
   if (madeCode.isRun && madeCode.mayLoad) facts.blind = true;
   if (isStateless(program)) facts.stateless = true;
   if (env.size > 0) facts.env = [...env];

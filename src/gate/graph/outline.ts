@@ -1,6 +1,6 @@
 /** Outlines a JavaScript or TypeScript file: its top-level statements, its functions, and the names that each mentions. */
 
-import { plainName, type Outline, type Statement, type Unit } from "../../core/checks/reach/modules.ts";
+import type { Outline, Statement } from "../../core/checks/reach/modules.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { factsIn, staticRequest } from "./javascript.ts";
 import {
@@ -16,76 +16,15 @@ import {
   walk,
   type Node,
 } from "./syntax.ts";
+import { hashOf, mentionsIn, split } from "./units.ts";
 
 const PRAGMA =
   /@(?:vitest|jest|jsx|flow|vite|module-tag|babel|preserve|license)|[@#]__|sourceMappingURL|preval|codegen/;
-const POSITIONS = new Set(["start", "end"]);
-const TYPE_KEYS = new Set(["accessibility", "readonly", "override", "definite", "abstract"]);
+const HOISTED = /^(?:vi|vitest|jest)\.(?:(?:un)?mock|hoisted|\w+Automock)$|^import\.meta\.glob/;
 const SAFE_GLOBALS = /^(?:undefined|NaN|Infinity|(?:Type|Range|Syntax)?Error)$/;
 const SAFE_MEMBERS =
   /^(?:Number|Math|Symbol)\.\w+$|^(?:Object|Array|Function)\.prototype(?:\.(?!caller|arguments)\w+)?$/;
 const SAFE_CALLS = /^(?:Symbol(?:\.for)?|Map|Set|WeakMap|WeakSet)$/;
-
-/** A hash of a node as it runs, without the nodes in `omitted`. With `typed`, of the node as written. */
-function hashOf(root: Node, { typed = false, omitted = new Set<unknown>() } = {}): string {
-  return fingerprint(
-    JSON.stringify(root, function (this: Node, key: string, value: unknown) {
-      if (POSITIONS.has(key)) return undefined;
-      if (typeof value === "bigint") return String(value);
-      if (typed) return value;
-      if (TYPE_KEYS.has(key) || (key === "optional" && !/^(?:Member|Call)Expression$/.test(this.type)))
-        return undefined;
-      if (value === null || omitted.has(value)) return undefined;
-      if (Array.isArray(value)) return value.filter((item: Node | null) => !item?.type || !isOnlyType(item));
-      const node = value as Node;
-      return typeof node?.type !== "string" ? value : isOnlyType(node) ? undefined : uncast(node);
-    }),
-  );
-}
-
-/** Scopes are ignored, so a local that shadows a name counts as mentioning it. `skip` leaves a node's children out. */
-function mentionsIn(root: Node, skip: (node: Node) => boolean = () => false): string[] {
-  const names = new Set<string>();
-  walk(root, (node, parent) => {
-    if (isOnlyType(node) || skip(node)) return false;
-    if (node.type.startsWith("TS") && parent?.typeAnnotation === node) return false;
-    // JSX calls a factory that the file need not name.
-    if (node.type === "JSXElement" || node.type === "JSXFragment" || node.name === "eval") names.add("*");
-    if (node.type !== "Identifier") return true;
-    const isLabel = !parent?.computed && !parent?.shorthand && (parent?.key === node || parent?.property === node);
-    if (isLabel || parent?.id === node) return true;
-    names.add(parent?.object === node && !parent.computed ? dotted(parent) : String(node.name));
-    return true;
-  });
-  return [...names];
-}
-
-/** The name that the engine will give a function. */
-function functionName(node: Node, parent: Node | undefined, className: string): string {
-  const own = nameOf(child(node, "id"));
-  if (own || !parent || parent.computed) return own ?? "";
-  if (parent.kind === "constructor") return className;
-  if (parent.type === "VariableDeclarator") return nameOf(child(parent, "id")) ?? "";
-  if (parent.type === "AssignmentExpression") return dotted(child(parent, "left")).replace(/.*\?$/, "");
-  const key = parent.value === node ? (nameOf(child(parent, "key")) ?? "") : "";
-  return key && (parent.kind === "get" || parent.kind === "set") ? `${parent.kind} ${key}` : key;
-}
-
-function unitsIn(root: Node, className = ""): { name: string; body: Node }[] {
-  const units: { name: string; body: Node }[] = [];
-  walk(root, (node, parent) => {
-    if (isOnlyType(node)) return false;
-    if (node.type === "ClassBody" && node !== root) {
-      units.push(...unitsIn(node, nameOf(child(parent, "id")) ?? ""));
-      return false;
-    }
-    const name = isFunction(node) ? plainName(functionName(node, parent, className)) : "";
-    const body = child(node, "body");
-    if (name && body) units.push({ name, body });
-    return !name;
-  });
-  return units;
-}
 
 /** Whether evaluating a node only makes a value: it calls nothing, and cannot throw once the names in it are set. */
 function isInert(given: Node | undefined, isDeclared: (name: string) => boolean): boolean {
@@ -160,7 +99,12 @@ export function javascriptOutline(path: string, text: string): Outline | null {
   if (!parsed) return null;
   const { program, comments } = parsed;
   let isDecorated = false;
-  walk(program, ({ type }) => void (isDecorated ||= type === "Decorator"));
+  const hoisted: string[] = [];
+  walk(program, (node) => {
+    isDecorated ||= node.type === "Decorator";
+    // These run as the file loads, even from a function that never does.
+    if (node.type === "CallExpression" && HOISTED.test(dotted(node))) hoisted.push(hashOf(node));
+  });
   if (isDecorated || /\bdeclare\s+(?:global|module)\b/.test(text)) return null;
 
   const [imports, exports] = [new Map<string, string>(), new Map<string, string>()];
@@ -186,17 +130,16 @@ export function javascriptOutline(path: string, text: string): Outline | null {
   const declared = new Set([...imports.keys(), ...bodies.flatMap(({ declares }) => declares)]);
   const repeats = new Map<string, number>();
   const statements = bodies.map(({ node, declares }): Statement => {
-    const found = unitsIn(node);
-    const omitted = new Set<unknown>(found.map(({ body }) => body));
-    const hash = `${declares.join()}:${hashOf(node, { omitted })}`;
+    const { hash, mentions, units } = split(node, [], `${declares.join()}:`);
     repeats.set(hash, (repeats.get(hash) ?? 0) + 1);
     return {
       declares,
       shape: `${hash}:${repeats.get(hash)}`,
+      text: fingerprint(text.slice(Number(node.start), Number(node.end))),
       effect: !isInert(node, (name) => declared.has(name)),
       readsImport: mentionsIn(node, isFunction).some((name) => imports.has(name.split(".")[0] ?? "")),
-      mentions: mentionsIn(node, (inner) => omitted.has(inner)),
-      units: found.map(({ name, body }): Unit => ({ name, body: hashOf(body), mentions: mentionsIn(body) })),
+      mentions,
+      units,
     };
   });
 
@@ -218,6 +161,7 @@ export function javascriptOutline(path: string, text: string): Outline | null {
       facts.requests.filter(({ kind }) => kind === "dynamic"),
       list(program, "body").flatMap((node) => list(node, "attributes").map((attribute) => hashOf(attribute))),
       [facts.blind, facts.jsx],
+      hoisted,
     ]),
     statements,
     imports,

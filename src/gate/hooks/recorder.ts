@@ -11,6 +11,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
 import { isMainThread, parentPort } from "node:worker_threads";
+import { RUNNER_PARTS } from "../../core/checks/reach/paths.ts";
 import { BUNDLE, type Trace } from "../../core/checks/reach/proof.ts";
 import { atVeryEnd, TRACE_VARIABLE, type TraceOrder } from "./job.ts";
 import { callers, observe, watch, type Access } from "./watch.ts";
@@ -91,6 +92,7 @@ function save(trace: OpenTrace): void {
 function noteScript(trace: OpenTrace, { url, functions }: Profiler.ScriptCoverage): void {
   const [name = "", query] = (url.startsWith("file:") ? fileURLToPath(url) + new URL(url).search : url).split("?");
   const path = inside(name);
+  if (!path && name.startsWith("/") && !name.startsWith(__dirname) && !RUNNER_PARTS.test(name)) trace.strays = true;
   if (!path) return;
   const isBundle = path.includes("node_modules/.vite/");
   if (!isBundle && CACHES.test(path)) trace.unseen ??= "loads code from a cache";
@@ -146,7 +148,9 @@ function access(absolute: string, how: Access): void {
   if (how === "walk") trace.unseen ??= `walks ${paths[0]}`;
   if (isLoader && how !== "read") return;
   const forAll = !current || isInstalled || stack.some(({ file }) => TRANSFORMERS.test(file));
-  for (const path of paths) (isLoader ? trace.fetched : forAll ? trace.shared : trace.reads).add(path);
+  // Node itself loads only tools into a runner, such as a plugin and what that imports.
+  const isModule = isLoader && !(forAll && !isInstalled && nearest.startsWith("node:internal/modules"));
+  for (const path of paths) (isModule ? trace.fetched : forAll ? trace.shared : trace.reads).add(path);
 }
 
 function start(program: string, isNode: boolean): void {

@@ -1,19 +1,31 @@
 /** Runs the project's own vitest on an exact list of files. Its command line only takes substrings. */
 
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { TestModule, TestSpecification, Vitest } from "vitest/node";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
+import { USUAL_RESOLVING } from "../../core/checks/reach/paths.ts";
 import { takeJob } from "./job.ts";
 
 const OWN_PLUGINS = /^(?:vite[:-]|vitest|builtin:|alias$|commonjs$|native:)/;
 const FOREIGN_PLUGINS = /^vite[:-](?:plugin|vue|react-babel$)/;
 const job = takeJob();
 
+const load = createRequire(join(process.cwd(), "/"));
+
+const isInstalled = (name: string): boolean =>
+  (load.resolve.paths(name) ?? []).some((folder) => existsSync(join(folder, name)));
+
 function wholeReason({ config, projects }: Vitest): string | null {
   const configs = projects.map((project) => project.config);
-  const { enabled, thresholds } = config.coverage as { enabled: boolean; thresholds?: object };
+  const { enabled, thresholds, provider } = config.coverage as {
+    enabled: boolean;
+    thresholds?: object;
+    provider: string;
+  };
+  if (enabled && !isInstalled(`@vitest/coverage-${provider}`)) return "its coverage has no known provider";
   if (enabled && Object.keys(thresholds ?? {}).length > 0) return "its coverage has thresholds";
   if (configs.some(({ typecheck }) => typecheck?.enabled)) return "it checks types";
   if (configs.some(({ browser }) => browser?.enabled)) return "it runs in a browser";
@@ -34,7 +46,14 @@ function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
   const injects = projects.some(({ vite }) =>
     /"jsxInject"/.test(JSON.stringify([vite.config.esbuild, vite.config.oxc])),
   );
-  const resolvesItself = injects || aliases.some(({ customResolver }) => customResolver);
+  const ways = projects.flatMap(({ vite: { config } }) => [
+    ...config.resolve.extensions,
+    ...config.resolve.mainFields,
+    ...config.resolve.conditions,
+    ...(config.ssr.resolve?.conditions ?? []),
+  ]);
+  const resolvesItself =
+    injects || !ways.every((way) => USUAL_RESOLVING.test(way)) || aliases.some(({ customResolver }) => customResolver);
   return {
     tests: specifications.map(({ moduleId }) => moduleId),
     setup: projects.flatMap(({ config }) =>
@@ -75,7 +94,7 @@ function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
 }
 
 async function main(): Promise<void> {
-  const entry = createRequire(join(process.cwd(), "/")).resolve("vitest/node");
+  const entry = load.resolve("vitest/node");
   const api = (await import(pathToFileURL(entry).href)) as typeof import("vitest/node");
   const { filter, options } = api.parseCLI(["vitest", "run", ...process.argv.slice(2)]);
   Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });

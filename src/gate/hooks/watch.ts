@@ -2,7 +2,7 @@
 
 import childProcess from "node:child_process";
 import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
+import Module, { syncBuiltinESMExports } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
@@ -88,5 +88,8 @@ export function watch(watcher: Watcher): void {
   observe(childProcess, "execSync", () => watcher.start("a shell", false));
   observe(workerThreads, "Worker", () => watcher.start("a thread", false));
   observe(process, "dlopen", () => watcher.start("a native addon", false));
+  // jest opens an addon once for all the test files in a process, and hands it to the later ones from here.
+  observe(Module, "_load", (name: string) => void (name.endsWith(".node") && watcher.start("a native addon", false)));
+  observe(process, "chdir", saw("probe"));
   syncBuiltinESMExports();
 }

@@ -2,6 +2,7 @@
 
 import { join, resolve } from "node:path";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
+import { USUAL_RESOLVING } from "../../core/checks/reach/paths.ts";
 import type { RunnerName } from "../../core/checks/steps/tools.ts";
 import { shellLine, shellWord } from "../../core/text.ts";
 import { readText } from "../../system/files.ts";
@@ -40,6 +41,8 @@ interface JestProject {
   snapshotSerializers: string[];
   moduleNameMapper: [string, string | string[]][];
   moduleDirectories: string[];
+  moduleFileExtensions: string[];
+  testEnvironmentOptions?: { customExportConditions?: string[] };
   modulePaths?: string[];
   transform: [string, string, object?][];
   testEnvironment: string;
@@ -81,6 +84,9 @@ function jestSuite({ folder, cwd, call }: RunnerPlace): Partial<Suite> | null {
     (one) =>
       one.resolver ||
       one.automock ||
+      ![...one.moduleFileExtensions, ...(one.testEnvironmentOptions?.customExportConditions ?? [])].every((way) =>
+        USUAL_RESOLVING.test(way),
+      ) ||
       one.modulePaths?.length ||
       one.haste?.defaultPlatform ||
       one.moduleDirectories.length > 1,

@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isDoc } from "../../core/checks/reach/paths.ts";
+import { isDoc, isSource, RUNNER_PARTS } from "../../core/checks/reach/paths.ts";
 import { proofFrom, type Trace } from "../../core/checks/reach/proof.ts";
 import type { Change, Suite } from "../../core/checks/reach/evidence.ts";
 import { selectAll, selectTests, type Selection } from "../../core/checks/reach/select.ts";
@@ -21,6 +21,14 @@ export interface SuitePlan {
 }
 
 const OWN_JSX = /[iI]mportSource["']?\s*:\s*(?!["'](?:p?react|solid-js|vue|@emotion\/react)["'])\S/;
+
+const COMPUTED_LOAD =
+  /\b(?:require(?:\.resolve)?|import)\((?!\s*(?:["'][^"']*["']\s*)?\))|[=:,(]\s*require\s*[;,)]|\bcreateRequire\b/;
+
+function remembered(isSo: (path: string) => boolean): (path: string) => boolean {
+  const answers = new Map<string, boolean>();
+  return (path) => answers.get(path) ?? answers.set(path, isSo(path)).get(path) ?? true;
+}
 
 function graphOf({ facts }: Ground, files: Files, suite: Suite, changes: ReadonlyMap<string, Change>): Graph {
   const paths = [...files.blobs.keys()];
@@ -141,11 +149,12 @@ export async function provedSuite(
     const state = stateOf(root, path);
     return state !== "absent" && state !== "folder" && statSync(join(root, path)).mtimeMs >= (recording?.began ?? 0);
   };
-  const fresh = new Map<string, boolean>();
-  const isFreshOnce = (path: string): boolean => fresh.get(path) ?? fresh.set(path, isFresh(path)).get(path) ?? true;
+  const loadsByName = (path: string): boolean =>
+    isSource(path) && !RUNNER_PARTS.test(path) && COMPUTED_LOAD.test(readText(join(root, path)) ?? "");
+  const inspector = { isFresh: remembered(isFresh), loadsByName: remembered(loadsByName) };
   const isWhole = traces.some(({ test }) => test) && traces.some(({ test, parent }) => !test && !parent);
   const record =
-    isWhole || (traces.some(({ test }) => test) && !version) ? proofFrom(traces, results, isFreshOnce) : null;
+    isWhole || (traces.some(({ test }) => test) && !version) ? proofFrom(traces, results, inspector) : null;
   const inputs = record ? [...Object.keys(record.loads), ...Object.keys(record.reads), ...record.shared] : [];
   const states = Object.fromEntries(
     inputs.filter((path) => !files.blobs.has(path)).map((path) => [path, stateOf(root, path)]),

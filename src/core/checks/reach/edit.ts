@@ -2,16 +2,20 @@
 
 import type { Outline, Statement } from "./modules.ts";
 
+/** The statements that stayed, but that read differently, if only in a comment. */
+type Reworded = Pick<Statement, "declares" | "effect">[];
+
 export type Edit =
   /** Whatever loads the file may notice. */
   | { kind: "whole" }
-  | { kind: "comments" }
+  | { kind: "comments"; reworded: Reworded }
   | {
       kind: "parts";
+      reworded: Reworded;
       /** Top-level names that now mean something else. */
       names: string[];
-      /** Functions whose bodies alone differ, each with the names that its statement declares. */
-      bodies: { name: string; declares: string[] }[];
+      /** The `names` of each function whose body alone differs. */
+      bodies: string[][];
       /** Exports that now come from elsewhere, or that came or went. */
       exports: string[];
       /** Specifiers that it has begun or ceased to load. */
@@ -39,7 +43,9 @@ function cameOrWent(before: readonly string[], after: readonly string[]): string
 /** Null stands for a version that does not parse. */
 export function compareOutlines(before: Outline | null, after: Outline | null): Edit {
   if (!before || !after || before.header !== after.header) return WHOLE;
-  if (before.typed === after.typed) return { kind: "comments" };
+  const old = new Map(before.statements.map((statement) => [statement.shape, statement]));
+  const reworded = after.statements.filter(({ shape, text }) => (old.get(shape)?.text ?? text) !== text);
+  if (before.typed === after.typed) return { kind: "comments", reworded };
   const shapes = ({ statements }: Outline): string[] => statements.map(({ shape }) => shape);
   const odd = cameOrWent(shapes(before), shapes(after));
   const loads = cameOrWent(before.loads, after.loads);
@@ -51,14 +57,13 @@ export function compareOutlines(before: Outline | null, after: Outline | null): 
   const rewritten = [...before.statements, ...after.statements].filter(isOdd);
   if (rewritten.some(({ effect, readsImport }) => effect || readsImport)) return WHOLE;
 
-  const kept = before.statements.filter((statement) => !isOdd(statement));
-  const bodies = after.statements
-    .filter((statement) => !isOdd(statement))
-    .flatMap(({ units, declares }, at) =>
-      units.filter(({ body }, unit) => body !== kept[at]?.units[unit]?.body).map(({ name }) => ({ name, declares })),
-    );
+  const bodies = reworded.flatMap(({ units, shape }) => {
+    const known = new Set(old.get(shape)?.units.map(({ body }) => body));
+    return units.filter(({ body }) => !known.has(body)).map(({ names }) => names);
+  });
   return {
     kind: "parts",
+    reworded,
     names: [...rewritten.flatMap(({ declares }) => declares), ...differing(before.imports, after.imports)],
     bodies,
     exports: differing(before.exports, after.exports),

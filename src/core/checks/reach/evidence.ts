@@ -3,7 +3,7 @@
 import type { Edit } from "./edit.ts";
 import { closure, type Module } from "./modules.ts";
 import { isSealed, isSource } from "./paths.ts";
-import type { SuiteProof } from "./proof.ts";
+import { isIdle, type SuiteProof } from "./proof.ts";
 import type { Code } from "./spread.ts";
 
 /** One call of a test runner, as the runner describes it. Paths are relative to the checkout. */
@@ -30,6 +30,8 @@ export interface Change {
   edit?: Edit;
   /** JSON that no compiler takes its settings from, so that a proof shows all who read it. */
   isData?: boolean;
+  /** As it was, it may have left something for other files in its process that it now does not. */
+  mayHaveShared?: boolean;
 }
 
 export interface Evidence {
@@ -59,7 +61,7 @@ export const isOpen = (module: Module, isHarmless = isSealed): boolean =>
       (outside === "ignored" ||
         (outside !== undefined && !isHarmless(specifier)) ||
         // A style sheet or a component can import more.
-        targets.some((path) => !isSource(path) && !path.endsWith(".json") && !specifier.includes("?"))),
+        targets.some((path) => !isSource(path) && !path.endsWith(".json") && !/\?(?:raw|url)$/.test(specifier))),
   );
 
 /** The graph, asked in terms of test files. */
@@ -91,11 +93,11 @@ export class Reach {
     return new Map([...reached].filter(([path]) => this.tests.has(path)));
   }
 
-  /** The test files that the proof saw load a path, less those that it saw leave the function `name` alone. */
-  recorded(path: string, name?: string): string[] {
+  /** The test files that the proof saw load a path, less those that it saw leave one of these functions alone. */
+  recorded(path: string, functions: readonly string[] = []): string[] {
     const { proof } = this.evidence;
     const groups = proof && Object.hasOwn(proof.loads, path) ? (proof.loads[path] ?? []) : [];
-    return this.named(groups.flatMap(({ idle, tests }) => (name && idle.includes(name) ? [] : tests)));
+    return this.named(groups.flatMap(({ idle, tests }) => (functions.some((name) => isIdle(idle, name)) ? [] : tests)));
   }
 
   readers(path: string): string[] {

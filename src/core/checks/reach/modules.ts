@@ -21,9 +21,7 @@ export interface ModuleFacts {
   leaks?: true;
   /** It is only functions and constants. */
   stateless?: true;
-  /** It may look at a function's text. */
-  printsCode?: true;
-  /** It looks at stack traces, where line numbers show. */
+  /** It looks at stack traces or line numbers. */
   readsStacks?: true;
   jsx?: true;
   /** The environment variables that it names. */
@@ -41,9 +39,14 @@ export interface Module extends Omit<ModuleFacts, "requests"> {
   edges: Edge[];
 }
 
-/** An outermost named function. */
+/** Starts the name of a class field's function or a private method, which a compiler for older targets may rename. */
+export const FIELD = "field ";
+
+/** A named function. */
 export interface Unit {
-  name: string;
+  /** Its name, then those of the named functions around it. It cannot run unless they all do. */
+  names: string[];
+  /** A hash of its place and its body, less the bodies of the units inside it. */
   body: string;
   /** Names as `a`, or `a.b` where only that member is used. `*` may be any name. */
   mentions: string[];
@@ -54,6 +57,8 @@ export interface Statement {
   declares: string[];
   /** A hash of all but its units' bodies. */
   shape: string;
+  /** A hash of it as written, which is what a function's `toString` may show. */
+  text: string;
   /** Running it can do more than bind its names. */
   effect: boolean;
   /** It reads an import as the file loads, so the order of loading matters to it. */
@@ -66,7 +71,7 @@ export interface Statement {
 export interface Outline {
   /** A hash of the code with its types, and without its comments. */
   typed: string;
-  /** A hash of what governs the whole file: directives, pragmas and dynamic requests. */
+  /** A hash of what governs the whole file: directives, pragmas, dynamic requests and the calls that a runner hoists. */
   header: string;
   statements: Statement[];
   /** Where each imported name comes from. */

@@ -31,6 +31,14 @@ export function snapshotOwner(path: string): string | null {
   return owner === path ? null : owner;
 }
 
+/** The runners' own packages, which load the project's files only as the import graph says. */
+export const RUNNER_PARTS =
+  /(?:^|\/)node_modules\/(?:vitest|@vitest|vite|tiny\w+|chai|jest[\w-]*|@jest|expect|pretty-format|jsdom|happy-dom)\//;
+
+/** The extensions, conditions and manifest fields that the import graph allows for. */
+export const USUAL_RESOLVING =
+  /^(?:\.?(?:[cm]?[jt]sx?|json|node)|browser|module|main|import|require|default|source|node-addons|jsnext(?::main)?|development(?:\|production)?)$/;
+
 const SEALED_BUILTINS =
   /^(?:node:)?(?:assert|async_hooks|buffer|console|crypto|events|os|path|perf_hooks|process|querystring|stream|string_decoder|test|timers|tty|url|util|zlib)(?:\/|$)/;
 const SEALED_PACKAGES =

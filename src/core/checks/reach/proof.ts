@@ -1,6 +1,6 @@
 /** What a green trunk run saw each test file do. Test files are named by their place in `tests`. */
 
-import { addTo, plainName } from "./modules.ts";
+import { addTo, FIELD, plainName } from "./modules.ts";
 
 /** Stands for all that a runner bundled ahead of time. Only the import graph can say which files went into it. */
 export const BUNDLE = "<bundle>";
@@ -22,12 +22,15 @@ export interface Trace {
   /** The names of functions whose text it took. */
   printed: string[];
   children: number;
+  /** It loaded code from outside the checkout, other than the runner's. */
+  strays?: true;
   /** What it did that cannot be followed. */
   unseen: string | null;
 }
 
 export interface SuiteProof {
-  tests: { file: string; ms: number; unseen?: string }[];
+  /** `sealed`: none of the packages that it loaded can load a file by a computed name. */
+  tests: { file: string; ms: number; unseen?: string; sealed?: true }[];
   /** For each script, the test files that loaded it, grouped by the functions that they never ran. */
   loads: Record<string, { idle: string[]; tests: number[] }[]>;
   reads: Record<string, number[]>;
@@ -41,8 +44,16 @@ const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(pat
 
 function idleIn({ ran, idle }: Trace["scripts"][string]): string[] {
   const called = new Set(ran.map(plainName));
-  return [...new Set(idle.map(plainName))].filter((name) => name && !called.has(name)).toSorted();
+  // A compiler may turn `get size` into a function named `get`.
+  const mayHaveRun = (name: string): boolean => called.has(name) || called.has(/^([gs]et) /.exec(name)?.[1] ?? name);
+  const names = [...new Set(idle.map(plainName))].filter((name) => name && !mayHaveRun(name)).toSorted();
+  // The engine has this function only where the compiler left a class's fields as they were written.
+  return [...ran, ...idle].includes("<instance_members_initializer>") ? [FIELD, ...names] : names;
 }
+
+/** Whether a script's `idle` list shows that a function never ran. */
+export const isIdle = (idle: readonly string[], name: string): boolean =>
+  name.startsWith(FIELD) ? idle.includes(FIELD) && idle.includes(name.slice(FIELD.length)) : idle.includes(name);
 
 /** The scripts whose text a test may have seen. */
 function printedScripts({ printed, scripts }: Trace): string[] {
@@ -53,11 +64,17 @@ function printedScripts({ printed, scripts }: Trace): string[] {
   });
 }
 
-/** `isFresh` says that a path was written while the tests ran, so that one test may have fed another. */
+export interface Inspector {
+  /** It was written while the tests ran, so that one test may have fed another. */
+  isFresh: (path: string) => boolean;
+  /** This installed file can load another by a computed name. */
+  loadsByName: (path: string) => boolean;
+}
+
 export function proofFrom(
   traces: readonly Trace[],
   results: readonly { file: string; ms: number; runs: number }[],
-  isFresh: (path: string) => boolean,
+  { isFresh, loadsByName }: Inspector,
 ): SuiteProof {
   const [byTest, byParent] = [new Map<string, Trace[]>(), new Map<string, Trace[]>()];
   for (const trace of traces) {
@@ -93,7 +110,8 @@ export function proofFrom(
       else addTo(reads, path, index);
       if (isFresh(path)) unseen ??= `read ${path}, which changed as the tests ran`;
     }
-    return { file, ms, ...(unseen && { unseen }) };
+    const isSealed = !family.some(({ strays }) => strays) && ![...read].filter(isInstalled).some(loadsByName);
+    return { file, ms, ...(unseen && { unseen }), ...(isSealed && { sealed: true as const }) };
   });
 
   const runners = traces.filter(({ test, parent }) => !test && !parent);

@@ -2,9 +2,11 @@
 
 import type { Edit } from "./edit.ts";
 import { isBlind, isOpen, Reach, type Evidence, type Suite } from "./evidence.ts";
+import type { Module } from "./modules.ts";
 import { isDoc, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
 import { BUNDLE } from "./proof.ts";
-import { spreadEdits, type Code } from "./spread.ts";
+import { spreadEdits } from "./spread.ts";
+import { addWitnesses } from "./witnesses.ts";
 
 export interface Selection {
   /** Why each chosen file runs. */
@@ -55,6 +57,12 @@ function reasonForAll(evidence: Evidence, reach: Reach): string | null {
   return null;
 }
 
+const usesUnknownPackage = ({ edges }: Module): boolean =>
+  edges.some(({ kind, outside, specifier }) => kind !== "types" && outside === "package" && !isSealed(specifier));
+
+const readsNatively = ({ edges }: Module): boolean =>
+  edges.some(({ kind, specifier }) => kind !== "types" && /^(?:node:sqlite|(?:node:)?wasi)$/.test(specifier));
+
 const isKnownPlugin = (specifier: string): boolean =>
   isSealed(specifier) || /^(?:vite|jest|ts-jest|vite-tsconfig-paths|@vitejs\/plugin-react(?:-swc)?)$/.test(specifier);
 
@@ -98,19 +106,18 @@ export function selectTests(evidence: Evidence): Selection {
   // The runner itself uses what a set-up file exports.
   const exportedToRunner = new Map([...spread.exporting].filter(([path]) => suite.setup.includes(path)));
   for (const [test, cause] of reach.above(exportedToRunner)) choose(test, `its set-up reaches ${cause}`);
+  const isBundled = reach.recorded(BUNDLE).length > 0;
   for (const [path, functions] of spread.functions) {
-    const importers = reach.above(itself([path]));
-    for (const { name, cause } of functions) {
-      const why = `it ran ${name} in ${path}${cause === path ? "" : `, which uses ${cause}`}`;
-      for (const test of reach.recorded(path, name)) choose(test, why);
-      for (const test of reach.recorded(BUNDLE, name)) if (importers.has(test)) choose(test, why);
+    const importers = isBundled ? reach.above(itself([path])) : null;
+    for (const { names, cause } of functions) {
+      const why = `it ran ${names[0]} in ${path}${cause === path ? "" : `, which uses ${cause}`}`;
+      for (const test of reach.recorded(path, names)) choose(test, why);
+      for (const test of reach.recorded(BUNDLE, names)) if (importers?.has(test)) choose(test, why);
     }
   }
   const loadsChange = reach.loaders(itself(changes.keys()));
-  for (const [test, path] of loadsChange) {
-    const { readsStacks, printsCode } = code.module(test);
-    if (readsStacks || (printsCode && !proof)) choose(test, `it loads ${path}, and may look at code as text`);
-  }
+  for (const [test, path] of loadsChange)
+    if (code.module(test).readsStacks) choose(test, `it loads ${path}, and may look at line numbers`);
 
   const open = reach.through((module) => isOpen(module));
   if (proof) {
@@ -119,6 +126,8 @@ export function selectTests(evidence: Evidence): Selection {
       const unseen = recorded.has(test) ? recorded.get(test)?.unseen : "is not in the proof";
       if (unseen) choose(test, `it ${unseen}`);
     }
+    for (const [test, path] of reach.through(readsNatively))
+      choose(test, `${path} opens files where nothing can record it`);
     for (const path of [...changes.keys(), ...stale])
       for (const test of reach.readers(path)) choose(test, `it ${path.endsWith("/") ? "lists" : "reads"} ${path}`);
     for (const [test, path] of reach.loaders(itself(stale))) choose(test, `it loads ${path}, which differs`);
@@ -133,7 +142,9 @@ export function selectTests(evidence: Evidence): Selection {
     for (const test of reach.recorded(BUNDLE))
       if (suite.foreign || unknown.has(test)) choose(test, "it loads a bundle whose sources are unknown");
 
-    const blind = reach.through(isBlind);
+    // A package may load the project's files by names that it is given, or that it looks for.
+    const byName = [...reach.through(usesUnknownPackage)].filter(([test]) => !recorded.get(test)?.sealed);
+    const blind = new Map([...byName, ...reach.through(isBlind)]);
     const moved = [...changes].find(([, { status }]) => status !== "modified")?.[0];
     const finds = reach.through(({ blind: computes }) => computes === true);
     if (moved) for (const [test, path] of finds) choose(test, `${path} may find ${moved} by a computed name`);
@@ -148,38 +159,24 @@ export function selectTests(evidence: Evidence): Selection {
     for (const [test, path] of open) choose(test, `${path === test ? "it" : path} may read more than it imports`);
   }
 
-  // An edit that nothing runs can still fail to compile or to link, so one file that loads it runs.
-  const durations = new Map(proof?.tests.map(({ file, ms }) => [file, ms]));
-  for (const [path, { edit }] of changes) {
-    if (edit?.kind === "comments" || tests.has(path)) continue;
-    const recorded = reach.recorded(path);
-    const loaders = recorded.length > 0 ? recorded : [...reach.above(itself([path])).keys()];
-    if (loaders.some((test) => reasons.has(test) && (proof !== null || !open.has(test)))) continue;
-    // Without a proof, an import may be lazy or mocked, and then only some of them load the file.
-    const sure = proof ? loaders : loaders.filter((test) => loadsForSure(code, test, path));
-    const [quickest] = sure.toSorted((a, b) => (durations.get(a) ?? 0) - (durations.get(b) ?? 0));
-    for (const test of quickest ? [quickest] : loaders) choose(test, `it shows that ${path} still loads`);
-  }
-
+  addWitnesses(evidence, reach, reasons);
   const leaked = suite.shared ? addProcessMates(evidence, reach, reasons, loadsChange) : null;
   return leaked ? selectAll(suite, leaked) : { reasons, everything: null, open: new Set(open.keys()) };
 }
 
-function loadsForSure(code: Code, test: string, path: string): boolean {
-  const { edges } = code.module(test);
-  return (
-    edges.every(({ kind }) => kind !== "dynamic") && edges.some((e) => e.kind === "static" && e.targets.includes(path))
-  );
-}
-
 /** In one process, test files also meet in the modules and the globals that they share. Gives a reason to run them all. */
 function addProcessMates(
-  { suite, code }: Evidence,
+  { suite, code, changes }: Evidence,
   reach: Reach,
   reasons: Map<string, string>,
   loadsChange: ReadonlyMap<string, string>,
 ): string | null {
   if (reasons.size === 0) return null;
+  const giver = [...changes].find(
+    ([path, { status, mayHaveShared }]) =>
+      status === "modified" && mayHaveShared !== false && isSource(path) && code.paths.has(path),
+  );
+  if (giver) return `the test files share a process, and others may need what ${giver[0]} did to it`;
   const leaking = reach.through((module) => module.leaks === true || isOpen(module));
   const leaker = [...leaking].find(([test]) => reasons.has(test) || loadsChange.has(test));
   if (leaker) return `the test files share a process, and ${leaker[1]} may change it for the others`;

@@ -6,7 +6,7 @@
  */
 
 import type { Edit } from "./edit.ts";
-import { addTo, closure, type Edge, type Module, type Outline } from "./modules.ts";
+import { addTo, closure, type Edge, type Module, type Outline, type Statement } from "./modules.ts";
 
 export interface Code {
   module(path: string): Module;
@@ -21,7 +21,7 @@ export interface Spread {
   /** Files that anything loading them may find changed. */
   whole: Map<string, string>;
   /** Functions that act differently when they run. */
-  functions: Map<string, { name: string; cause: string }[]>;
+  functions: Map<string, { names: string[]; cause: string }[]>;
   /** Files with a changed export, which code that the graph cannot see may use. */
   exporting: Map<string, string>;
 }
@@ -33,8 +33,15 @@ function mentionsAny(mentions: readonly string[], name: string): boolean {
   );
 }
 
-/** Whether loading these files, or not, changes nothing but the names that they bind. */
-function loadsQuietly(code: Code, from: string, specifier: string): boolean {
+type Edits = ReadonlyMap<string, Edit>;
+
+const partsOf = (edits: Edits, path: string): Extract<Edit, { kind: "parts" }> | null => {
+  const edit = edits.get(path);
+  return edit?.kind === "parts" ? edit : null;
+};
+
+/** Whether loading these files, or not, changes nothing but the names that they bind, before the edits and after. */
+function loadsQuietly(code: Code, edits: Edits, from: string, specifier: string): boolean {
   const state = new Map<string, "open" | "quiet">([[from, "open"]]);
   const isQuiet = ({ targets, outside }: Pick<Edge, "targets" | "outside">): boolean =>
     (!outside || outside === "builtin") &&
@@ -43,6 +50,8 @@ function loadsQuietly(code: Code, from: string, specifier: string): boolean {
       if (state.has(path)) return state.get(path) === "quiet";
       state.set(path, "open");
       const quiet =
+        edits.get(path)?.kind !== "whole" &&
+        (partsOf(edits, path)?.loads ?? []).every((other) => isQuiet(code.resolve(path, other))) &&
         code.outline(path)?.statements.every(({ effect }) => !effect) === true &&
         code.module(path).edges.every((edge) => edge.kind !== "static" || isQuiet(edge));
       if (quiet) state.set(path, "quiet");
@@ -51,14 +60,23 @@ function loadsQuietly(code: Code, from: string, specifier: string): boolean {
   return isQuiet(code.resolve(from, specifier));
 }
 
-function namesPassedOn(code: Code, from: string, specifier: string): string[] {
-  const behind = closure(code.resolve(from, specifier).targets, (path) =>
-    (code.outline(path)?.stars ?? []).flatMap((star) => code.resolve(path, star).targets),
-  );
-  return [...behind].flatMap((path) => [...(code.outline(path)?.exports.keys() ?? [])]);
+/** The names behind the `export *` that a file gained or lost, before the edits or after. Null when they are not known. */
+function namesPassedOn(code: Code, edits: Edits, from: string): string[] | null {
+  let isKnown = true;
+  const behind = (path: string, stars: readonly string[] = []): string[] =>
+    [...stars, ...(partsOf(edits, path)?.stars ?? [])].flatMap((star) => {
+      const { targets, outside } = code.resolve(path, star);
+      isKnown &&= !outside && targets.every((target) => code.outline(target) && edits.get(target)?.kind !== "whole");
+      return targets;
+    });
+  const names = [...closure(behind(from), (path) => behind(path, code.outline(path)?.stars))].flatMap((path) => [
+    ...(code.outline(path)?.exports.keys() ?? []),
+    ...(partsOf(edits, path)?.exports ?? []),
+  ]);
+  return isKnown ? names : null;
 }
 
-export function spreadEdits(code: Code, edits: ReadonlyMap<string, Edit>, knowsWhatRan: boolean): Spread {
+export function spreadEdits(code: Code, edits: Edits, knowsWhatRan: boolean): Spread {
   const spread: Spread = { whole: new Map(), functions: new Map(), exporting: new Map() };
   const seen = new Set<string>();
   const queue: (() => void)[] = [];
@@ -67,11 +85,9 @@ export function spreadEdits(code: Code, edits: ReadonlyMap<string, Edit>, knowsW
   };
   const whole = (path: string, cause: string): void => void (spread.whole.has(path) || spread.whole.set(path, cause));
 
-  function body(path: string, name: string, declares: readonly string[], cause: string): void {
-    if (knowsWhatRan) return addTo(spread.functions, path, { name, cause });
-    // A statement with an effect may have called the function, or handed it to anything.
-    const statements = code.outline(path)?.statements ?? [];
-    if (statements.some(({ effect, units }) => effect && units.some((unit) => unit.name === name))) whole(path, cause);
+  function statement(path: string, { declares, effect }: Pick<Statement, "declares" | "effect">, cause: string): void {
+    // A statement with an effect may have called its functions, or handed them to anything.
+    if (effect) whole(path, cause);
     for (const declared of declares) local(path, declared, cause);
   }
 
@@ -80,13 +96,10 @@ export function spreadEdits(code: Code, edits: ReadonlyMap<string, Edit>, knowsW
       if (spread.whole.has(path)) return;
       const outline = code.outline(path);
       if (!outline) return whole(path, cause);
-      for (const { declares, effect, mentions, units } of outline.statements) {
-        if (mentionsAny(mentions, name)) {
-          if (effect) return whole(path, cause);
-          for (const declared of declares) local(path, declared, cause);
-        }
-        if (!effect && declares.some((declared) => seen.has(["local", path, declared].join("\0")))) continue;
-        for (const unit of units) if (mentionsAny(unit.mentions, name)) body(path, unit.name, declares, cause);
+      for (const one of outline.statements) {
+        const units = one.units.filter(({ mentions }) => mentionsAny(mentions, name));
+        if (mentionsAny(one.mentions, name) || (units.length > 0 && !knowsWhatRan)) statement(path, one, cause);
+        else for (const { names } of units) addTo(spread.functions, path, { names, cause });
       }
       for (const [as, source] of outline.exports) if (source === name.split(".")[0]) exported(path, as, cause, false);
     });
@@ -99,9 +112,9 @@ export function spreadEdits(code: Code, edits: ReadonlyMap<string, Edit>, knowsW
       for (const { path: importer, edge } of code.importers(path)) {
         if (edge.kind === "types") continue;
         const { imports = [], passesOn = [] } = edge;
-        const own = edits.get(importer);
+        const own = partsOf(edits, importer);
         // An importer whose own edit made the link is loaded to show that it holds. Any other may have been left behind.
-        const remade = own?.kind === "parts" ? [...own.names, ...own.exports] : [];
+        const remade = own ? [...own.names, ...own.exports] : [];
         const isLeft = [...imports, ...passesOn].some(([as, source]) => source === name && !remade.includes(as));
         if (edge.kind === "dynamic" || (isLeft && relinked)) whole(importer, cause);
         for (const [as, source] of imports) {
@@ -119,14 +132,16 @@ export function spreadEdits(code: Code, edits: ReadonlyMap<string, Edit>, knowsW
   }
 
   for (const [path, edit] of edits) {
+    // A proof also knows who took a function's text.
+    if (edit.kind !== "whole" && !knowsWhatRan) for (const one of edit.reworded) statement(path, one, path);
     if (edit.kind === "comments") continue;
-    if (edit.kind === "whole" || !edit.loads.every((specifier) => loadsQuietly(code, path, specifier))) {
+    const passedOn = namesPassedOn(code, edits, path);
+    if (edit.kind === "whole" || !passedOn || !edit.loads.every((one) => loadsQuietly(code, edits, path, one))) {
       whole(path, path);
       continue;
     }
     for (const name of edit.names) local(path, name, path);
-    for (const { name, declares } of edit.bodies) body(path, name, declares, path);
-    const passedOn = edit.stars.flatMap((specifier) => namesPassedOn(code, path, specifier));
+    if (knowsWhatRan) for (const names of edit.bodies) addTo(spread.functions, path, { names, cause: path });
     for (const name of [...edit.exports, ...passedOn]) exported(path, name, path, true);
   }
   for (const work of queue) work();
