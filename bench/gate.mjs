@@ -1,6 +1,7 @@
 // Replays a repository's last source commits as channels, and times the gate against the best that its runner offers.
 //   npm run bench:gate -- <installed checkout> [--commits 30] [--source src] [--unproved-every 5] [--keep DIR] [--stop-after N]
-//     [--typecheck LINE] [--build LINE] [--tests LINE] [--their-tests LINE] [--env NAME=value] [--remove PATH]
+//     [--typecheck LINE] [--build LINE] [--tests LINE] [--their-tests LINE] [--env NAME=value] [--remove PATH] [--pin PATH]
+// --pin keeps a file as the checkout has it, where older versions do not fit the installed tools.
 // In --their-tests, {base} stands for the trunk's commit. With --keep, a second run takes up where the first stopped.
 //
 // A proof costs a full run, so one trunk serves every later commit that applies to it and is green there.
@@ -21,6 +22,7 @@ const { values, positionals } = parseArgs({
     source: many(["src"]),
     env: many([]),
     remove: many([]),
+    pin: many([]),
     keep: { type: "string" },
     "stop-after": text("Infinity"),
     "unproved-every": text("5"),
@@ -56,8 +58,10 @@ const gate = (home, flags = "") => `WAYARI_HOME=${sandbox.root}/${home} node ${W
 
 const run = (line) => timed(sandbox, line.replaceAll("{base}", sandbox.git("rev-parse", "main")));
 const checkOut = (commit) => sandbox.git("checkout", "--quiet", "--force", "--detach", commit);
-const withoutRemoved = () =>
-  values.remove.length > 0 && sandbox.git("rm", "-rqf", "--ignore-unmatch", ...values.remove);
+function fitToInstall() {
+  if (values.remove.length > 0) sandbox.git("rm", "-rqf", "--ignore-unmatch", ...values.remove);
+  if (values.pin.length > 0) sandbox.git("checkout", "copied", "--", ...values.pin);
+}
 const detailOf = ({ stdout }) =>
   (JSON.parse(stdout).data.checks ?? []).map(({ name, ms, note }) => `${name} ${ms} ms${note ? `: ${note}` : ""}`);
 
@@ -70,16 +74,21 @@ async function trunkBefore(commit) {
     sandbox.git("branch", "--force", "main");
     return { ...known, warm };
   }
-  withoutRemoved();
+  fitToInstall();
   makeTrunk(sandbox, checks);
+  // This also warms the rival's typecheck. An old commit may not fit what is installed, and a proof costs far more.
+  if (!(await run(withBins(warmTypecheck, checks.build))).time.passed) {
+    console.log(`The trunk before ${commit.slice(0, 7)} does not build with what is installed.`);
+    return results.add({ trunkFor: commit, head: sandbox.git("rev-parse", "main") });
+  }
+  if (existsSync(join(sandbox.repo, warmFile))) copyFileSync(join(sandbox.repo, warmFile), warm);
   const proved = await run(gate(`proved-${commit}`, "--trunk"));
   console.log(`trunk before ${commit.slice(0, 7)}: ${shown(proved.time)}\n  ${detailOf(proved).join("; ")}`);
-  if (!proved.time.passed) console.log(`The trunk is not green:\n${proved.stdout.slice(-4000)}`);
+  if (!proved.time.passed)
+    console.log(JSON.parse(proved.stdout).data.checks?.filter(({ verdict }) => verdict !== "pass") ?? proved.stdout);
   const isFirst = proved.time.passed && !results.rows.some((row) => row.full);
   const plain = isFirst ? (await run(full)).time : undefined;
   if (plain) console.log(`the full checks: ${shown(plain)}${plain.passed ? "" : ", red"}`);
-  await run(withBins(warmTypecheck));
-  if (existsSync(join(sandbox.repo, warmFile))) copyFileSync(join(sandbox.repo, warmFile), warm);
   const head = sandbox.git("rev-parse", "main");
   return { ...results.add({ trunkFor: commit, head, proving: proved.time, full: plain }), warm };
 }
@@ -93,7 +102,7 @@ function openChannel(commit) {
     sandbox.git("reset", "--hard");
     return false;
   }
-  withoutRemoved();
+  fitToInstall();
   sandbox.commit({ [`.wayari/channels/replay-${commit.slice(0, 6)}.json`]: { format: 1, goal: commit } });
   return true;
 }
@@ -102,7 +111,7 @@ const measured = () => results.rows.filter((row) => row.gate?.passed && row.riva
 
 async function replay(commit, trunk) {
   const row = { commit, trunk: trunk.trunkFor };
-  if (!trunk.proving.passed || !openChannel(commit)) return results.add(row);
+  if (!trunk.proving?.passed || !openChannel(commit)) return results.add(row);
   const contenders = Object.entries({ gate: gate(`proved-${trunk.trunkFor}`), rival });
   const runWarm = (line) => {
     if (existsSync(trunk.warm)) copyFileSync(trunk.warm, join(sandbox.repo, warmFile));

@@ -2,93 +2,14 @@
 
 import type { Outline, Statement } from "../../core/checks/reach/modules.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
+import { isInert, scopeOf } from "./inert.ts";
 import { factsIn, staticRequest } from "./javascript.ts";
-import {
-  bound,
-  child,
-  dotted,
-  isFunction,
-  isOnlyType,
-  list,
-  nameOf,
-  parse,
-  uncast,
-  walk,
-  type Node,
-} from "./syntax.ts";
+import { bound, child, dotted, isFunction, isOnlyType, list, nameOf, parse, walk, type Node } from "./syntax.ts";
 import { hashOf, mentionsIn, split } from "./units.ts";
 
 const PRAGMA =
   /@(?:vitest|jest|jsx|flow|vite|module-tag|babel|preserve|license)|[@#]__|sourceMappingURL|preval|codegen/;
 const HOISTED = /^(?:vi|vitest|jest)\.(?:(?:un)?mock|hoisted|\w+Automock)$|^import\.meta\.glob/;
-const SAFE_GLOBALS = /^(?:undefined|NaN|Infinity|(?:Type|Range|Syntax)?Error)$/;
-const SAFE_MEMBERS =
-  /^(?:Number|Math|Symbol)\.\w+$|^(?:Object|Array|Function)\.prototype(?:\.(?!caller|arguments)\w+)?$/;
-const SAFE_CALLS = /^(?:Symbol(?:\.for)?|Map|Set|WeakMap|WeakSet)$/;
-
-/** Whether evaluating a node only makes a value: it calls nothing, and cannot throw once the names in it are set. */
-function isInert(given: Node | undefined, isDeclared: (name: string) => boolean): boolean {
-  if (!given || isOnlyType(given)) return true;
-  const node = uncast(given);
-  const inert = (inner: Node | undefined): boolean => isInert(inner, isDeclared);
-  const isGlobal = (name: string): boolean => !isDeclared(name.split(".")[0] ?? "");
-  const isPrimitive = (inner: Node | undefined): boolean =>
-    (inner?.type === "Literal" && !inner.bigint) ||
-    (/^(?:Unary|Binary)Expression$/.test(inner?.type ?? "") && inert(inner));
-  switch (node.type) {
-    case "Literal":
-    case "EmptyStatement":
-    case "FunctionDeclaration":
-    case "FunctionExpression":
-    case "ArrowFunctionExpression":
-      return true;
-    case "Identifier":
-      return isDeclared(String(node.name)) || SAFE_GLOBALS.test(String(node.name));
-    case "TemplateLiteral":
-      return list(node, "expressions").length === 0;
-    case "UnaryExpression":
-      return isPrimitive(child(node, "argument"));
-    case "BinaryExpression":
-      return (
-        !String(node.operator).startsWith("in") && isPrimitive(child(node, "left")) && isPrimitive(child(node, "right"))
-      );
-    case "MemberExpression":
-      return (
-        SAFE_MEMBERS.test(dotted(node)) && isGlobal(dotted(node)) && child(node, "object")?.type !== "CallExpression"
-      );
-    case "CallExpression":
-    case "NewExpression": {
-      const name = dotted(node.callee as Node);
-      const isSymbol = name.startsWith("Symbol");
-      const fits = isSymbol ? list(node, "arguments").every(isPrimitive) : list(node, "arguments").length === 0;
-      return SAFE_CALLS.test(name) && isGlobal(name) && fits && isSymbol === (node.type === "CallExpression");
-    }
-    case "ArrayExpression":
-      return list(node, "elements").every(inert);
-    case "ObjectExpression":
-      return list(node, "properties").every(inert);
-    case "Property":
-    case "MethodDefinition":
-    case "PropertyDefinition": {
-      const key = child(node, "key");
-      const keyIsSafe = !node.computed || (key?.type === "MemberExpression" && inert(key));
-      return keyIsSafe && ((node.type === "PropertyDefinition" && !node.static) || inert(child(node, "value")));
-    }
-    case "ClassDeclaration":
-    case "ClassExpression": {
-      const base = dotted(child(node, "superClass"));
-      const baseIsSafe = !node.superClass || (base.endsWith("Error") && SAFE_GLOBALS.test(base) && isGlobal(base));
-      return baseIsSafe && list(child(node, "body"), "body").every(inert);
-    }
-    case "VariableDeclaration":
-      return (
-        !String(node.kind).includes("using") &&
-        list(node, "declarations").every((one) => child(one, "id")?.type === "Identifier" && inert(child(one, "init")))
-      );
-    default:
-      return false;
-  }
-}
 
 const declaredBy = (node: Node): string[] =>
   (node.type === "VariableDeclaration" ? list(node, "declarations") : [node]).flatMap((one) => bound(child(one, "id")));
@@ -128,6 +49,10 @@ export function javascriptOutline(path: string, text: string): Outline | null {
   }
 
   const declared = new Set([...imports.keys(), ...bodies.flatMap(({ declares }) => declares)]);
+  const scope = scopeOf(
+    bodies.map(({ node }) => node),
+    declared,
+  );
   const repeats = new Map<string, number>();
   const statements = bodies.map(({ node, declares }): Statement => {
     const { hash, mentions, units } = split(node, [], `${declares.join()}:`);
@@ -136,7 +61,7 @@ export function javascriptOutline(path: string, text: string): Outline | null {
       declares,
       shape: `${hash}:${repeats.get(hash)}`,
       text: fingerprint(text.slice(Number(node.start), Number(node.end))),
-      effect: !isInert(node, (name) => declared.has(name)),
+      effect: !isInert(node, scope),
       readsImport: mentionsIn(node, isFunction).some((name) => imports.has(name.split(".")[0] ?? "")),
       mentions,
       units,

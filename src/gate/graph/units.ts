@@ -17,7 +17,8 @@ export function hashOf(root: Node, { typed = false, omitted = new Set<unknown>()
       if (TYPE_KEYS.has(key) || (key === "optional" && !/^(?:Member|Call)Expression$/.test(this.type)))
         return undefined;
       if (value === null || omitted.has(value)) return undefined;
-      if (Array.isArray(value)) return value.filter((item: Node | null) => !item?.type || !isOnlyType(item));
+      if (Array.isArray(value))
+        return value.filter((item: Node | null) => !item?.type || !(isOnlyType(item) || omitted.has(item)));
       const node = value as Node;
       return typeof node?.type !== "string" ? value : isOnlyType(node) ? undefined : uncast(node);
     }),
@@ -54,9 +55,22 @@ function functionName(node: Node, parent: Node | undefined, className: string): 
   return key && (parent.kind === "get" || parent.kind === "set") ? `${parent.kind} ${key}` : key;
 }
 
+interface Named {
+  name: string;
+  /** The parts that do nothing until it is called. */
+  parts: Node & { params: Node[]; body: Node };
+}
+
+/** Its `length`, which is all that shows of a function's parameters until it is called. */
+function lengthOf(params: readonly Node[]): number {
+  const real = params.map((param) => child(param, "parameter") ?? param).filter(({ name }) => name !== "this");
+  const optional = real.findIndex(({ type }) => type === "AssignmentPattern" || type === "RestElement");
+  return optional < 0 ? real.length : optional;
+}
+
 /** The outermost named functions below a node. */
-function namedIn(root: Node, className = ""): { name: string; body: Node }[] {
-  const found: { name: string; body: Node }[] = [];
+function namedIn(root: Node, className = ""): Named[] {
+  const found: Named[] = [];
   const afterComputedKey = new Set<unknown>();
   walk(root, (node, parent) => {
     if (isOnlyType(node)) return false;
@@ -75,24 +89,25 @@ function namedIn(root: Node, className = ""): { name: string; body: Node }[] {
     const body = child(node, "body");
     const key = child(parent, "key") ?? child(child(parent, "left"), "property");
     const isField = parent?.type === "PropertyDefinition" || key?.type === "PrivateIdentifier";
-    if (name && body) found.push({ name: isField ? FIELD + name : name, body });
+    if (name && body)
+      found.push({ name: isField ? FIELD + name : name, parts: { type: "Parts", params: list(node, "params"), body } });
     return !name;
   });
   return found;
 }
 
-/** A node's hash and mentions, without the bodies of the named functions in it, and those functions at every depth. */
+/** A node's hash and mentions, without the parameters and bodies of the named functions in it, and those functions at every depth. */
 export function split(
   node: Node,
   around: string[] = [],
   place = "",
 ): { hash: string; mentions: string[]; units: Unit[] } {
   const named = namedIn(node);
-  const omitted = new Set<unknown>(named.map(({ body }) => body));
-  const hash = place + hashOf(node, { omitted });
-  const units = named.flatMap(({ name, body }, index) => {
+  const omitted = new Set<unknown>(named.flatMap(({ parts }) => [...parts.params, parts.body]));
+  const hash = place + hashOf(node, { omitted }) + named.map(({ parts }) => lengthOf(parts.params)).join();
+  const units = named.flatMap(({ name, parts }, index) => {
     const names = [name, ...around];
-    const inner = split(body, names, fingerprint(hash, String(index)));
+    const inner = split(parts, names, fingerprint(hash, String(index)));
     return [{ names, body: inner.hash, mentions: inner.mentions }, ...inner.units];
   });
   return { hash, mentions: mentionsIn(node, (inner) => omitted.has(inner)), units };

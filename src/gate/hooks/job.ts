@@ -1,15 +1,21 @@
 /** What the gate and its code inside a test runner tell each other, through files in one folder. */
 
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Batch } from "../../core/checks/reach/batches.ts";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
 
 export const JOB_VARIABLE = "WAYARI_RUNNER_JOB";
 export const TRACE_VARIABLE = "WAYARI_TRACE";
 
+/** Appears in the job's folder once the build has ended. */
+export const BUILT_FILE = "built";
+
 export interface RunnerJob {
   /** The files to run, or null to describe the suite. Paths here are absolute. */
   files: string[] | null;
+  /** The same files, for a runner that can take them in turns. */
+  batches?: Batch[];
 }
 
 /** A test file's end. One that several projects share ends more than once. */
@@ -24,12 +30,19 @@ export interface TraceOrder {
   folder: string;
 }
 
+interface TakenJob extends RunnerJob {
+  describe(suite: Partial<Suite>): void;
+  report(ended: FileEnded): void;
+  isBuilt(): boolean;
+}
+
 /** Takes the job out of the environment, so that a runner which a test starts does not find it. */
-export function takeJob(): RunnerJob & { describe(suite: Partial<Suite>): void; report(ended: FileEnded): void } {
+export function takeJob(): TakenJob {
   const folder = process.env[JOB_VARIABLE] ?? "";
   delete process.env[JOB_VARIABLE];
   return {
     ...(JSON.parse(readFileSync(join(folder, "job.json"), "utf8")) as RunnerJob),
+    isBuilt: () => existsSync(join(folder, BUILT_FILE)),
     describe: (suite) => writeFileSync(join(folder, "suite.json"), JSON.stringify(suite)),
     report: (ended) => appendFileSync(join(folder, "ended.jsonl"), `${JSON.stringify(ended)}\n`),
   };

@@ -200,6 +200,7 @@ if (root && (isMainThread || isVitestWorker)) {
   watch({
     access: (path, how) => quietly(() => access(path, how)),
     start: (program, isNode) => quietly(() => start(program, isNode)),
+    contend: () => quietly(() => void (current && (current.contends = true))),
   });
   if (isVitestWorker) {
     // Its workers are ended from outside, once they have said this.

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import type { TestModule, TestSpecification, Vitest } from "vitest/node";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
@@ -11,6 +12,7 @@ import { takeJob } from "./job.ts";
 
 const OWN_PLUGINS = /^(?:vite[:-]|vitest|builtin:|alias$|commonjs$|native:)/;
 const FOREIGN_PLUGINS = /^vite[:-](?:plugin|vue|react-babel$)/;
+const LOOK_MS = 25;
 const job = takeJob();
 
 const load = createRequire(join(process.cwd(), "/"));
@@ -93,6 +95,20 @@ function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
   };
 }
 
+async function runBatches(vitest: Vitest, specifications: TestSpecification[]): Promise<void> {
+  const configs = [vitest.config, ...vitest.projects.map(({ config }) => config)];
+  // Left to itself, vitest keeps one core free. Before version 4, a pool kept the size that it started with.
+  const mayWiden =
+    Number.parseInt(vitest.version) >= 4 &&
+    configs.every(({ maxWorkers, globalSetup }) => !maxWorkers && [globalSetup ?? []].flat().length === 0);
+  for (const { files, needsBuild, workers } of job.batches ?? []) {
+    if (needsBuild) while (!job.isBuilt()) await sleep(LOOK_MS);
+    if (mayWiden) Object.assign(vitest.config, { maxWorkers: workers });
+    const wanted = new Set(files);
+    await vitest.runTestSpecifications(specifications.filter(({ moduleId }) => wanted.has(moduleId)));
+  }
+}
+
 async function main(): Promise<void> {
   const entry = load.resolve("vitest/node");
   const api = (await import(pathToFileURL(entry).href)) as typeof import("vitest/node");
@@ -113,9 +129,8 @@ async function main(): Promise<void> {
       job.report({ file: module.moduleId, passed: module.ok(), ms: Math.round(duration + collectDuration) });
     },
   });
-  const wanted = new Set(job.files);
   await (vitest.standalone ?? vitest.init).call(vitest);
-  await vitest.runTestSpecifications(specifications.filter(({ moduleId }) => wanted.has(moduleId)));
+  await runBatches(vitest, specifications);
   await vitest.exit();
 }
 

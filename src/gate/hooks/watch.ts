@@ -1,8 +1,10 @@
 /** Wraps the calls by which a Node process reads files and starts others. */
 
 import childProcess from "node:child_process";
+import dgram from "node:dgram";
 import fs from "node:fs";
 import Module, { syncBuiltinESMExports } from "node:module";
+import net from "node:net";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
@@ -13,6 +15,8 @@ export interface Watcher {
   access(path: string, how: Access): void;
   /** `isNode`: a Node process, which can leave a record of its own. */
   start(program: string, isNode: boolean): void;
+  /** It changes the disk or uses a socket. */
+  contend: () => void;
 }
 
 const CALLS: Record<Access, string[]> = {
@@ -21,6 +25,20 @@ const CALLS: Record<Access, string[]> = {
   list: ["readdir", "opendir"],
   walk: ["cp", "glob", "watch"],
 };
+
+const WRITES = [
+  "writeFile",
+  "appendFile",
+  "createWriteStream",
+  "copyFile",
+  "mkdir",
+  "rename",
+  "rm",
+  "rmdir",
+  "unlink",
+  "symlink",
+  "link",
+];
 
 const NATIVE_READS = /^--(?:env-file|experimental-(?:default-)?config-file|run$|run=|openssl-config|snapshot-blob)/;
 
@@ -71,6 +89,16 @@ export function watch(watcher: Watcher): void {
       observe(fs.promises, name, saw(how));
     }
   }
+  const opened = (_path: unknown, flags: unknown): void =>
+    void (/^(?:string|number)$/.test(typeof flags) && flags !== "r" && flags !== 0 && watcher.contend());
+  for (const [name, before] of [...WRITES.map((one) => [one, watcher.contend] as const), ["open", opened] as const]) {
+    observe(fs, name, before);
+    observe(fs, `${name}Sync`, before);
+    observe(fs.promises, name, before);
+  }
+  observe(net.Server.prototype, "listen", watcher.contend);
+  observe(net.Socket.prototype, "connect", watcher.contend);
+  observe(dgram.Socket.prototype, "bind", watcher.contend);
   observe(process, "loadEnvFile", (path?: string) => saw("read")(path ?? ".env"));
 
   const started = (program: string, ...rest: unknown[]): void => {

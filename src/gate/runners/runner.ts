@@ -30,6 +30,8 @@ export interface Runner {
   needs?: { name: string; major: number };
   /** Whether the recorder can tell its test files apart. */
   isRecorded: boolean;
+  /** Whether one call of it runs a job's batches in turn. */
+  takesBatches?: true;
   describe(place: RunnerPlace): Invocation;
   /** What `describe` found, with `ended` the files that reported as it ran. */
   suite(place: RunnerPlace, ended: string[]): Partial<Suite> | null;

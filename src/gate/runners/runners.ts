@@ -18,6 +18,7 @@ const driveVitest = (place: RunnerPlace): Invocation => ({
 const vitest: Runner = {
   needs: { name: "vitest", major: 3 },
   isRecorded: true,
+  takesBatches: true,
   describe: driveVitest,
   suite: described,
   run: driveVitest,

@@ -1,8 +1,9 @@
 /** Asks one call of a test runner what it holds, runs an exact list of its files, and holds it to that list. */
 
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../core/environment.ts";
+import type { Batch } from "../../core/checks/reach/batches.ts";
 import { addTo } from "../../core/checks/reach/modules.ts";
 import { isToolSetting } from "../../core/checks/reach/paths.ts";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
@@ -13,7 +14,14 @@ import { readText } from "../../system/files.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import type { ShellResult } from "../../system/shell.ts";
 import type { Ground } from "../ground.ts";
-import { JOB_VARIABLE, TRACE_VARIABLE, type FileEnded, type RunnerJob, type TraceOrder } from "../hooks/job.ts";
+import {
+  BUILT_FILE,
+  JOB_VARIABLE,
+  TRACE_VARIABLE,
+  type FileEnded,
+  type RunnerJob,
+  type TraceOrder,
+} from "../hooks/job.ts";
 import { runStep, stepEnvironment } from "../project.ts";
 import { hook, installed, type Invocation, type Runner, type RunnerPlace } from "../runners/runner.ts";
 import { RUNNERS } from "../runners/runners.ts";
@@ -35,6 +43,8 @@ export interface RunOptions {
   /** Where the recorder writes, if it is to run. */
   traces?: string;
   onRed?: (file: string) => void;
+  /** Settles when the build has ended. */
+  built?: Promise<unknown>;
 }
 
 export class SuiteRun {
@@ -111,9 +121,25 @@ export class SuiteRun {
     };
   }
 
-  async run(files: readonly string[], { traces, onRed }: RunOptions = {}): Promise<FilesRun> {
+  get takesBatches(): boolean {
+    return this.runner.takesBatches === true;
+  }
+
+  run(files: readonly string[]): Promise<FilesRun> {
+    return this.runBatches([{ files: [...files] }]);
+  }
+
+  /** One call of the runner. */
+  async runBatches(given: readonly Batch[], { traces, onRed, built }: RunOptions = {}): Promise<FilesRun> {
+    // The runner reads its config as it starts, so with nothing to do meanwhile it waits too.
+    if (given.some(({ needsBuild }, at) => needsBuild && (at === 0 || !this.takesBatches))) await built;
     const place = this.place();
-    const absolute = files.map((file) => join(this.root, file));
+    const files = given.flatMap((batch) => batch.files);
+    const batches = given.map((batch) => ({ ...batch, files: batch.files.map((file) => join(this.root, file)) }));
+    const absolute = batches.flatMap((batch) => batch.files);
+    const marked = Promise.allSettled([built]).then(() => writeFileSync(join(place.folder, BUILT_FILE), ""));
+    // The folder is gone if the gate has ended first.
+    marked.catch(() => null);
     const invocation = this.runner.run(place, absolute);
     const order: TraceOrder | null = traces ? { root: this.root, folder: traces } : null;
     if (order) invocation.preloads = [...(invocation.preloads ?? []), hook("recorder")];
@@ -124,7 +150,9 @@ export class SuiteRun {
     };
     const looking = onRed && setInterval(tell, LOOK_MS);
     const env: Env = order ? { [TRACE_VARIABLE]: JSON.stringify(order) } : {};
-    const ran = await this.invoke(place, invocation, { files: absolute }, env).finally(() => clearInterval(looking));
+    const ran = await this.invoke(place, invocation, { files: absolute, batches }, env).finally(() =>
+      clearInterval(looking),
+    );
     tell();
 
     const ends = new Map<string, FileEnded[]>();
@@ -164,6 +192,15 @@ export class SuiteRun {
     };
   }
 
+  /** Spares each of a runner's processes from compiling the runner again. Node checks every entry against its source. */
+  private codeCache({ env }: RunnerPlace): Env {
+    const { gate } = this.ground;
+    const installs = join(gate.dir, "node_modules");
+    // Cached code hides functions from coverage, and so from the trunk's record.
+    const isWanted = this.runner.needs && !gate.trunk && !env.NODE_COMPILE_CACHE && existsSync(installs);
+    return isWanted ? { NODE_COMPILE_CACHE: join(installs, ".cache", "wayari", "code") } : {};
+  }
+
   private invoke(
     place: RunnerPlace,
     { line, preloads = [] }: Invocation,
@@ -173,6 +210,7 @@ export class SuiteRun {
     writeFileSync(join(place.folder, "job.json"), JSON.stringify(job));
     const options = [place.env.NODE_OPTIONS ?? [], preloads.map((path) => `--require ${JSON.stringify(path)}`)].flat();
     const own = {
+      ...this.codeCache(place),
       ...env,
       [JOB_VARIABLE]: place.folder,
       ...(preloads.length > 0 && { NODE_OPTIONS: options.join(" ") }),

@@ -2,11 +2,12 @@
 
 import { mkdtempSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { newTestCautions } from "../../core/checks/cautions.ts";
+
 import type { Check, RunnableCheck } from "../../core/checks/checks.ts";
 import { excerpt } from "../../core/excerpt.ts";
 import { ranNoTests } from "../../core/init/proposal.ts";
-import { isDoc, isRecord, isSource, looksLikeTest } from "../../core/checks/reach/paths.ts";
+import { batchesOf, type Batch } from "../../core/checks/reach/batches.ts";
+import { isRecord } from "../../core/checks/reach/paths.ts";
 import { shareOf } from "../../core/checks/reach/shards.ts";
 import type { Step } from "../../core/checks/steps/steps.ts";
 import { onlyReads, runnerCall } from "../../core/checks/steps/tools.ts";
@@ -14,13 +15,15 @@ import { count, unique } from "../../core/text.ts";
 import type { CheckResult, TestChoice } from "../../core/checks/verdict.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { workingTree } from "../../system/git-commits.ts";
+import { coreCount } from "../../system/machine.ts";
 import { EXCERPT_CHARACTERS } from "../../system/shell.ts";
 import { writeJson } from "../../system/write.ts";
-import { Graph, readCache } from "../graph/graph.ts";
+import { readCache } from "../graph/graph.ts";
 import { stepKey, type Ground } from "../ground.ts";
 import { runPlainStep } from "../tsc.ts";
 import { canReadDocs, isDocsOnly, unchangedResult } from "../unchanged.ts";
-import { atBase, type BaseOrder } from "./at-base.ts";
+import type { BaseOrder } from "./at-base.ts";
+import { mayNeedOutput, tryNewTests } from "./new-tests.ts";
 import { Planner, provedSuite, type SuitePlan } from "./plan.ts";
 import { judgeRed, type Judgement } from "./reds.ts";
 import { SuiteRun, type FilesRun } from "./suite-run.ts";
@@ -42,7 +45,10 @@ export class TestsCheck {
   private readonly judgements: Judgement[] = [];
   private readonly wholeReasons: string[] = [];
   private readonly shares: string[] = [];
-  private readonly trials: (() => Promise<void>)[] = [];
+  private readonly trials: (() => Promise<string[]>)[] = [];
+  /** Trials that are under way, and must end before the gate does. */
+  private readonly started: Promise<unknown>[] = [];
+  private readonly cores: number;
   private readonly failuresFile: string;
   /** A step failed that no test file accounts for. */
   private isBroken = false;
@@ -58,12 +64,17 @@ export class TestsCheck {
   ) {
     const { home, repository } = ground.gate;
     this.failuresFile = home.repository(repository, "last-failures.json");
+    this.cores = ground.gate.trunkDeclares.config.serial ? 1 : coreCount();
     this.runs = order.steps.map((step) => SuiteRun.of(ground, step));
     this.suites = this.runs.filter((run) => run !== null);
   }
 
   /** `tree` is the checkout as it now stands. */
-  async run(tree: string): Promise<CheckResult> {
+  run(tree: string): Promise<CheckResult> {
+    return this.runSteps(tree).finally(() => Promise.all(this.started));
+  }
+
+  private async runSteps(tree: string): Promise<CheckResult> {
     const { ground, order } = this;
     const began = performance.now();
     const { runs, suites } = this;
@@ -87,7 +98,7 @@ export class TestsCheck {
     const result = this.result(Math.round(performance.now() - began));
     const failed = this.judgements.flatMap((judgement) => [...judgement.failed, ...judgement.flaky]);
     if (failed.length > 0 || readCache(this.failuresFile)) writeJson(this.failuresFile, failed);
-    if (result.verdict === "pass") for (const trial of this.trials) await trial();
+    if (result.verdict === "pass") for (const trial of this.trials) this.cautions.push(...(await trial()));
     return result;
   }
 
@@ -135,31 +146,36 @@ export class TestsCheck {
     this.shares.push(JSON.stringify(chosen.map((file) => [file, durations.get(file)])));
     this.note(plan, files);
     if (files.length === 0) return;
+    const baseOrder = (needsOutput: boolean): BaseOrder => ({
+      step: run.step,
+      before,
+      build: order.build,
+      needsOutput,
+    });
     const isOpen = (some: readonly string[]): boolean => some.some((file) => selection.open.has(file));
-    if (isOpen(files)) await order.built;
+    const fresh = files.filter((file) => order.withNewTests.includes(file));
+    if (fresh.length > 0) {
+      const needsOutput = isOpen(fresh) && mayNeedOutput(ground, run.step, fresh);
+      const trial = (): Promise<string[]> => tryNewTests(ground, fresh, baseOrder(needsOutput));
+      // Files that can reach nothing but what they import may run in two checkouts at once.
+      const started = !isOpen(fresh) && this.cores > 1 ? trial() : null;
+      if (started) this.started.push(started.catch(() => null));
+      this.trials.push(() => started ?? trial());
+    }
 
     const traces =
       gate.trunk && run.isRecorded && !suite.shared ? mkdtempSync(join(ground.scratch, "traces-")) : undefined;
+    if (traces) await order.built;
     const recording = traces ? { traces, began: statSync(traces).mtimeMs } : null;
-    const lastFailures = new Set(suite.shared || traces ? [] : readCache<string[]>(this.failuresFile));
-    const batches = [files.filter((file) => lastFailures.has(file)), files.filter((file) => !lastFailures.has(file))];
+    const onRed = (file: string): void => gate.onProgress({ kind: "red", name: order.check.name, file });
     const ran: FilesRun = { passed: true, output: "", results: [], failed: [] };
-    for (const batch of batches.filter(({ length }) => length > 0)) {
-      const one = await run.run(batch, {
-        traces,
-        onRed: (file) => gate.onProgress({ kind: "red", name: order.check.name, file }),
-      });
+    for (const batches of this.callsFor(run, plan, files)) {
+      const one = await run.runBatches(batches, { traces, onRed, built: order.built });
       this.outputs.push(one.output);
       ran.passed &&= one.passed;
       ran.results = [...ran.results, ...one.results];
       ran.failed = ran.failed && one.failed && [...ran.failed, ...one.failed];
     }
-    const baseOrder = (some: readonly string[]): BaseOrder => ({
-      step: run.step,
-      before,
-      build: order.build,
-      needsOutput: isOpen(some),
-    });
     if (gate.trunk) {
       // What a file did as it failed says nothing of what it does when it passes.
       const results = ran.results.filter(({ passed }) => passed);
@@ -167,34 +183,20 @@ export class TestsCheck {
     }
     if (!ran.passed) {
       await order.built;
-      this.judgements.push(await judgeRed(ground, run, plan, ran, baseOrder(ran.failed ?? [])));
+      this.judgements.push(await judgeRed(ground, run, plan, ran, baseOrder(isOpen(ran.failed ?? []))));
     }
-    const fresh = files.filter((file) => order.withNewTests.includes(file));
-    if (fresh.length > 0) this.trials.push(() => this.tryAtBase(fresh, baseOrder(fresh)));
   }
 
-  /** A new test that passes without the change does not show it. */
-  private async tryAtBase(files: readonly string[], order: BaseOrder): Promise<void> {
-    const { ground } = this;
-    const isOfTests = (path: string): boolean =>
-      looksLikeTest(path) || /(?:^|\/)(?:tests?|__\w+__|fixtures?)\//.test(path);
-    const paths = [...ground.changed.keys()].filter((path) => !isDoc(path));
-    const bring = paths.filter((path) => isOfTests(path) && ground.changed.get(path)?.status !== "deleted");
-    const graph = new Graph(ground.files, ground.facts);
-    const isMissing = (path: string): boolean =>
-      ground.changed.get(path)?.status === "added" && isSource(path) && !isOfTests(path);
-    // A file that imports what the base lacks cannot pass there.
-    const cannotLoad = files.filter((file) =>
-      graph
-        .module(file)
-        .edges.some(({ kind, targets }) => kind === "static" && targets.length > 0 && targets.every(isMissing)),
-    );
-    const rest = files.filter((file) => !cannotLoad.includes(file));
-    const needsRun = rest.length > 0 && !paths.every(isOfTests);
-    const failing = needsRun
-      ? await atBase(ground, { ...order, bring }, async (run) => (await run.run(rest)).failed)
-      : [];
-    this.cautions.push(...newTestCautions(files, failing && [...cannotLoad, ...failing]));
+  /** The batches for each call of the runner. */
+  private callsFor(run: SuiteRun, { suite, selection: { open } }: SuitePlan, files: string[]): Batch[][] {
+    const { gate, proof, changed } = this.ground;
+    if (suite.shared || gate.trunk) return [[{ files, needsBuild: files.some((file) => open.has(file)) }]];
+    const failedLast = new Set(readCache<string[]>(this.failuresFile));
+    const seen = proof?.suites[stepKey(run.step)]?.record?.tests ?? [];
+    const calm = new Set(seen.filter((test) => test.calm && !changed.has(test.file)).map(({ file }) => file));
+    const batches = batchesOf(files, { failedLast, open, calm, cores: this.cores });
+    const split = !run.takesBatches && files.some((file) => failedLast.has(file)) ? 1 : 0;
+    return [batches.slice(0, split), batches.slice(split)].filter(({ length }) => length > 0);
   }
 
   private counts(): Pick<CheckResult, "files" | "choices"> {

@@ -14,7 +14,7 @@ export type Edit =
       reworded: Reworded;
       /** Top-level names that now mean something else. */
       names: string[];
-      /** The `names` of each function whose body alone differs. */
+      /** The `names` of each function whose parameters or body alone differ. */
       bodies: string[][];
       /** Exports that now come from elsewhere, or that came or went. */
       exports: string[];

@@ -46,7 +46,7 @@ export const FIELD = "field ";
 export interface Unit {
   /** Its name, then those of the named functions around it. It cannot run unless they all do. */
   names: string[];
-  /** A hash of its place and its body, less the bodies of the units inside it. */
+  /** A hash of its place, parameters and body, less those of the units inside it. */
   body: string;
   /** Names as `a`, or `a.b` where only that member is used. `*` may be any name. */
   mentions: string[];
@@ -55,7 +55,7 @@ export interface Unit {
 /** A top-level statement. */
 export interface Statement {
   declares: string[];
-  /** A hash of all but its units' bodies. */
+  /** A hash of all but its units' parameters and bodies. */
   shape: string;
   /** A hash of it as written, which is what a function's `toString` may show. */
   text: string;

@@ -24,13 +24,18 @@ export interface Trace {
   children: number;
   /** It loaded code from outside the checkout, other than the runner's. */
   strays?: true;
+  /** It wrote a file or used a socket. */
+  contends?: true;
   /** What it did that cannot be followed. */
   unseen: string | null;
 }
 
 export interface SuiteProof {
-  /** `sealed`: none of the packages that it loaded can load a file by a computed name. */
-  tests: { file: string; ms: number; unseen?: string; sealed?: true }[];
+  /**
+   * `sealed`: none of the packages that it loaded can load a file by a computed name.
+   * `calm`: it wrote no file, used no socket and started nothing, so it cannot get in another's way.
+   */
+  tests: { file: string; ms: number; unseen?: string; sealed?: true; calm?: true }[];
   /** For each script, the test files that loaded it, grouped by the functions that they never ran. */
   loads: Record<string, { idle: string[]; tests: number[] }[]>;
   reads: Record<string, number[]>;
@@ -85,7 +90,7 @@ export function proofFrom(
   const loads = new Map<string, Map<string, number[]>>();
   const reads = new Map<string, number[]>();
 
-  const tests = results.map(({ file, ms, runs }, index) => {
+  const tests = results.map(({ file, ms, runs }, index): SuiteProof["tests"][number] => {
     const own = byTest.get(file) ?? [];
     let unseen = own.length < runs || own.some(({ scripts }) => !scripts[file]) ? "left no record" : null;
     const read = new Set<string>();
@@ -111,7 +116,8 @@ export function proofFrom(
       if (isFresh(path)) unseen ??= `read ${path}, which changed as the tests ran`;
     }
     const isSealed = !family.some(({ strays }) => strays) && ![...read].filter(isInstalled).some(loadsByName);
-    return { file, ms, ...(unseen && { unseen }), ...(isSealed && { sealed: true as const }) };
+    const isCalm = !unseen && !family.some(({ contends }) => contends);
+    return { file, ms, ...(unseen && { unseen }), ...(isSealed && { sealed: true }), ...(isCalm && { calm: true }) };
   });
 
   const runners = traces.filter(({ test, parent }) => !test && !parent);

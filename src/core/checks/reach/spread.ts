@@ -42,22 +42,22 @@ const partsOf = (edits: Edits, path: string): Extract<Edit, { kind: "parts" }> |
 
 /** Whether loading these files, or not, changes nothing but the names that they bind, before the edits and after. */
 function loadsQuietly(code: Code, edits: Edits, from: string, specifier: string): boolean {
-  const state = new Map<string, "open" | "quiet">([[from, "open"]]);
-  const isQuiet = ({ targets, outside }: Pick<Edge, "targets" | "outside">): boolean =>
-    (!outside || outside === "builtin") &&
-    targets.every((path) => {
-      // In a cycle, the order of loading decides what is defined.
-      if (state.has(path)) return state.get(path) === "quiet";
-      state.set(path, "open");
-      const quiet =
-        edits.get(path)?.kind !== "whole" &&
-        (partsOf(edits, path)?.loads ?? []).every((other) => isQuiet(code.resolve(path, other))) &&
-        code.outline(path)?.statements.every(({ effect }) => !effect) === true &&
-        code.module(path).edges.every((edge) => edge.kind !== "static" || isQuiet(edge));
-      if (quiet) state.set(path, "quiet");
-      return quiet;
-    });
-  return isQuiet(code.resolve(from, specifier));
+  const loadsOf = (path: string): Pick<Edge, "targets" | "outside">[] => [
+    ...code.module(path).edges.filter(({ kind }) => kind === "static"),
+    ...(partsOf(edits, path)?.loads ?? []).map((other) => code.resolve(path, other)),
+  ];
+  const targetsOf = (path: string): string[] => loadsOf(path).flatMap(({ targets }) => targets);
+  const isOwn = ({ outside }: Pick<Edge, "outside">): boolean => !outside || outside === "builtin";
+  const isQuiet = (path: string): boolean => {
+    const outline = code.outline(path);
+    if (!outline || edits.get(path)?.kind === "whole" || !loadsOf(path).every(isOwn)) return false;
+    if (outline.statements.some(({ effect }) => effect)) return false;
+    // In a cycle, the order of loading decides what a file finds defined as it loads.
+    const looksEarly = outline.stars.length > 0 || outline.statements.some(({ readsImport }) => readsImport);
+    return !looksEarly || !closure(targetsOf(path), targetsOf).has(path);
+  };
+  const first = code.resolve(from, specifier);
+  return isOwn(first) && [...closure(first.targets, targetsOf)].every(isQuiet);
 }
 
 /** The names behind the `export *` that a file gained or lost, before the edits or after. Null when they are not known. */
