@@ -73,8 +73,12 @@ await build({
   plugins: [noteBundled],
   output: { file: "dist/dock/page.js", minify: true },
 });
-for (const name of ["index.html", "page.css", "icon.svg"])
-  copyFileSync(`${root}src/dock/page/${name}`, `${root}dist/dock/${name}`);
+const styles = ["base", "frame", "parts", "strip", "channel", "sheet"];
+writeFileSync(
+  `${root}dist/dock/page.css`,
+  Buffer.concat(styles.map((name) => readFileSync(`${root}src/dock/page/styles/${name}.css`))),
+);
+for (const name of ["index.html", "icon.svg"]) copyFileSync(`${root}src/dock/page/${name}`, `${root}dist/dock/${name}`);
 writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');
 writeFileSync(`${root}dist/THIRD-PARTY.txt`, [...bundled].toSorted().map(noticeOf).join("\n\n"));
 

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
+import { expectAccessible, openBrowser } from "../support/browser.ts";
 import { openClaudeFactory } from "../support/claude.ts";
 import { eventually, openFactory } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
@@ -15,7 +16,7 @@ testWith(
   "gh",
   "chromium",
 )(
-  "a static site: the Critic looks beside the reviewer, its findings reach the pull request, and the grant waits",
+  "a static site: the Critic looks beside the reviewer, the pull request and the dock show it, and the grant waits",
   async () => {
     const secret = "orange-walrus-teapot-42";
     await using factory = await openFactory({
@@ -68,7 +69,7 @@ testWith(
       { by: "critic", severity: "should-fix", cites: "Bank statement" },
     ]);
     expect(read.message).toMatch(
-      /blocking site\/index.html:1: A dash. The Critic cites: no-em-dash[^]*The Critic judged/,
+      /blocking site\/index.html:1: A dash. The Critic cites: no-em-dash[^]*Design judged by/,
     );
     expect((await factory.run(["grant"])).stdout).toMatch(
       /blocking finding stands on site\/index.html:1[^]*screens changed/,
@@ -89,6 +90,17 @@ testWith(
     expect(github.git("log", readyHead, "--name-only", "--format=")).not.toContain(".png");
     expect(github.pulls[0].mergedAs).toBeFalsy();
     expect((await factory.channel(id)).state).toBe("ready");
+
+    await using browser = await openBrowser(factory);
+    const { page } = browser;
+    await page.goto((await factory.ok(["dock"])).url);
+    await page.getByText("reword the headline").click();
+    await page.locator(".file .finding", { hasText: "The Critic, citing no-em-dash" }).waitFor();
+    for (const side of ["before", "after"]) {
+      const picture = page.getByAltText(`site:home@390, ${side}`);
+      expect(await picture.evaluate((image) => image.decode().then(() => image.naturalWidth))).toBe(390);
+    }
+    await expectAccessible(page);
   },
 );
 

@@ -1,38 +1,10 @@
 import { request } from "node:http";
-import { join } from "node:path";
-import axe from "axe-core";
-import { chromium } from "playwright-core";
 import { expect } from "vitest";
-import { quietFlags } from "../../src/system/chromium.ts";
+import { expectAccessible, openBrowser } from "../support/browser.ts";
 import { openFactory } from "../support/factory.ts";
-import { programPath } from "../support/path.ts";
 import { testWith } from "../support/programs.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-
-async function openBrowser(factory) {
-  const browser = await chromium.launch({
-    executablePath: programPath("chromium"),
-    args: quietFlags(),
-    env: { ...factory.env, HOME: join(factory.root, "browser") },
-  });
-  const page = await browser.newPage({ viewport: { width: 390, height: 700 } });
-  page.setDefaultTimeout(120_000);
-  const faults = [];
-  page.on("pageerror", ({ message }) => faults.push(message));
-  return { page, faults, [Symbol.asyncDispose]: () => browser.close() };
-}
-
-/** In both themes. Nothing may overflow the window's width either. */
-async function expectAccessible(page) {
-  await page.evaluate(axe.source);
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate("axe.run()");
-    expect(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`)).toEqual([]);
-  }
-  expect(await page.evaluate("document.documentElement.scrollWidth - innerWidth")).toBe(0);
-}
 
 testWith("tmux", "chromium")(
   "a person takes a held channel to a merge in the dock, by keyboard, at 390 wide",
@@ -72,7 +44,9 @@ testWith("tmux", "chromium")(
 
     await factory.killDaemon();
     await page.getByRole("alert").getByText("wayari serve --detach").waitFor();
-    await page.getByRole("button", { name: `Merge ${readyHead.slice(0, 7)}` }).click();
+    await page.getByRole("button", { name: `Merge ${readyHead.slice(0, 7)}`, disabled: false }).waitFor();
+    await page.keyboard.press("m");
+    await page.keyboard.press("Enter");
     await page.getByRole("status").getByText("Merged").waitFor();
     expect(factory.git(["rev-parse", "main"])).toBe(readyHead);
 
@@ -81,33 +55,6 @@ testWith("tmux", "chromium")(
     await factory.ok(["dock", "--stop"]);
     await page.getByText("The dock's server has gone").waitFor();
     expect(browser.faults).toEqual([]);
-  },
-);
-
-testWith("tmux", "chromium")(
-  "a changed screen refuses a grant, and the merge sheet shows it before and after",
-  async () => {
-    const playwright = join(import.meta.dirname, "../../node_modules/playwright-core");
-    await using factory = await openFactory({
-      config: {
-        setup: `mkdir node_modules && ln -s '${playwright}' node_modules/`,
-        screens: { site: { dir: "site", routes: { home: "/", about: "/about" }, widths: [390] } },
-      },
-      files: { "site/index.html": "<h1>Before</h1>", "site/about.html": "<h1>Same</h1>" },
-      agent: 'save site/index.html "<h1>After</h1>"; wayari done',
-    });
-    const { channel, behaviour } = await factory.ok(["do", "reword the headline", "--wait"]);
-    expect(behaviour.at(-1)).toMatchObject({ name: "screens", state: "changed", details: ["site:home@390: changed"] });
-    await factory.ok(["grant", "merge", channel.id, "--hours", "1"]);
-    expect((await factory.run(["grant"])).stdout).toContain("screens changed");
-
-    await using browser = await openBrowser(factory);
-    await browser.page.goto((await factory.ok(["dock"])).url);
-    await browser.page.getByText("reword the headline").click();
-    await browser.page.waitForFunction(
-      () => [...document.querySelectorAll(".pictures img")].map((image) => image.naturalWidth).join() === "390,390",
-    );
-    expect(factory.git(["ls-tree", "-r", "--name-only", channel.head])).not.toContain(".png");
   },
 );
 

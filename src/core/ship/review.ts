@@ -114,7 +114,7 @@ const ENDINGS: Record<string, string> = {
 
 const WORDS = {
   reviewer: { busy: "The reviewer is reading.", done: "Reviewed by", not: "Not reviewed" },
-  critic: { busy: "The Critic is looking.", done: "The Critic judged the design, as", not: "Design not judged" },
+  critic: { busy: "The Critic is looking.", done: "Design judged by", not: "Design not judged" },
 };
 
 function seatSentence(channel: Channel, head: string, seat: ReviewSeat): string {

@@ -1,30 +1,50 @@
 /** One channel: where it stands, what happened, what its crew is printing, and the merge sheet. */
 
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ThreadEntry } from "../../core/knowledge/thread.ts";
 import type { ChannelView } from "../../core/channel/view.ts";
 import { useVerb, type Status } from "./connection.ts";
-import { Blank, lastPart, Notice, Pending, sentence, State, useAction, useKeys, type Action } from "./parts.tsx";
+import { Glyph } from "./glyph.tsx";
+import {
+  Blank,
+  Commands,
+  lastPart,
+  Notice,
+  Pending,
+  sentence,
+  STATE_GLYPHS,
+  useAction,
+  useKeys,
+  type Action,
+} from "./parts.tsx";
 import { Sheet } from "./sheet.tsx";
 
 const TABS = ["Timeline", "Output", "Review"] as const;
+/** The next commands that the pane has a control for. */
+const DONE_HERE = /^wayari (?:say|resume|approve|deny|review|logs|open) /;
 const OUTPUT_EVERY_MS = 1000;
+
+const dayOf = (at: number): string => new Date(at).toDateString();
 
 function Timeline({ channel }: { channel: ChannelView }): JSX.Element {
   const answer = useVerb<{ entries: ThreadEntry[] }>("thread", { channel: channel.id }, channel.changedAt);
   if (!answer?.data.entries) return <Pending answer={answer} />;
+  const entries = answer.data.entries.toReversed();
   return (
     <div class="scroll" tabIndex={0}>
       <ol class="timeline">
-        {answer.data.entries.toReversed().map(({ at, kind, text }) => (
-          <li key={`${at} ${text}`} class={kind}>
-            <time title={new Date(at).toLocaleString()}>
-              {new Date(at).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" })}
-            </time>
+        {entries.flatMap(({ at, kind, text }, index) => [
+          dayOf(at) !== dayOf(entries[index - 1]?.at ?? Date.now()) && (
+            <li key={dayOf(at)} class="day">
+              {dayOf(at)}
+            </li>
+          ),
+          <li key={entries.length - index} class={kind}>
+            <time>{new Date(at).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" })}</time>
             <span>{sentence(text)}</span>
-          </li>
-        ))}
+          </li>,
+        ])}
       </ol>
     </div>
   );
@@ -60,11 +80,16 @@ function Output({ channel }: { channel: ChannelView }): JSX.Element {
       .toReversed()
       .map(pane),
   ];
-  if (parts.length === 0) return <Blank title="No output yet">An agent's pane and a failing check show here.</Blank>;
+  if (parts.length === 0)
+    return (
+      <Blank glyph="prompt" title="No output yet">
+        An agent's pane and a failing check show here.
+      </Blank>
+    );
   return (
     <div class="scroll" tabIndex={0}>
       {parts.map(([title, output]) => (
-        <figure key={title} class="output">
+        <figure key={title} class="card">
           <figcaption>{title}</figcaption>
           <pre>{output || "It has printed nothing."}</pre>
         </figure>
@@ -73,10 +98,14 @@ function Output({ channel }: { channel: ChannelView }): JSX.Element {
   );
 }
 
-function Talk({ id, action }: { id: string; action: Action }): JSX.Element {
+/** Under the sheet it shows only once it is asked for, and keeps what was typed either way. */
+function Talk({ id, action, isTucked }: { id: string; action: Action; isTucked: boolean }): JSX.Element | null {
   const [text, setText] = useState("");
+  const [asked, setAsked] = useState(0);
   const box = useRef<HTMLTextAreaElement>(null);
-  useKeys({ "/": () => box.current?.focus() });
+  useKeys({ "/": () => setAsked(asked + 1) });
+  useLayoutEffect(() => void (asked > 0 && box.current?.focus()), [asked]);
+  if (isTucked && asked === 0 && !text) return null;
   const send = async (): Promise<void> => {
     if (text.trim() && !action.busy && (await action.run("say", { channel: id, text }))) setText("");
   };
@@ -110,6 +139,13 @@ function verbsFor({ state, members, allowance }: ChannelView): string[] {
   return state === "ready" || state === "merged" || state === "archived" ? [] : ["kill"];
 }
 
+function stepThroughTabs({ key, target }: KeyboardEvent): void {
+  const { previousElementSibling: ArrowLeft, nextElementSibling: ArrowRight } = target as HTMLElement;
+  const next = { ArrowLeft, ArrowRight }[key] as HTMLElement | null | undefined;
+  next?.focus();
+  next?.click();
+}
+
 export function ChannelPane({ id, status, onBack }: { id: string; status: Status; onBack: () => void }): JSX.Element {
   const live = status.channels.find((channel) => channel.id === id);
   // A channel that has ended leaves the feed, and stays open here.
@@ -118,7 +154,7 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
   const [tab, setTab] = useState<(typeof TABS)[number]>(live?.state === "ready" ? "Review" : "Timeline");
   const action = useAction();
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => heading.current?.focus(), []);
+  useLayoutEffect(() => heading.current?.focus(), []);
   useKeys({ Escape: onBack, ...Object.fromEntries(TABS.map((name, index) => [index + 1, () => setTab(name)])) });
   if (!channel) return <Pending answer={asked} />;
 
@@ -133,7 +169,7 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
       <header>
         <div class="heading">
           <button type="button" class="back" aria-label="Back to all channels" onClick={onBack}>
-            ←
+            <Glyph name="back" />
           </button>
           <h1 ref={heading} tabIndex={-1}>
             {channel.goal.slice(0, 400)}
@@ -141,25 +177,32 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
           {verbsFor(channel).map((verb) => button(verb, { channel: id }))}
         </div>
         <p class="facts">
-          <State state={channel.state} /> <b>{lastPart(channel.repo)}</b> <code>{id}</code>
+          <span class={`state ${channel.state}`}>
+            <Glyph name={STATE_GLYPHS[channel.state]} /> {sentence(channel.state)}
+          </span>{" "}
+          <b>{lastPart(channel.repo)}</b> <code>{id}</code>
           {channel.pr?.url.startsWith("http") && (
             <a href={channel.pr.url} target="_blank" rel="noreferrer">
               Pull request {channel.pr.number}
             </a>
           )}
         </p>
-        {(channel.hold || requests.length === 0) && (
-          <p class="activity" tabIndex={channel.hold ? 0 : undefined}>
-            {sentence(channel.activity)}
-          </p>
+        {channel.hold ? (
+          <div class="callout" tabIndex={0}>
+            <p>{channel.hold.message}</p>
+            <Commands lines={channel.hold.next.filter((line) => !DONE_HERE.test(line))} />
+          </div>
+        ) : (
+          requests.length === 0 &&
+          channel.state !== "ready" && <p class="activity">{sentence(channel.activity.slice(0, 1000))}</p>
         )}
         {requests.map((request) => (
-          <div key={request.id} class="request">
+          <div key={request.id} class="callout request">
             <p>It asks to {request.act}.</p>
-            {["approve", "deny"].map((verb) => button(verb, { request: request.id }))}
+            <div>{["approve", "deny"].map((verb) => button(verb, { request: request.id }))}</div>
           </div>
         ))}
-        <div role="tablist" aria-label="Views of the channel">
+        <div role="tablist" aria-label="Views of the channel" onKeyDown={stepThroughTabs}>
           {TABS.map((name) => (
             <button key={name} type="button" role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>
               {name}
@@ -177,7 +220,7 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
           <Sheet channel={channel} action={action} />
         )}
       </div>
-      {live && channel.members.length > 0 && tab !== "Review" && <Talk id={id} action={action} />}
+      {live && channel.members.length > 0 && <Talk id={id} action={action} isTucked={tab === "Review"} />}
     </>
   );
 }

@@ -1,6 +1,6 @@
 /** The page's side of the dock's server. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Envelope } from "../../core/envelope.ts";
 import type { ChannelView } from "../../core/channel/view.ts";
 
@@ -8,6 +8,8 @@ export interface Status {
   channels: ChannelView[];
   requests: { id: string; channel: string; act: string }[];
   trunks: { repo: string; branch: string; verdict: "green" | "red" | "unknown"; message: string }[];
+  /** Why each channel that could not be read could not. */
+  unreadable: string[];
   daemon: { pid: number } | null;
   update: { version: string; url: string } | null;
 }
@@ -65,7 +67,7 @@ async function follow(onStatus: (envelope: Envelope<Status>) => void): Promise<L
 export function useFeed(): { link: Link; envelope: Envelope<Status> | null } {
   const [link, setLink] = useState<Link>("opening");
   const [envelope, setEnvelope] = useState<Envelope<Status> | null>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const connect = async (): Promise<void> => {
       const ended = await signIn()
         .then(() =>
@@ -99,7 +101,8 @@ export function useVerb<Data extends object>(
       if (!isWanted) return;
       const envelope = await call<Data>(verb, input);
       if (isWanted) setAnswer(envelope);
-      if (everyMs) setTimeout(() => void ask(), everyMs);
+      const again = envelope.reason === "dock" ? RETRY_MS : everyMs;
+      if (again) setTimeout(() => void ask(), again);
     };
     void ask();
     return () => void (isWanted = false);
@@ -107,17 +110,15 @@ export function useVerb<Data extends object>(
   return answer;
 }
 
-/** An address that this page alone can load the picture from. */
-export function usePicture(path: string): string | undefined {
-  const [address, setAddress] = useState<string>();
+/** An address that this page alone can load the picture from. Null when it cannot be had. */
+export function usePicture(path: string): string | null | undefined {
+  const [address, setAddress] = useState<string | null>();
   useEffect(() => {
-    const loading = post(`/${path}`, token()).then(async (response) => URL.createObjectURL(await response.blob()));
-    loading.then(setAddress, () => undefined);
-    return () =>
-      void loading.then(
-        (made) => URL.revokeObjectURL(made),
-        () => undefined,
-      );
+    const loading = post(`/${path}`, token())
+      .then(async (response) => (response.ok ? URL.createObjectURL(await response.blob()) : null))
+      .catch(() => null);
+    void loading.then(setAddress);
+    return () => void loading.then((made) => made && URL.revokeObjectURL(made));
   }, [path]);
   return address;
 }

@@ -3,35 +3,28 @@
 import { render, type JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ChannelPane } from "./channel.tsx";
-import { useFeed, type Link } from "./connection.ts";
-import { Blank, Notice } from "./parts.tsx";
+import { useFeed, type Link, type Status } from "./connection.ts";
+import { Blank, Command, Pending } from "./parts.tsx";
 import { Strip } from "./strip.tsx";
 
 const WIDTHS = { strip: 400, wide: 1120 };
 
-function Banner({ link, hasDaemon }: { link: Link; hasDaemon: boolean }): JSX.Element | null {
-  if (link === "opening" || (link === "live" && hasDaemon)) return null;
-  const [cause, command] =
-    link === "live"
-      ? ["The daemon is not running, so nothing moves on.", "wayari serve --detach"]
-      : [
-          link === "lost"
-            ? "The dock's server has gone. What you see may be old."
-            : "This address has been used, or is too old.",
-          "wayari dock",
-        ];
-  return (
-    <div class="banner" role="alert">
-      {cause} <code>{command}</code>
-    </div>
-  );
+const TROUBLES = {
+  daemon: ["The daemon is not running", "Nothing moves on.", "wayari serve --detach"],
+  lost: ["The dock's server has gone", "The factory goes on without it.", "wayari dock"],
+  "shut-out": ["This address has been used, or is too old", "Each one lets one page in, once.", "wayari dock"],
+} as const;
+
+function troubleOf(link: Link, status: Status | null): (typeof TROUBLES)[keyof typeof TROUBLES] | null {
+  if (link === "lost" || link === "shut-out") return TROUBLES[link];
+  return status?.daemon === null && status.channels.length > 0 ? TROUBLES.daemon : null;
 }
 
 function Dock(): JSX.Element {
   const { link, envelope } = useFeed();
   const [openId, setOpenId] = useState<string | null>(null);
   const status = envelope?.status === "ok" ? envelope.data : null;
-  const isOpen = openId !== null;
+  const isOpen = openId !== null && status !== null;
   // Only an app window lets a page resize it. One that the person has sized is left alone.
   useEffect(() => {
     const [from, to] = isOpen ? [WIDTHS.strip, WIDTHS.wide] : [WIDTHS.wide, WIDTHS.strip];
@@ -42,25 +35,37 @@ function Dock(): JSX.Element {
     setOpenId(null);
     requestAnimationFrame(() => row?.focus());
   };
+  const trouble = troubleOf(link, status);
   return (
-    <main class={isOpen ? "dock open" : "dock"}>
-      <Banner link={link} hasDaemon={status?.daemon !== null || status.channels.length === 0} />
+    <main class={`dock${isOpen ? " open" : ""}${trouble ? " stale" : ""}`}>
+      {status && trouble && (
+        <div class="banner" role="alert">
+          <p>
+            <b>{trouble[0]}.</b> {link === "live" ? trouble[1] : "What you see may be old."}
+          </p>
+          <Command line={trouble[2]} />
+        </div>
+      )}
       <div class="strip">
-        <h1>
-          <img src="/icon.svg" alt="" width={20} height={20} /> Wayari
-        </h1>
-        {status?.update && (
-          <a class="banner" href={status.update.url} target="_blank" rel="noreferrer">
-            Wayari {status.update.version} is out
-          </a>
+        <div class="brand">
+          <h1>
+            <img src="/icon.svg" alt="" width={20} height={20} /> Wayari
+          </h1>
+          {status?.update && (
+            <a href={status.update.url} target="_blank" rel="noreferrer">
+              Wayari {status.update.version} is out
+            </a>
+          )}
+        </div>
+        {status ? (
+          <Strip status={status} openId={openId} onOpen={setOpenId} />
+        ) : trouble ? (
+          <Blank glyph="unplugged" title={trouble[0]} commands={[trouble[2]]}>
+            {trouble[1]}
+          </Blank>
+        ) : (
+          <Pending answer={envelope} />
         )}
-        {status && <Strip status={status} openId={openId} onOpen={setOpenId} />}
-        {!status &&
-          (envelope ? (
-            <Notice answer={envelope} />
-          ) : (
-            <Blank title={link === "opening" ? "Loading…" : "Not connected"} />
-          ))}
       </div>
       {status && openId && (
         <div class="pane">

@@ -1,40 +1,95 @@
 /** The small pieces that every view is made of. Text always goes in as text. */
 
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Envelope } from "../../core/envelope.ts";
-import type { ChannelView } from "../../core/channel/view.ts";
+import type { ChannelState } from "../../core/channel/view.ts";
 import { call } from "./connection.ts";
+import { Glyph, type GlyphName } from "./glyph.tsx";
 
 export const lastPart = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
-export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+/** A name such as builder-1 keeps its spelling. */
+export const sentence = (text: string): string => text.replace(/^[a-z](?![a-z]*-\d)/, (first) => first.toUpperCase());
 
-export function State({ state }: Pick<ChannelView, "state">): JSX.Element {
-  return <span class={`state ${state}`}>{sentence(state)}</span>;
+export const STATE_GLYPHS: Record<ChannelState, GlyphName> = {
+  idle: "ring",
+  waiting: "clock",
+  building: "work",
+  gating: "gate",
+  reviewing: "eye",
+  ready: "done",
+  paused: "pause",
+  held: "stop",
+  merged: "done",
+  archived: "ring",
+};
+
+export function Command({ line }: { line: string }): JSX.Element {
+  const [isCopied, setCopied] = useState(false);
+  return (
+    <button
+      type="button"
+      class="command"
+      onClick={() => void navigator.clipboard.writeText(line).then(() => setCopied(true))}
+      onBlur={() => setCopied(false)}
+    >
+      <code>{line}</code> <span>{isCopied ? "Copied" : "Copy"}</span>
+    </button>
+  );
 }
 
-export function Blank({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+export function Commands({ lines }: { lines: string[] }): JSX.Element | null {
+  if (lines.length === 0) return null;
+  return (
+    <div class="commands">
+      {lines.map((line) => (
+        <Command key={line} line={line} />
+      ))}
+    </div>
+  );
+}
+
+interface BlankProps {
+  glyph: GlyphName;
+  title: string;
+  children: ComponentChildren;
+  commands?: string[];
+}
+
+export function Blank({ glyph, title, children, commands = [] }: BlankProps): JSX.Element {
   return (
     <div class="blank">
+      <Glyph name={glyph} />
       <p class="title">{title}</p>
-      {children && <p>{children}</p>}
+      <p>{children}</p>
+      <Commands lines={commands} />
     </div>
   );
 }
 
 /** Stands in for an answer that has not come, or came as a failure. */
 export function Pending({ answer }: { answer: Envelope | null }): JSX.Element {
-  return answer ? <Notice answer={answer} /> : <Blank title="Loading…" />;
+  return answer ? (
+    <Blank glyph="stop" title="That could not be read" commands={answer.next}>
+      {answer.message}
+    </Blank>
+  ) : (
+    <div class="skeleton" role="progressbar" aria-label="Loading">
+      {Array.from({ length: 8 }, (_, index) => (
+        <div key={index} />
+      ))}
+    </div>
+  );
 }
 
 export function Notice({ answer }: { answer: Envelope | null }): JSX.Element {
   return (
     <div role="status">
       {answer && (
-        <div class={`notice ${answer.status}`}>
+        <div class={`notice ${answer.status}`} tabIndex={0}>
           <p>{answer.message}</p>
-          {answer.status !== "ok" && answer.next.map((line) => <code key={line}>{line}</code>)}
+          {answer.status !== "ok" && <Commands lines={answer.next} />}
         </div>
       )}
     </div>
@@ -67,7 +122,8 @@ export function useAction(): Action {
 
 /** Single keys, for when nothing is being typed. */
 export function useKeys(keys: Record<string, () => void>): void {
-  useEffect(() => {
+  // Before the paint, so that a key works as soon as what it acts on can be seen.
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
       const act = keys[event.key];
       const isTyping = event.target instanceof HTMLTextAreaElement;

@@ -1,89 +1,62 @@
-/** The merge sheet: the review, the diff with its findings, and a button that merges that commit and no other. */
+/** The merge sheet: the read, the behaviour diff, the diff, and a button that merges that commit and no other. */
 
-import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import type { Surface } from "../../core/ship/inspection.ts";
+import type { ComponentChild, JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
 import type { ChannelView } from "../../core/channel/view.ts";
-import { usePicture, useVerb } from "./connection.ts";
-import { Pending, type Action } from "./parts.tsx";
-import { readPatch, type PatchFile } from "./patch.ts";
+import type { Read } from "../../core/ship/read.ts";
+import { Behaviour } from "./behaviour.tsx";
+import { useVerb } from "./connection.ts";
+import { Diff } from "./diff.tsx";
+import { FindingNote } from "./finding.tsx";
+import { Glyph } from "./glyph.tsx";
+import { Pending, useKeys, type Action } from "./parts.tsx";
 
-interface Finding {
-  path: string;
-  line: number;
-  severity: string;
-  text: string;
-}
-
-/** Beyond this many rows, a file is drawn only when it is asked for. */
-const ROWS_SHOWN_AT_ONCE = 1500;
-
-/** A mark that reverses the text after it could make code read as something else, so it is spelled out. */
-const visible = (text: string): string =>
-  text.replace(/[\u202A-\u202E\u2066-\u2069]/g, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase()}>`);
-
-function FileDiff({
-  file,
-  findings,
-  startsOpen,
-}: {
-  file: PatchFile;
-  findings: Finding[];
-  startsOpen: boolean;
-}): JSX.Element {
-  const [isOpen, setOpen] = useState(startsOpen);
-  const tally = (kind: string): number => file.rows.filter((row) => row.kind === kind).length;
+function Part({ title, kind, items }: { title: string; kind: string; items: ComponentChild[] }): JSX.Element | null {
+  if (items.length === 0) return null;
   return (
-    <details class="file" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <span>{file.path}</span> <ins>+{tally("added")}</ins> <del>-{tally("removed")}</del>
-      </summary>
-      {isOpen &&
-        file.rows.flatMap(({ kind, line, text }, index) => [
-          <div key={index} class={`line ${kind}`}>
-            <span aria-hidden="true">{line}</span>
-            <code>{visible(text)}</code>
-          </div>,
-          ...findings
-            .filter((finding) => finding.line === line)
-            .map((finding) => (
-              <p key={`${index} ${finding.text}`} class={`finding ${finding.severity}`}>
-                <b>{finding.severity}</b> {finding.text}
-              </p>
-            )),
-        ])}
-    </details>
+    <section>
+      <h2>{title}</h2>
+      <ul class={kind}>
+        {items.map((item, index) => (
+          <li key={index}>{item}</li>
+        ))}
+      </ul>
+    </section>
   );
 }
 
-function Picture({ caption, path }: { caption: string; path: string }): JSX.Element {
-  const address = usePicture(path);
+function Reading({ read, children }: { read: Read; children: ComponentChild }): JSX.Element {
+  const { checks, attention, summaries, findings, behaviour, record } = read;
+  // The read gives a finding as one line, which starts with its severity and its place.
+  const unshown = new Set(findings);
+  const concern = (line: string): ComponentChild => {
+    const finding = [...unshown].find(({ severity, path, line: at }) => line.startsWith(`${severity} ${path}:${at}: `));
+    return finding && unshown.delete(finding) ? <FindingNote finding={finding} withPlace /> : line;
+  };
+  const concerns = attention.map(concern);
+  const notes = findings.filter(({ severity }) => severity === "note");
   return (
-    <figure class="output">
-      <figcaption>{caption}</figcaption>
-      {address && <img src={address} alt={`A picture of ${caption}`} />}
-    </figure>
-  );
-}
-
-/** The terminal's read, whose parts are each a heading and indented lines. The header has already said its first part. */
-function Read({ text }: { text: string }): JSX.Element {
-  const parts = text
-    .split(/\n\n(?=\S)/)
-    .slice(1)
-    .filter((part) => !part.startsWith("Goal\n"));
-  return (
-    <dl class="read">
-      {parts.map((part) => {
-        const [title, ...lines] = part.split("\n");
-        return (
-          <div key={title}>
-            <dt>{title}</dt>
-            <dd>{lines.map((line) => line.replace(/^ {2}/, "")).join("\n")}</dd>
-          </div>
-        );
-      })}
-    </dl>
+    <div class="scroll sheet" tabIndex={0}>
+      <ul class="checks" aria-label="The gate's checks">
+        {checks.map(({ name, verdict }) => (
+          <li key={name} class={`state ${verdict}`}>
+            <Glyph name={verdict === "pass" ? "done" : verdict === "unchanged" ? "ring" : "stop"} /> {name} {verdict}
+          </li>
+        ))}
+      </ul>
+      <Part title="Needs your attention" kind="card attention prose" items={concerns} />
+      <Part title="What the builders say they did" kind="prose" items={summaries} />
+      <Behaviour surfaces={behaviour} />
+      {children}
+      <Part
+        title="The reviewer's notes"
+        kind="card attention"
+        items={notes.map((finding) => (
+          <FindingNote key={finding.text} finding={finding} withPlace />
+        ))}
+      />
+      <Part title="From the record" kind="record" items={record} />
+    </div>
   );
 }
 
@@ -92,40 +65,25 @@ export function Sheet({ channel, action }: { channel: ChannelView; action: Actio
   const [reading, setReading] = useState(channel.readyHead);
   const { id, readyHead, state } = channel;
   if (reading === null && readyHead !== null) setReading(readyHead);
-  const review = useVerb<{ head: string; findings: Finding[]; behaviour: Surface[] }>(
-    "review",
-    { channel: id, full: true },
-    reading ?? channel.changedAt,
-  );
+  const review = useVerb<Read>("review", { channel: id }, reading ?? channel.changedAt);
   const diff = useVerb<{ head: string; patch: string }>("diff", { channel: id }, reading ?? channel.changedAt);
-  const files = useMemo(() => readPatch(diff?.data.patch ?? ""), [diff]);
-  const { head, findings = [], behaviour = [] } = review?.data ?? {};
-  if (!review || !head) return <Pending answer={review} />;
+  const merge = useRef<HTMLButtonElement>(null);
+  // It only moves to the button, so that no single key merges.
+  useKeys({ m: () => merge.current?.focus() });
+  if (review?.status !== "ok") return <Pending answer={review} />;
 
+  const read = review.data as Read;
+  const { head } = read;
   const isCurrent = head === readyHead && diff?.data.head === head;
-  let drawn = 0;
   return (
     <>
-      <div class="scroll" tabIndex={0}>
-        <Read text={review.message} />
-        {behaviour
-          .flatMap(({ pictures = [] }) => pictures)
-          .map(({ key, before, after }) => (
-            <div key={key} class="pictures">
-              {before && <Picture caption={`${key}, before`} path={before} />}
-              {after && <Picture caption={`${key}, after`} path={after} />}
-            </div>
-          ))}
-        {diff?.status !== "ok" && <Pending answer={diff} />}
-        {files.map((file) => (
-          <FileDiff
-            key={head + file.path}
-            file={file}
-            findings={findings.filter(({ path }) => path === file.path)}
-            startsOpen={(drawn += file.rows.length) <= ROWS_SHOWN_AT_ONCE}
-          />
-        ))}
-      </div>
+      <Reading key={head} read={read}>
+        {diff?.status === "ok" ? (
+          <Diff patch={diff.data.patch ?? ""} findings={read.findings} />
+        ) : (
+          <Pending answer={diff} />
+        )}
+      </Reading>
       {readyHead && state !== "merged" && state !== "archived" && (
         <div class="bar">
           <p>
@@ -133,10 +91,11 @@ export function Sheet({ channel, action }: { channel: ChannelView; action: Actio
               ? "A newer commit has shipped."
               : isCurrent
                 ? "Merges this commit, and no later one."
-                : diff && "The branch has commits that have not shipped."}
+                : diff?.status === "ok" && "The branch has commits that have not shipped."}
           </p>
           {head === readyHead ? (
             <button
+              ref={merge}
               type="button"
               class="primary"
               disabled={!isCurrent || action.busy !== null}
