@@ -2,19 +2,11 @@
 // Times the atlas and the thread against a floor in the same run, and measures how often the slice names the right file.
 // With no checkout, the atlas is timed on a generated repository of 50,000 files. A checkout is cloned, never changed.
 import { execFileSync, spawnSync } from "node:child_process";
-import {
-  appendFileSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { write, writeSources } from "./sources.mjs";
 
 const [which, source] = process.argv.slice(2);
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "wayari-bench-")));
@@ -43,28 +35,8 @@ function againstFloor(name, action) {
   console.log(`${name}: ${own.toFixed(0)} ms, ${(own / floor).toFixed(1)}x node -e 0 (${floor.toFixed(0)} ms)`);
 }
 
-function write(path, text) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
-}
-
 function generate(files) {
-  const name = (number) => `m${Math.floor(number / 100)}/f${number}`;
-  for (let number = 0; number < files; number += 1) {
-    const imports = [1, 7, 130]
-      .filter((back) => back <= number % 500)
-      .map((back) => `import { f${number - back} } from "../${name(number - back)}";\n`);
-    const body = Array.from(
-      { length: 8 },
-      (_, line) => `  const step${line}: number = input * ${line} + ${number};\n`,
-    ).join("");
-    const isTest = number % 10 === 9;
-    write(
-      join(repo, "src", `${name(number)}.ts`),
-      `${imports.join("")}export function f${number}(input: number): number {\n${body}  return step7;\n}\n`,
-    );
-    if (isTest) write(join(repo, "src", `${name(number)}.test.ts`), `import "./f${number}";\n`);
-  }
+  writeSources(repo, files);
   git("init", "--quiet");
   git("add", "--all");
   git("commit", "--quiet", "-m", "Generate");
