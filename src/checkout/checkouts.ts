@@ -101,9 +101,11 @@ export class Checkouts {
     }
     mkdirSync(dirname(mark), { recursive: true });
     writeFileSync(mark, dir);
-    // Forced twice, this forgets a registration whose folder is gone. `prune` would forget the person's too.
-    await git.attempt(["worktree", "remove", "--force", "--force", dir]);
-    const added = await git.attempt(["worktree", "add", "--quiet", ...args]);
+    // Forced twice, either forgets a registration whose folder is gone. `prune` would forget the person's too.
+    // A forced `add` would also take a branch that is checked out elsewhere.
+    const takesBranch = args[0] === dir;
+    if (takesBranch) await git.attempt(["worktree", "remove", "--force", "--force", dir]);
+    const added = await git.attempt(["worktree", "add", "--quiet", ...(takesBranch ? [] : ["-ff"]), ...args]);
     if (added.code !== 0) {
       rmSync(mark);
       refuse(
@@ -119,26 +121,33 @@ export class Checkouts {
 
   /** Makes a checkout ready to work in. Installs again only when the lockfile, a manifest or the command has changed. */
   async setUp(dir: string): Promise<void> {
-    const checkout = this.options.git.at(dir);
+    const { git, repository, config } = this.options;
+    const checkout = git.at(dir);
+    const [copies, lines] = await Promise.all([filesToCopy(git.at(repository.root), config), this.setUpLines(dir)]);
+    if (copies.length + lines.length === 0 && !existsSync(join(dir, ".gitmodules")) && !readNotes(dir).setUpFor) return;
     const stray = async (): Promise<string[]> => (await strayIgnored(checkout)).map(({ path }) => path);
     const before = new Set(await stray());
     try {
-      await this.provide(checkout);
+      await this.provide(checkout, copies);
     } finally {
       const made = (await stray()).filter((path) => !before.has(path));
       if (made.length > 0) updateNotes(dir, { setUpMade: [...(readNotes(dir).setUpMade ?? []), ...made] });
     }
   }
 
-  private async provide(checkout: Git): Promise<void> {
-    const { git, home, repository, config, timers, signal } = this.options;
+  private async setUpLines(dir: string): Promise<readonly string[]> {
+    return this.options.config.setup ?? installLines(dir);
+  }
+
+  private async provide(checkout: Git, copies: string[]): Promise<void> {
+    const { home, repository, config, timers, signal } = this.options;
     const { dir } = checkout;
-    await copyInto(checkout, repository.root, await filesToCopy(git.at(repository.root), config));
+    await copyInto(checkout, repository.root, copies);
     if (existsSync(join(dir, ".gitmodules"))) {
       const updated = await checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit: timers.setup });
       if (updated.code !== 0) setupFailed(dir, "git submodule update --init --recursive", complaint(updated));
     }
-    const lines = config.setup ?? (await installLines(dir));
+    const lines = await this.setUpLines(dir);
     if (lines.length === 0) {
       // A branch that drops its last dependency must not go on finding it.
       if (!config.setup && readNotes(dir).setUpFor) {

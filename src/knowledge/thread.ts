@@ -1,8 +1,12 @@
 import { statSync } from "node:fs";
+import type { Channel } from "../core/channel/channel.ts";
 import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
 import { repositoryEntry, threadEntries, type RepositoryEvent, type ThreadEntry } from "../core/knowledge/thread.ts";
+import { isWithin } from "../core/paths.ts";
+import { unique } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { channelIds, journalPath, settledChannels } from "../store/channels.ts";
+import { digestAll } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
 import { readJournalSince } from "../store/journal.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";
@@ -15,24 +19,36 @@ export interface ThreadQuery {
   /** The newest this many. */
   limit: number;
   channel?: string | undefined;
-  keep: (entry: ThreadEntry) => boolean;
-  /** For a filter that needs all of a channel's events, as the one on paths does. */
-  wholeChannels: boolean;
+  kinds?: readonly ThreadEntry["kind"][];
+  /** Only what touched this file or folder. */
+  about?: string | null;
 }
 
 /** A file's time can trail the clock that stamped its last event. */
 const CLOCK_SLACK_MS = 2000;
 
+const pathsOf = ({ id, changes }: Channel): { id: string; paths: string[] } => ({
+  id,
+  paths: unique(Object.values(changes).flatMap(({ files }) => files.map(({ path }) => path))),
+});
+
 /** Oldest first. A journal that was last written before the entries wanted is never opened. */
 export function readThread(
   home: Home,
   repository: Repository,
-  { since, limit, channel, keep, wholeChannels }: ThreadQuery,
+  { since, limit, channel, kinds, about = null }: ThreadQuery,
 ): ThreadEntry[] {
+  const isAbout = (paths: readonly string[]): boolean =>
+    about === null || paths.some((path) => isWithin(path, about) || isWithin(about, path));
+  const keep = ({ kind, paths }: ThreadEntry): boolean => (kinds?.includes(kind) ?? true) && isAbout(paths);
+  const candidates = (): string[] =>
+    about === null
+      ? channelIds(home)
+      : digestAll(home, "paths", pathsOf).flatMap(({ id, paths }) => (isAbout(paths) ? id : []));
   const settled = settledChannels(home);
   const lastWritten = (id: string): number =>
     settled.get(id) || (statSync(journalPath(home, id), { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS;
-  const journals = (channel ? [channel] : channelIds(home))
+  const journals = (channel ? [channel] : candidates())
     .map((id) => ({ id, writtenAt: lastWritten(id) }))
     .filter(({ writtenAt }) => writtenAt >= since)
     .toSorted((a, b) => b.writtenAt - a.writtenAt);
@@ -48,7 +64,8 @@ export function readThread(
       from = entries[0]?.at ?? since;
     }
     if (writtenAt < from) break;
-    const { first, recent } = readJournalSince<Stamped<ChannelEvent>>(journalPath(home, id), wholeChannels ? 0 : from);
+    // Which paths a channel's entries are about may have been recorded before any of them.
+    const { first, recent } = readJournalSince<Stamped<ChannelEvent>>(journalPath(home, id), about === null ? from : 0);
     if (first?.type !== "opened" || first.opening.repository.commonDir !== repository.commonDir) continue;
     for (const entry of threadEntries(first.opening, recent)) if (entry.at >= from && keep(entry)) entries.push(entry);
   }

@@ -29,8 +29,10 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   const previous = lastShiftOf(channel, name);
   const workshop = await workshopOf(context);
   const { trunk, redactor } = workshop;
-  const worktree = await memberWorktree(context, workshop, member);
-  const subject = await subjectStyle(worktree, trunk.commit);
+  const [worktree, subject] = await Promise.all([
+    memberWorktree(context, workshop, member),
+    subjectStyle(context.git, trunk.commit),
+  ]);
 
   const merges = await bringIn(worktree, unique([channel.head, ...member.incoming]), subject("Bring in newer work"));
   const setUpFailure = await setUp(workshop, member.worktree, previous !== undefined);
@@ -91,8 +93,10 @@ async function setUp({ checkouts }: Workshop, dir: string, hasWorked: boolean): 
 }
 
 async function commitTask(worktree: Git, path: string, text: string, message: string): Promise<string> {
-  await worktree.attempt(["checkout", "--quiet", "HEAD", "--", path]);
-  const head = await worktree.commitOf("HEAD");
+  const [head] = await Promise.all([
+    worktree.commitOf("HEAD"),
+    worktree.attempt(["checkout", "--quiet", "HEAD", "--", path]),
+  ]);
   const commit = await commitEdits(worktree, head, { [path]: text }, message);
   if (commit === head || !(await fastForward(worktree, commit))) return commit;
   // The last shift ended in the middle of a merge, so the branch cannot move; the builder still needs its task.

@@ -68,12 +68,18 @@ interface TrunkFiles extends Omit<TrunkDeclarations, keyof Declarations> {
   committed: string | null;
 }
 
-/** The texts that a commit of the trunk declares itself in, valid or not. */
+/** By repository. Nearly every effect asks, and a commit never changes. */
+const lastRead = new Map<string, { commit: string; texts: [string | null, string | null] }>();
+
+/** The texts that a commit of the trunk, given by its id, declares itself in, valid or not. */
 export async function trunkFiles(home: Home, repository: Repository, git: Git, commit: string): Promise<TrunkFiles> {
-  const [manifest, committed] = await Promise.all([
-    git.fileAt(commit, "package.json"),
-    git.fileAt(commit, CONFIG_FILE),
-  ]);
+  const last = lastRead.get(repository.commonDir);
+  const texts =
+    last?.commit === commit
+      ? last.texts
+      : await Promise.all([git.fileAt(commit, "package.json"), git.fileAt(commit, CONFIG_FILE)]);
+  lastRead.set(repository.commonDir, { commit, texts });
+  const [manifest, committed] = texts;
   const accepted = readJson<Accepted>(acceptedPath(home, repository));
   const carried = accepted && accepted.replaces === committed && accepted.text !== committed ? accepted.text : null;
   const indent = /^(\t| {2,4})"/m.exec(manifest ?? committed ?? "")?.[1] ?? "  ";

@@ -26,9 +26,9 @@ export type TreeEdit = string | { from: string } | null;
 export async function editTree(git: Git, source: string, edits: Record<string, TreeEdit>): Promise<string> {
   using index = privateIndex();
   const { env } = index;
-  await git.run(["read-tree", source], { env });
-  const entries = await Promise.all(
-    Object.entries(edits).map(async ([path, edit]) => {
+  const [, ...entries] = await Promise.all([
+    git.run(["read-tree", source], { env }),
+    ...Object.entries(edits).map(async ([path, edit]) => {
       const entriesAt = (commit: string): Promise<string[]> =>
         git.entries(["ls-tree", "-r", "-z", "--full-tree", commit, "--", path]);
       if (typeof edit === "string") {
@@ -42,7 +42,7 @@ export async function editTree(git: Git, source: string, edits: Record<string, T
       const removals = (await entriesAt(source)).map((entry) => entry.replace(/^\d+ \w+/, "0"));
       return edit ? [...removals, ...(await entriesAt(edit.from))] : removals;
     }),
-  );
+  ]);
   await git.run(["update-index", "-z", "--index-info"], {
     env,
     input: entries

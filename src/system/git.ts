@@ -88,6 +88,7 @@ export class Git {
   /** A file's text at a commit, or null when it is not there. */
   async fileAt(commit: string, path: string): Promise<string | null> {
     const ran = await this.attempt(["cat-file", "blob", `${commit}:${path}`]);
+    if (ran.code === null) throw new Error(`git cat-file failed: ${complaint(ran)}`);
     return ran.code === 0 ? ran.stdout.replace(/^\uFEFF/, "") : null;
   }
 

@@ -85,8 +85,7 @@ export const findings = defineVerb({
     const verdicts = readThread(home, repository, {
       since: 0,
       limit: MOST_VERDICTS,
-      keep: ({ kind }) => kind === "gate" || kind === "trunk",
-      wholeChannels: false,
+      kinds: ["gate", "trunk"],
     })
       .toReversed()
       .map(({ at, channel, text }) => ({ at, channel, text }));

@@ -5,15 +5,18 @@ import { changeSentence } from "../core/ship/receipts.ts";
 import { mergeOrderOf, unmergedBlocker } from "../core/ship/stacks.ts";
 import type { Channel } from "../core/channel/channel.ts";
 import { standingOf } from "../core/channel/view.ts";
-import { listChannels } from "../store/channels.ts";
+import { channelsWhere } from "../store/digests.ts";
 import { defineVerb, repoField, type Call } from "./verb.ts";
 
 /** The live channels of one repository, in the order that they should merge. */
 export async function channelsInOrder({ home, cwd, env }: Call, repo = "."): Promise<Channel[]> {
   const { repository } = await (await import("../checkout/repository.ts")).locateRepository(resolve(cwd, repo), env);
-  const { channels } = listChannels(home, "unsettled");
   return mergeOrderOf(
-    channels.filter((one) => !one.ending && !one.kind && one.repository.commonDir === repository.commonDir),
+    channelsWhere(
+      home,
+      ({ hasEnded, kind, commonDir }) => !hasEnded && !kind && commonDir === repository.commonDir,
+      "unsettled",
+    ),
   );
 }
 

@@ -2,7 +2,6 @@ import ms from "ms";
 import * as z from "zod/mini";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
-import { isWithin } from "../core/paths.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { count, headline } from "../core/text.ts";
 import { readThread } from "../knowledge/thread.ts";
@@ -51,13 +50,11 @@ export const thread = defineVerb({
     const from = since === undefined ? 0 : momentOf(since);
     const channel = word === undefined ? null : readChannel(call.home, word);
     const { repository, pathOf } = await placeOf(call, channel?.repository.root ?? repo);
-    const place = about === undefined ? null : pathOf(about);
     const entries = readThread(call.home, repository, {
       since: from,
       limit,
       channel: channel?.id,
-      keep: ({ paths }) => place === null || paths.some((path) => isWithin(path, place) || isWithin(place, path)),
-      wholeChannels: place !== null,
+      about: about === undefined ? null : pathOf(about),
     }).map(({ paths, ...entry }) =>
       entry.kind === "note" || entry.kind === "finding" ? { ...entry, paths } : { ...entry, paths: [] },
     );
