@@ -64,8 +64,8 @@ export interface HostedCi {
 export interface Forge {
   talk: Talk | null;
   ci: HostedCi | null;
-  /** Far cheaper than `view`, and up to `every` milliseconds old. */
-  pulse(pr: PullRequest, branch: string, every: number): Promise<Pulse>;
+  /** Far cheaper than `view`, and up to `every` milliseconds old. Null until the forge has been asked. */
+  pulse(pr: PullRequest, branch: string, every: number): Promise<Pulse | null>;
   /** Refuses, with the fix, when the person is signed out or may not push. */
   requireAccess(): Promise<void>;
   /** The channel's one open pull request, with this text and base. A new one is a draft. */

@@ -77,7 +77,7 @@ export function giteaCi(
   trunkBranch: string,
   server: string,
 ): HostedCi {
-  /** A status links to a job's page and does not give its id. Forgejo and older servers have no such lists. */
+  /** A status links to a job's page and does not give its id. Only a repository's owner may list its runs, where the server can. */
   async function jobAt(path: string, commit: string, link: string | null | undefined): Promise<ActionsJob | undefined> {
     const page = JOB_PAGE.exec(link ?? "")?.[0];
     if (!page) return undefined;

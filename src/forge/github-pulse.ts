@@ -19,6 +19,17 @@ const FRAGMENT = `fragment Pulse on PullRequest {
 interface Pull {
   mergeable: string;
   updatedAt: string;
+  commits: {
+    nodes: { commit: { statusCheckRollup: { contexts: Record<string, { state: string; count: number }[]> } | null } }[];
+  };
+}
+
+const HARMLESS = /^(?:SUCCESS|NEUTRAL|SKIPPED|COMPLETED|PENDING|EXPECTED|QUEUED|WAITING|IN_PROGRESS)$/;
+
+/** A poll acts only on red, so CI's progress is no news until something has failed. */
+function checksOnceRed(commits: Pull["commits"] | undefined): unknown {
+  const counts = Object.values(commits?.nodes[0]?.commit.statusCheckRollup?.contexts ?? {}).flat();
+  return counts.some(({ state, count }) => count > 0 && !HARMLESS.test(state)) && commits;
 }
 
 interface Board {
@@ -38,10 +49,10 @@ async function takeRound(gh: Gh, numbers: number[]): Promise<Map<number, Pulse>>
       "partial",
     );
     for (const [alias, pull] of Object.entries(pulls)) {
-      const { mergeable, updatedAt = "", ...rest } = pull ?? {};
+      const { mergeable, updatedAt = "", commits, ...rest } = pull ?? {};
       // Every move of the trunk makes each one's mergeability unknown for a moment, which is no news.
       pulses.set(Number(alias.slice(1)), {
-        state: JSON.stringify([rest, mergeable === "CONFLICTING"]),
+        state: JSON.stringify([rest, mergeable === "CONFLICTING", checksOnceRed(commits)]),
         talk: updatedAt,
       });
     }
@@ -49,8 +60,8 @@ async function takeRound(gh: Gh, numbers: number[]): Promise<Map<number, Pulse>>
   return pulses;
 }
 
-/** About `every` milliseconds old at most. One that is new to the watch is in the next round. */
-export async function pulseOf(gh: Gh, number: number, every: number): Promise<Pulse> {
+/** About `every` milliseconds old at most. One that is new to the watch is in the next round, and null until then. */
+export async function pulseOf(gh: Gh, number: number, every: number): Promise<Pulse | null> {
   const now = Date.now();
   const board: Board = boards.get(gh.repository) ?? { askedAt: new Map(), round: null };
   boards.set(gh.repository, board);
@@ -62,5 +73,5 @@ export async function pulseOf(gh: Gh, number: number, every: number): Promise<Pu
   }
   if (!board.round || now - board.round.at >= every * Math.max(1, queries / QUERIES_PER_ROUND))
     board.round = { at: now, pulses: takeRound(gh, [...board.askedAt.keys()]) };
-  return (await board.round.pulses).get(number) ?? { state: "", talk: "" };
+  return (await board.round.pulses).get(number) ?? null;
 }

@@ -11,7 +11,7 @@ import { isTaken, type Change, type Member } from "../core/channel/channel.ts";
 import { inert } from "../core/markdown.ts";
 import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { titleOf } from "../core/ship/receipts.ts";
-import { refuse } from "../core/refusal.ts";
+import { Postponed, refuse } from "../core/refusal.ts";
 import { unmergedBlocker } from "../core/ship/stacks.ts";
 import { indented, listed, shellWord, unique } from "../core/text.ts";
 import { isHosted } from "../core/trunk.ts";
@@ -32,7 +32,12 @@ type Subject = Awaited<ReturnType<typeof subjectStyle>>;
 export async function assemble(context: ChannelContext): Promise<void> {
   const { channel, git, settings, home, record } = context;
   const branch = channelBranch(channel.id);
-  await forgeOf(context).requireAccess();
+  // A spent rate limit delays the pull request, and never the gate.
+  await forgeOf(context)
+    .requireAccess()
+    .catch((error: unknown) => {
+      if (!(error instanceof Postponed)) throw error;
+    });
   const [, pushedByPerson] = await Promise.all([
     freshTrunk(git, channel.trunk, settings.timers.network),
     remoteHead(context),

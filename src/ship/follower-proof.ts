@@ -6,7 +6,6 @@ import { followerGates, provedRun } from "../core/ship/stacks.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { listChannels } from "../store/channels.ts";
 
-/** A follower may have mended its blocker, so this ships a commit and never merges one: `merge` gates it first. */
 export async function proofByFollower(
   { channel, git, home }: ChannelContext,
   number: number,

@@ -24,7 +24,7 @@ import {
 import { channelBranch } from "../core/names.ts";
 import { titleOf } from "../core/ship/receipts.ts";
 import { refuse, Refused, type Refusal } from "../core/refusal.ts";
-import { needsRestack, unmergedBlocker } from "../core/ship/stacks.ts";
+import { hasPassed, needsRestack, unmergedBlocker } from "../core/ship/stacks.ts";
 import { listed, shellWord, short } from "../core/text.ts";
 import { failedNames, isGreen } from "../core/checks/verdict.ts";
 import { workshopOf } from "../checkout/workshop.ts";
@@ -38,7 +38,7 @@ import { gateMergeResult } from "./gate-step.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
-const MOST_LOOKS = 15;
+const MOST_LOOKS = 25;
 /** Between looks at CI, in `retry` timers. */
 const CI_BEAT = 8;
 
@@ -165,10 +165,11 @@ async function viewUntil(
   pr: PullRequest,
   isSettled: (view: PullRequestView) => boolean,
 ): Promise<PullRequestView> {
+  const until = Date.now() + settings.timers.network / 4;
   for (let looks = 1; ; looks += 1) {
     const view = await forge.view(pr, channelBranch(channel.id));
-    if (isSettled(view) || looks === MOST_LOOKS) return view;
-    await sleep(settings.timers.retry, null, { signal });
+    if (isSettled(view) || looks === MOST_LOOKS || Date.now() >= until) return view;
+    await sleep(settings.timers.retry * looks, null, { signal });
   }
 }
 
@@ -212,13 +213,12 @@ async function gateIfNew(
   result: string,
 ): Promise<boolean> {
   const { channel, git } = context;
-  // A follower may have mended its blocker, so its proof merges nothing.
-  const hasPassed = (commit: string): boolean =>
-    channel.gates.some((run) => run.head === commit && isGreen(run) && !run.provedBy);
   // With nobody watching, a grant has the gate run again, whatever the ship's said. It does not run a red one twice.
   const earlier = granted && channel.gates.findLast((run) => run.head === result && run.stage === "merge");
   const isProved =
-    !granted && (hasPassed(result) || (hasPassed(head) && (await treeOf(git, result)) === (await treeOf(git, head))));
+    !granted &&
+    (hasPassed(channel, result) ||
+      (hasPassed(channel, head) && (await treeOf(git, result)) === (await treeOf(git, head))));
   if (isProved) return false;
   const run = earlier || (await gateMergeResult(context, number, result));
   if (granted && isGreen(run) && run.testLosses?.length)

@@ -30,12 +30,19 @@ export function noteIfMerged({ channel, record }: ChannelContext, view: PullRequ
   return true;
 }
 
+/** Asks now, where a poll may answer from a pulse that is minutes old. */
+export async function lookForMerge(context: ChannelContext): Promise<void> {
+  const { id, pr } = context.channel;
+  if (pr) noteIfMerged(context, await forgeOf(context).view(pr, channelBranch(id)));
+}
+
 export async function pollPullRequest(context: ChannelContext): Promise<void> {
   const { channel, settings } = context;
   const { id, pr, step, notices } = channel;
   if (!pr) return;
   const forge = forgeOf(context);
   const pulse = await forge.pulse(pr, channelBranch(id), settings.timers.poll);
+  if (!pulse) return;
   const seen = lookedInto.get(id) ?? {};
   lookedInto.set(id, seen);
   if (pulse.talk !== seen.talk) {

@@ -6,7 +6,7 @@ import { ok } from "../core/envelope.ts";
 import { messageOf } from "../core/refusal.ts";
 import { count } from "../core/text.ts";
 import { cleanChannel, type Cleaning } from "../ship/clean.ts";
-import { pollPullRequest } from "../ship/poll.ts";
+import { lookForMerge } from "../ship/poll.ts";
 import { channelsWhere } from "../store/digests.ts";
 import { channelField, defineVerb, described, optionalText, type DaemonCall } from "./verb.ts";
 
@@ -14,7 +14,7 @@ async function cleanIfMerged({ factory, env, signal }: DaemonCall, id: string): 
   factory.useEnvironment(id, env, "tokensOnly");
   // Somebody may have merged it on the forge. If the forge cannot say, the channel counts as not merged.
   if (factory.channel(id).ending?.kind !== "merged")
-    await pollPullRequest(factory.context(id, signal)).catch(() => undefined);
+    await lookForMerge(factory.context(id, signal)).catch(() => undefined);
   const { ending } = factory.channel(id);
   if (ending?.kind !== "merged") return null;
   await factory.until(id, ({ shifts }) => shifts.every(({ closed }) => closed), signal);

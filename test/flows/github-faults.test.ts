@@ -1,5 +1,6 @@
+import { readdirSync } from "node:fs";
 import { expect } from "vitest";
-import { openFactory, writeFiles } from "../support/factory.ts";
+import { eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -60,8 +61,6 @@ test("merge refuses what hosted checks and a late push forbid, and gates a moved
   expect(await merge()).toMatchObject({ status: "ok", reason: "queued", data: { channel: { state: "ready" } } });
   expect(github.pull(2)).toMatchObject({ state: "OPEN", queued: true });
   github.mergeQueue = github.pull(2).queued = false;
-  github.fail("WayariPullRequest");
-  expect((await merge()).message).toContain("502");
 
   let theirs;
   github.intercept("PullRequestMerge", (carryOut) => {
@@ -80,6 +79,64 @@ test("merge refuses what hosted checks and a late push forbid, and gates a moved
   const { run } = factory.events(id, "gated").at(-1);
   expect(github.git("rev-parse", "main^{tree}")).toBe(factory.git(["rev-parse", `${run.head}^{tree}`]));
   expect(github.pulls).toMatchObject([{ number: fork.number, state: "OPEN", body: "" }, { method: "SQUASH" }]);
+});
+
+test("CI that is absent, unstarted, endless or unreadable is told apart, clean frees what merged anywhere, and a spent limit stops no gate", async () => {
+  await using factory = await openFactory({
+    remote: true,
+    config: { setup: "mkdir -p deps && head -c 1000000 /dev/urandom > deps/blob" },
+    files: { ".gitignore": "deps/\n" },
+    agent: "save answer.txt right; wayari done",
+  });
+  await using github = await openGitHub(factory);
+  const crew = await factory.start();
+  const taken = [];
+  for (const files of [{ ".github/workflows/ci.yml": "on: pull_request\n" }, { b: "b" }, { c: "c" }, { d: "d" }]) {
+    const { id, checkout } = await factory.take();
+    factory.commit(files, checkout);
+    taken.push((await factory.ok(["ship", id])).channel);
+  }
+  const [withCi, open, ...elsewhere] = taken;
+  await factory.until(crew.id, "ready");
+  await factory.ok(["merge", crew.id]);
+
+  const merge = (...flags) => factory.wayari(["merge", withCi.id, ...flags]);
+  expect((await merge()).next).toContain(`wayari merge ${withCi.id} --on-local-gate`);
+  github.checks = [{ name: "endless", status: "IN_PROGRESS" }];
+  expect((await merge("--on-local-gate")).message).toContain("still running: endless");
+  github.checks = [];
+  github.fail("WayariPullRequest");
+  expect((await merge("--on-local-gate")).message).toContain("502");
+  factory.setTimers({ retry: "1ms" });
+  github.overrides = { mergeable: "UNKNOWN" };
+  expect((await merge("--on-local-gate")).reason).toBe("mergeability-unknown");
+  github.overrides = {};
+  factory.setTimers({ retry: "100ms" });
+  expect((await merge("--on-local-gate")).reason).toBe("merged");
+
+  for (const { pr, branch } of elsewhere) {
+    github.merge(github.pull(pr.number), "SQUASH");
+    github.git("branch", "-D", branch);
+  }
+  const { removed, freedBytes } = await factory.ok(["clean"]);
+  expect(removed).toHaveLength(5);
+  expect(freedBytes).toBeGreaterThan(5_000_000);
+  const ofChannels = readdirSync(`${factory.root}/wt`).filter((name) => name.startsWith("fix-the-answer"));
+  expect(ofChannels).toEqual([open.id]);
+  expect(readdirSync(`${open.checkout}/deps`)).toEqual(["blob"]);
+  for (const { id } of [crew, ...taken]) await factory.ok(["review", id]);
+
+  for (const { id } of [crew, withCi, ...elsewhere])
+    await eventually(() => factory.events(id, "trunk-gated").some(({ occasion }) => occasion === "merge"));
+  github.allowance = { remaining: 0, reset: Math.ceil(Date.now() / 1000) + 3600 };
+  expect((await factory.wayari(["merge", open.id])).message).toContain("rate limit");
+  const asked = github.requests.length;
+  factory.commit({ b: "more" }, open.checkout);
+  expect((await factory.wayari(["ship", open.id])).message).toContain("rate limit");
+  expect(factory.events(open.id, "gated")).toHaveLength(2);
+  for (const read of [["status"], ["status", open.id], ["review", open.id]]) await factory.ok(read);
+  expect(github.requests).toHaveLength(asked);
+  expect(github.pull(open.pr.number).state).toBe("OPEN");
 });
 
 for (const when of ["before", "after"]) {

@@ -1,6 +1,8 @@
+import { execa } from "execa";
 import { expect } from "vitest";
 import { CHECKS, eventually, openFactory } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
+import { clientOf } from "../support/mcp.ts";
 import { testWith } from "../support/programs.ts";
 
 const test = testWith("tmux", "gh");
@@ -16,12 +18,13 @@ const lineOf = async (factory, id) => (await factory.ok(["grant"])).grants.find(
 test("a stack waits for its blocker, outlives a squash, and merges in order under a grant that survives a restart", async () => {
   await using factory = await openFactory({
     remote: true,
-    settings: { timers: { grant: "2s", poll: "2s" } },
+    settings: { timers: { grant: "2s", poll: "2s", request: "300ms" } },
     agent: `
       case $WAYARI_CHANNEL in
         first*) await go; save draft.txt scaffold; save answer.txt one;;
         second*) mark cut "$(cat answer.txt)"; git rm -q draft.txt; save answer.txt two;;
-        *) save other.txt other;;
+        third*) save other.txt other; wayari request-act merge; mark asked $?;;
+        *) save other-too.txt other;;
       esac
       wayari done`,
   });
@@ -31,7 +34,8 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   expect(second).toMatchObject({ state: "waiting", activity: `waits for ${first.id} to ship` });
   for (const flags of [[], ["--hours", "8.5"], ["--hours", "0"]])
     expect((await factory.wayari(["grant", "merge", first.id, ...flags])).reason).toBe("usage");
-  await factory.ok(["grant", "merge", first.id, second.id, "--hours", "8"]);
+  const dropped = await factory.start("fourth");
+  await factory.ok(["grant", "merge", first.id, second.id, dropped.id, "--hours", "8"]);
   const unnamed = await factory.start("third");
 
   factory.signal("go");
@@ -40,6 +44,11 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   const pull = github.pulls.find(({ branch }) => branch === second.branch);
   expect(pull.base).toBe(first.branch);
   await factory.until(unnamed.id, "ready");
+  expect(await factory.marked("asked")).toBe("1");
+  await using mcp = await clientOf(factory);
+  expect((await mcp.envelope("merge", { channel: unnamed.id })).reason).toBe("needs-person");
+  await factory.until(dropped.id, "ready");
+  await factory.ok(["archive", dropped.id]);
   expect((await factory.ok(["graph"])).channels.map(({ id }) => id)).toEqual([unnamed.id, first.id, second.id]);
   expect((await factory.wayari(["merge", second.id])).reason).toBe("blocker-unmerged");
   await eventually(async () =>
@@ -47,7 +56,12 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   );
   expect((await lineOf(factory, second.id)).unmet).toMatchObject([{ condition: "stack" }]);
 
+  const { tmux } = await factory.ok(["status"]);
   await factory.killDaemon();
+  await execa("tmux", ["-S", tmux, "kill-server"], { reject: false });
+  const branchesOf = ({ id }) =>
+    [factory.repo, factory.origin].map((dir) => factory.git(["branch", "--list", "-v", `*/${id}*`], dir));
+  const leftAs = branchesOf(dropped);
   expect((await factory.wayari(["grant"])).message).toContain("No daemon is running");
   github.checks = [{ name: "unit" }];
   await factory.ok(["serve", "--detach"]);
@@ -56,10 +70,12 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   expect(github.git("show", "main:answer.txt")).toBe("two");
   expect(github.git("ls-tree", "--name-only", "main")).not.toMatch(/draft|other/);
   expect(github.git("rev-list", "--count", "main")).toBe("3");
-  expect(factory.launches()).toHaveLength(3);
+  expect(factory.launches()).toHaveLength(4);
+  expect(branchesOf(dropped)).toEqual(leftAs);
+  expect(github.named("PullRequestMerge")).toHaveLength(2);
   expect(factory.events(second.id, "gated").at(-1).run.stage).toBe("merge");
   expect((await factory.wayari(["grant"])).message).toMatch(
-    /^Merged\n.*first.*under the grant\n.*second.*under the grant$/,
+    /^Merged\n.*first.*under the grant\n.*second.*under the grant\n\nEnded\n.*fourth.*archived.*$/,
   );
   expect((await factory.channel(unnamed.id)).state).toBe("ready");
 });
@@ -152,6 +168,35 @@ test("a follower that was merged into its blocker is not merged, and a rate limi
   expect((await factory.ok(["ship", id])).channel.pr.number).toBe(3);
   await factory.ok(["merge", id]);
   expect(github.git("show", "main:answer.txt")).toBe("two");
+});
+
+test("a follower's gate spares its blocker's, and what it mended still cannot merge", async () => {
+  await using factory = await openFactory({
+    remote: true,
+    config: { checks: { ...CHECKS, build: 'cat answer.txt >> "$SIGNALS/builds"' } },
+  });
+  await using github = await openGitHub(factory, { methods: ["SQUASH"] });
+  const first = await shipped(factory, "first", { "answer.txt": "one\n" });
+  const second = await factory.take("second", "--after", first.id);
+  factory.git(["merge", "--no-edit", factory.commit({ "answer.txt": "wrong\n" }, first.checkout)], second.checkout);
+  factory.commit({ "answer.txt": "two\n", "second.txt": "second\n" }, second.checkout);
+  await factory.ok(["ship", second.id]);
+  const builds = await factory.marked("builds");
+  await factory.ok(["ship", first.id]);
+  expect(await factory.marked("builds")).toBe(builds);
+  expect(github.pull(1).body).toMatch(/proved by a follower \| `typecheck` unchanged/);
+  expect((await factory.wayari(["merge", first.id])).reason).toBe("gate-red");
+
+  factory.commit({ "answer.txt": "two\n" }, first.checkout);
+  await factory.ok(["ship", first.id]);
+  expect(factory.events(first.id, "gated").at(-1).run.provedBy).toBeUndefined();
+  await factory.ok(["merge", first.id]);
+  await factory.ok(["ship", second.id]);
+  github.pull(2).base = first.branch;
+  expect((await factory.wayari(["merge", second.id])).reason).toBe("wrong-base");
+  await factory.ok(["ship", second.id]);
+  await factory.ok(["merge", second.id]);
+  expect(github.git("log", "--format=", "--name-only", "main~2..main", "--", "*.txt")).toBe("second.txt\nanswer.txt");
 });
 
 test("--all-green merges in graph order on the local forge, and goes on past one that is refused", async () => {

@@ -1,23 +1,8 @@
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { execa } from "execa";
 import { expect } from "vitest";
 import { BIN, CHECKS, eventually, isRunning, openFactory } from "../support/factory.ts";
+import { clientOf } from "../support/mcp.ts";
 import { testWith } from "../support/programs.ts";
-
-async function clientOf(factory) {
-  const client = new Client({ name: "test", version: "1" });
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [BIN, "mcp"], cwd: factory.repo, env: factory.env }),
-  );
-  const call = (verb, input = {}, options) => client.callTool({ name: `wayari_${verb}`, arguments: input }, options);
-  return {
-    client,
-    call,
-    envelope: async (...args) => (await call(...args)).structuredContent,
-    [Symbol.asyncDispose]: () => client.close(),
-  };
-}
 
 testWith("tmux")("a client takes a goal to a merge, and each tool answers as its verb does", async () => {
   await using factory = await openFactory({

@@ -1,6 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { rebaseGivesResult } from "../../src/forge/rebase.ts";
+import { merge } from "../../src/ship/merge.ts";
+import { readChannel } from "../../src/store/channels.ts";
+import { contextOf } from "../support/context.ts";
 import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -89,6 +93,49 @@ test("merge is pinned to the commit that was gated, and never writes over a pers
   factory.git(["restore", "answer.txt"]);
   await factory.ok(["merge", id, "--head", head.slice(0, 8)]);
   expect(factory.git(["rev-parse", "main"])).toBe(head);
+});
+
+test("each thing that the merge itself looks at stops it alone", async () => {
+  await using factory = await openFactory();
+  const { id, head, checkout } = await shipped(factory, { "answer.txt": "right\n" });
+  expect((await factory.wayari(["merge", (await factory.take()).id])).reason).toBe("not-ready");
+  await factory.ok(["stop"]);
+  const { home, git } = contextOf(factory);
+  const ready = readChannel(home, id);
+  const again = { ...ready.gates[0], stage: "merge" };
+  const underGrant = { gates: [again], grant: { state: "given", until: Infinity } };
+  async function outcome(changes) {
+    const order = { number: 9, head, ...(changes.grant && { granted: true }) };
+    const context = contextOf(factory, { ...ready, mergeOrder: order, ...changes });
+    await merge(context, order);
+    return context.channel.mergeRefusal?.reason ?? context.channel.ending.kind;
+  }
+
+  const stacked = { changes: { [head]: { ...ready.changes[head], stacked: true } } };
+  for (const [reason, changes] of [
+    ["blocker-unmerged", { after: "other" }],
+    ["not-restacked", stacked],
+    ["grant-ended", { ...underGrant, grant: { state: "given", until: 0 } }],
+    ["gate-red", { ...underGrant, gates: [...ready.gates, { ...again, checks: [] }] }],
+    ["tests", { ...underGrant, gates: [{ ...again, testLosses: ["It skips one."] }] }],
+  ])
+    expect(await outcome(changes)).toBe(reason);
+  factory.commit({ "late.txt": "late" }, checkout);
+  expect(await outcome(underGrant)).toBe("head-moved");
+  factory.git(["reset", "--hard", head], checkout);
+
+  // A mend that is made in a merge commit does not survive a rebase.
+  const trunkCommit = factory.commit({ "other.txt": "other" });
+  factory.git(["merge", "--no-commit", "main"], checkout);
+  const plain = factory.commit({}, checkout);
+  factory.git(["reset", "--hard", head], checkout);
+  factory.git(["merge", "--no-commit", "main"], checkout);
+  const mended = factory.commit({ "answer.txt": "mended\n" }, checkout);
+  expect(await rebaseGivesResult(git, { trunkCommit, head: plain, result: plain })).toBe(true);
+  expect(await rebaseGivesResult(git, { trunkCommit, head: mended, result: mended })).toBe(false);
+  factory.git(["reset", "--hard", head], checkout);
+  factory.git(["reset", "--hard", "HEAD~"]);
+  expect(await outcome(underGrant)).toBe("merged");
 });
 
 test("Wayari's own commits skip the repository's hooks and follow its commit style", async () => {

@@ -140,15 +140,20 @@ test("red CI is run once more and then goes to a builder with its log, as do the
   await eventually(() => factory.events(id, "readied").length === 3);
 
   // Nothing that was dealt with starts anything again, and a quiet pull request costs one small query a poll.
-  await factory.killDaemon();
-  await factory.ok(["serve", "--detach"]);
   const polls = async (more) => {
     const before = github.named("WayariPulse").length;
     await eventually(() => github.named("WayariPulse").length >= before + more);
   };
-  await polls(3);
+  const cost = await factory.ok(["cost", id]);
+  factory.setTimers({ poll: "10ms" });
+  await polls(25);
+  await factory.killDaemon();
+  await factory.ok(["serve", "--detach"]);
+  await polls(20);
   const asked = github.requests.length;
-  await polls(3);
+  await polls(5);
+  expect(factory.events(id, "words-typed")).toEqual([]);
+  expect(await factory.ok(["cost", id])).toEqual(cost);
   expect(github.requests.slice(asked).filter(({ name }) => name !== "WayariPulse")).toEqual([]);
   expect(factory.launches()).toHaveLength(3);
   expect((await factory.wayari(["review", id])).message).toContain("no agent saw this): Run my script");

@@ -8,11 +8,11 @@
 import { mayFollowUp } from "../../src/core/ship/follow-ups.ts";
 import { isGranted } from "../../src/core/ship/grants.ts";
 import { awaitsReview, reviewCut } from "../../src/core/ship/review.ts";
-import { unmergedBlocker } from "../../src/core/ship/stacks.ts";
+import { hasPassed, unmergedBlocker } from "../../src/core/ship/stacks.ts";
 import { isGreen } from "../../src/core/checks/verdict.ts";
 import { commit, launchAgent, type } from "./agent.ts";
 import { broken, requireLeaveToMerge } from "./promises.ts";
-import { inspection, isVisual, requireOrderKept, troubleSeen } from "./shipping.ts";
+import { inspection, isVisual, proofByFollower, requireOrderKept, troubleSeen } from "./shipping.ts";
 
 const SECOND = 1000;
 
@@ -130,6 +130,8 @@ export const EFFECTS = {
 
   *gate({ world, job, channel, effect: { head, number }, run, record }) {
     const { stage } = channel;
+    const proved = proofByFollower(world, job, { head, number });
+    if (proved) return record({ type: "gated", run: proved });
     yield world.between(SECOND, 600 * SECOND);
     if (!run.isUnwanted) record({ type: "gated", run: gateRun(world, job, head, number, stage) });
   },
@@ -141,7 +143,8 @@ export const EFFECTS = {
     yield SECOND;
     if (world.fault("forge fault", 0.1)) return "the forge is down";
     if (run.isUnwanted) return;
-    if (job.verdicts.get(head) !== "pass") broken(2, "a pull request was offered at a commit that passed no gate");
+    if (job.verdicts.get(head) !== "pass" && !job.proved.has(head))
+      broken(2, "a pull request was offered at a commit that passed no gate");
     job.pr = { head, mergedAs: job.pr?.mergedAs ?? null };
     yield SECOND;
     if (world.fault("forge fault", 0.05)) return "the forge's answer was lost";
@@ -162,7 +165,7 @@ export const EFFECTS = {
       if (world.fault("forge fault", 0.1)) return refused("fault");
       if (job.pr.head !== order.head) return refused("head-moved");
       const result = world.trunk === 0 ? order.head : `${order.head} on trunk ${world.trunk}`;
-      if (channel.gates.some((gate) => gate.head === result && isGreen(gate))) {
+      if (hasPassed(job.channel, result)) {
         if (order.granted && !isGranted(channel, world.now())) return refused("grant-ended");
         requireLeaveToMerge(job, order, result);
         requireOrderKept(world, job, order);

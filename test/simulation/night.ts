@@ -55,6 +55,7 @@ function openJob(world, number, serial) {
     pr: null,
     read: new Map(),
     unclean: new Set(),
+    proved: new Set(),
     grantedUntil: 0,
     followUps: 0,
     blockingOdds: world.pick([0, 0, 0.3, 1]),
@@ -226,6 +227,12 @@ export const PLANTED = [
       RULES.apply(channel, event);
       if (event.type === "said" && before) channel.grant.state = before;
     },
+  },
+  {
+    promise: 2,
+    fault: "a follower's proof counts for a merge",
+    apply: (channel, event) =>
+      RULES.apply(channel, event.run ? { ...event, run: { ...event.run, provedBy: null } } : event),
   },
   {
     promise: 4,

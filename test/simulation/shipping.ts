@@ -2,7 +2,7 @@
 
 import { hasSpareSeat } from "../../src/core/channel/admission.ts";
 import { isGranted, nextUnderGrant } from "../../src/core/ship/grants.ts";
-import { unmergedBlocker } from "../../src/core/ship/stacks.ts";
+import { followerGates, provedRun, unmergedBlocker } from "../../src/core/ship/stacks.ts";
 import { broken } from "./promises.ts";
 
 const HOUR = 3_600_000;
@@ -46,6 +46,15 @@ export function inspection(world, job, head) {
   return { type: "inspected", head, inspection: { base: "", surfaces, missing: [], weakened: [], patch: head } };
 }
 
+/** Now and then a follower has taken in its blocker's newest work, and may have mended it. */
+export function proofByFollower(world, job, { head, number }) {
+  const all = world.jobs.map(({ channel }) => channel);
+  const [proof] = followerGates(job.channel, head, all);
+  if (!proof || !world.fault("proved by a follower", 0.5)) return null;
+  job.proved.add(head);
+  return provedRun({ number, head, stage: job.channel.stage }, proof.follower, proof.run);
+}
+
 /** What a poll may find on a ready pull request. */
 export function troubleSeen(world, job) {
   if (job.channel.step !== "ready" || !world.fault("CI red", job.blockingOdds)) return null;
@@ -76,7 +85,10 @@ export function afterShippingEvent(world, job, event) {
       `critic ${job.channel.shifts.filter(({ closed }) => !closed).length > 1 ? "beside" : "after"} the reviewer`,
     );
   if (event.type === "resumed") job.followUps = 0;
-  if (event.type === "merge-ordered" && event.order.granted) world.daemon.lastGrantTry = world.now();
+  if (event.type === "merge-ordered" && event.order.granted) {
+    if (world.now() < world.daemon.lastGrantTry + world.timers.grant) broken(2, "a grant tried again before its turn");
+    world.daemon.lastGrantTry = world.now();
+  }
   if (event.type === "shift-started" && job.channel.after && !blockerOf(world, job).channel.readyHead)
     broken(4, "a follower spends before its blocker has shipped");
 }

@@ -161,11 +161,15 @@ function repositoryNode(github) {
 function rootOf(github) {
   const pullOf = ({ pullRequestId }) => github.pull(pullRequestId.replace("PR_", ""));
   return {
+    viewer: { login: github.login },
     // A renamed repository still answers to the name in its old URL.
-    repository: ({ owner, name }) =>
-      github.permission !== "NONE" && github.url.endsWith(`/${owner}/${name}`)
+    repository({ owner, name }) {
+      if (github.fork?.name === `${owner}/${name}`)
+        return { ...repositoryNode(github), nameWithOwner: github.fork.name, viewerPermission: "ADMIN" };
+      return github.permission !== "NONE" && github.url.endsWith(`/${owner}/${name}`)
         ? repositoryNode(github)
-        : reject(`Could not resolve to a Repository with the name '${owner}/${name}'.`),
+        : reject(`Could not resolve to a Repository with the name '${owner}/${name}'.`);
+    },
     markPullRequestReadyForReview: ({ input }) => ({
       pullRequest: pullNode(github, github.editPull(pullOf(input), { draft: false })),
     }),
@@ -195,10 +199,22 @@ function fieldResolver(source, args, _context, { fieldName, parentType, returnTy
   throw new Error(`${parentType.name}.${fieldName} is not modelled.`);
 }
 
+/** GitHub's published rule: a point for every 100 connections, were each page as full as the query allows, and at least one. */
+function pointsOf({ definitions }) {
+  const connections = ({ selectionSet, kind, name, arguments: given = [] }) => {
+    if (kind === "FragmentSpread") return connections(definitions.find((one) => one.name?.value === name.value));
+    const inside = (selectionSet?.selections ?? []).reduce((sum, selection) => sum + connections(selection), 0);
+    const page = given.find((argument) => /^(?:first|last)$/.test(argument.name.value));
+    return page ? 1 + Number(page.value.value) * inside : inside;
+  };
+  return Math.max(1, Math.round(connections(definitions.find(({ operation }) => operation)) / 100));
+}
+
 export async function answerGraphQL(github, { body: { query, variables } }) {
   const document = graphql.parse(query);
   const [invalid] = graphql.validate(schema, document, RULES);
   if (invalid) throw invalid;
+  github.points += pointsOf(document);
   const rootValue = rootOf(github);
   const result = await graphql.execute({ schema, document, rootValue, variableValues: variables, fieldResolver });
   const unknown = result.errors?.find(({ originalError }) => !(originalError instanceof Rejection));

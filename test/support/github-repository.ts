@@ -37,6 +37,8 @@ export function openRepository(factory, host) {
     login: "person",
     writers: [],
     allowance: { remaining: 5000, reset: 0 },
+    /** What the GraphQL calls so far would have cost. */
+    points: 0,
     /** `{ id, pull, author, body }`. A review also has `state`, and `comments` with `path`, `line`, `body` and `resolved`. */
     comments: [],
     reviews: [],
@@ -62,7 +64,21 @@ export function openRepository(factory, host) {
 
     git,
     tip: (branch) => ask("rev-parse", "--verify", "--quiet", `refs/heads/${branch}`),
-    headOf: (pull) => pull.frozenHead ?? github.tip(pull.branch),
+    /** `{ name, dir }` of the person's own fork, once `addFork` has made it. */
+    fork: null,
+    headOf(pull) {
+      if (pull.frozenHead || !pull.fork) return pull.frozenHead ?? github.tip(pull.branch);
+      git("fetch", "--quiet", github.fork.dir, `+${pull.branch}:refs/pull/${pull.number}/head`);
+      return git("rev-parse", `refs/pull/${pull.number}/head`);
+    },
+
+    /** Gives its URL. */
+    addFork(name) {
+      github.fork = { name, dir: `${factory.root}/fork.git` };
+      git("clone", "--quiet", "--bare", ".", github.fork.dir);
+      factory.git(["config", "--global", `url.${github.fork.dir}.insteadOf`, `https://${host}/${name}.git`]);
+      return `https://${host}/${name}.git`;
+    },
     pull: (number) => github.pulls.find((pull) => pull.number === Number(number)),
     checksAt: (head) => (typeof github.checks === "function" ? github.checks(head) : github.checks),
     isBehind: (pull) => github.strict && ask("merge-base", "--is-ancestor", pull.base, github.headOf(pull)) === null,
@@ -89,11 +105,17 @@ export function openRepository(factory, host) {
       const rival = github.pulls.some((pull) => pull.state === "OPEN" && pull.branch === branch && pull.fork === fork);
       if (rival) reject(`A pull request already exists for acme:${branch}.`);
       if (draft && !github.drafts) reject("Draft pull requests are not supported in this repository.");
+      if (!github.tip(base)) reject("base is invalid");
       if (!fork && (!github.tip(branch) || git("rev-list", "--count", `${base}..${branch}`) === "0"))
         reject(`No commits between ${base} and ${branch}`);
       const pull = { title, branch, draft, fork, state: "OPEN", mergeCommit: null };
       github.editPull(pull, { body, base });
-      github.pulls.push(Object.assign(pull, { number: ++github.lastNumber, frozenHead: fork && github.tip(base) }));
+      github.pulls.push(
+        Object.assign(pull, {
+          number: ++github.lastNumber,
+          frozenHead: fork && fork !== github.fork?.name ? github.tip(base) : null,
+        }),
+      );
       return pull;
     },
 

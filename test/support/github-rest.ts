@@ -114,8 +114,13 @@ export const ROUTES = [
       .toReversed(),
   ),
 
-  route("createPull", "POST", "pulls", ["title", "head", "base", "body", "draft"], (github, { head, ...fields }) =>
-    pullJson(github, github.openPull({ branch: head, ...fields })),
+  route(
+    "createPull",
+    "POST",
+    "pulls",
+    ["title", "head", "head_repo", "base", "body", "draft"],
+    (github, { head, head_repo: fork, ...fields }) =>
+      pullJson(github, github.openPull({ branch: head.split(":").at(-1), fork, ...fields })),
   ),
 
   route("updatePull", "PATCH", "pulls/(\\d+)", ["title", "body", "base", "state"], (github, fields, number) =>

@@ -26,8 +26,11 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
     if (request.token !== TOKEN) return { status: 401, body: { message: "Bad credentials" } };
     if (request.host === (host === "github.com" ? "api.github.com" : host)) {
       if (request.path === "/graphql") return answerGraphQL(github, request);
+      if (request.path === "/") return { body: {} };
       if (request.path === "/user") return { body: { login: github.login } };
       if (request.path === "/rate_limit") return { body: { resources: { core: github.allowance } } };
+      if (route?.name === "permission" && github.permission === "READ")
+        return { status: 403, body: { message: "Must have push access to view collaborator permission." } };
       if (route) return route.answer(github, request, ...route.path.exec(request.path).slice(1));
     }
     throw new Error("No such route.");

@@ -69,6 +69,10 @@ export function followerGates(
     .toReversed();
 }
 
+/** A follower may have mended its blocker, so its proof lets a commit ship and never merge. */
+export const hasPassed = ({ gates }: Channel, commit: string): boolean =>
+  gates.some((run) => run.head === commit && isGreen(run) && !run.provedBy);
+
 /** Nothing ran, so no check is shown as a pass. */
 export function provedRun(
   attempt: Pick<GateRun, "number" | "head" | "stage">,
