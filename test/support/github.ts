@@ -52,6 +52,8 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
       token: incoming.headers.authorization?.split(" ")[1],
     };
     github.requests.push(request);
+    const outage = await github.weather?.();
+    if (outage) return outage;
     if (github.allowance.remaining === 0 && github.allowance.reset * 1000 > Date.now() && path !== "/rate_limit")
       return { status: 403, body: { message: "API rate limit exceeded for user ID 1." } };
     const interceptor = interceptors.find(({ name, times }) => name === request.name && times > 0);
@@ -86,6 +88,8 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
     /** Each has a `name`: its GraphQL operation's, its route's in github-rest.ts, or else its path. */
     requests: [],
     unknownCalls: [],
+    /** Awaited before every request. What it gives is the answer. */
+    weather: null,
     named: (name) => github.requests.filter((request) => request.name === name),
 
     /** These hold for the commands that follow. A daemon keeps the token of a channel's last command. */
