@@ -136,7 +136,7 @@ export function giteaForge(git: Git, trunk: Trunk & { remote: string }, address:
         own(),
         // Comments are written later, when nobody may be there to mend a token that lacks their scopes.
         api.rest("GET", "user"),
-        api.rest("GET", "repos/issues/search?limit=1"),
+        api.rest("GET", `repos/${address.owner}/${address.name}/labels?limit=1`).catch(nullOn(404)),
       ]);
       if (archived || !takesPulls)
         refuse(

@@ -70,9 +70,11 @@ async function chooseUpstream(
 export async function findTrunk(git: Git, choice: TrunkChoice, networkLimit: number | null): Promise<Trunk> {
   const anyRemote = await chooseRemote(git);
   const remote = choice.forge ? null : anyRemote;
-  const { base, ...parent } = remote ? await chooseUpstream(git, remote, choice.base) : { base: choice.base };
+  const { base: own, ...parent } = remote ? await chooseUpstream(git, remote, choice.base) : { base: choice.base };
   const forge = remote ? await recogniseForge(git, remote, parent.upstream) : ({ kind: "local" } as const);
   const hosted = forge.kind !== "local";
+  // On the local forge the trunk is the person's own branch, which `origin/main` does not name.
+  const base = hosted ? own : choice.base;
   if (base) {
     const branch = base.replace(/^refs\/heads\//, "");
     const isName = (await git.ask(["check-ref-format", `refs/heads/${branch}`])) !== null;

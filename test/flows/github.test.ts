@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { CHECKS, openFactory } from "../support/factory.ts";
+import { CHECKS, eventually, openFactory } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -9,6 +9,7 @@ test("a goal becomes one pull request on GitHub and merges, and nothing private 
   const secret = ["ghp", "Zq8".repeat(12)].join("_");
   await using factory = await openFactory({
     remote: true,
+    settings: { timers: { poll: "500ms" } },
     homeName: "home-of-marker",
     repoName: "home-of-marker/app",
     config: {
@@ -23,6 +24,8 @@ test("a goal becomes one pull request on GitHub and merges, and nothing private 
       wayari done --summary "Mended $PWD/answer.txt" --doubt "I read ${secret} in $HOME/notes"`,
   });
   await using github = await openGitHub(factory, { methods: ["SQUASH", "MERGE"] });
+  for (const write of ["PullRequestReadyForReview", "createComment", "PullRequestMerge"])
+    github.intercept(write, (carryOut) => carryOut().then(() => ({ status: 504, body: { message: "Timeout" } })));
 
   const { id } = await factory.start(`fix the answer\nwith ${secret} from ${factory.home}/notes`);
   const ready = await factory.until(id, "ready");
@@ -44,9 +47,14 @@ test("a goal becomes one pull request on GitHub and merges, and nothing private 
   expect(github.pushesTo("main")).toBe(0);
   expect(factory.git(["show", "main:answer.txt"])).toBe("none yet");
 
+  await eventually(() => github.comments.some(({ body }) => /merged/i.test(body)));
+  expect(github.comments).toHaveLength(1);
+  expect(github.named("PullRequestReadyForReview")).toHaveLength(1);
+  expect(github.pulls[0].body).toMatch(/## Each builder's task[^]*# Task for builder-1[^]*answer\.txt is wrong/);
+
   const sent = JSON.stringify(github.requests) + github.git("log", "--all", "--patch");
   expect(sent).not.toContain("home-of-marker");
   expect(sent).not.toContain(secret);
   expect((await factory.ok(["clean"])).removed).toHaveLength(2);
-  expect(factory.daemonLog()).not.toMatch(/^\d{4}-/m);
+  expect(factory.daemonLog().match(/^\d{4}-.*/gm)).toEqual([expect.stringContaining("504")]);
 });
