@@ -42,7 +42,7 @@ type CrewInput = z.output<z.ZodMiniObject<typeof crewFields>> & Omit<OpeningRequ
 
 export async function crewRequest(call: Call, input: CrewInput): Promise<OpeningRequest> {
   const roles = input.role ? wear(input.role, input.hunt ? "reads" : "writes", allRoles(call.home)) : [];
-  const goal = [input.goal, input.issue !== undefined && (await issueGoal(call, input.issue, input.repo))]
+  const goal = [input.goal, input.issue !== undefined && (await issueGoal(call, input.issue, input))]
     .filter(Boolean)
     .join("\n\n");
   if (!goal) wrongCall("usage", "wayari start needs <goal>, or --issue.", "wayari start --help");
@@ -53,10 +53,14 @@ export async function crewRequest(call: Call, input: CrewInput): Promise<Opening
   return { ...input, goal, roles, builders: 0, kind: "hunt" };
 }
 
-async function issueGoal({ home, cwd, env }: Call, issue: string, repo = "."): Promise<string> {
+async function issueGoal(
+  { home, cwd, env }: Call,
+  issue: string,
+  { repo = ".", base }: { repo?: string | undefined; base?: string | undefined },
+): Promise<string> {
   const { network } = readSettings(home).timers;
   const { repository, git } = await locateRepository(resolve(cwd, repo), env);
-  const { forge } = await findTrunk(git.at(repository.root), {}, network);
+  const { forge } = await findTrunk(git.at(repository.root), { base }, network);
   if (forge.kind === "local")
     refuse(
       "no-issues",

@@ -47,6 +47,8 @@ const isTried = (channel, now = TIMERS.grant, observed = turn) =>
 const noFollow = { noFollow: true };
 const unmet = {
   ready: after(ready(), { type: "killed" }),
+  "ready, as it is held": after(ready(), { type: "held", hold: { reason: "head-moved", message: "", next: [] } }),
+  "ready, as it is back at work": after(ready(), { type: "said", text: "more" }),
   gate: after(ready(), { type: "gated", run: { stage: "merge", head: "a", checks: [] } }),
   review: ready({ outcome: { kind: "stalled" } }),
   "review by an author": ready({ by: "builder-1" }),
@@ -64,10 +66,11 @@ const unmet = {
   tests: after(ready(), { type: "gated", run: { ...ready().gates[0], stage: "merge", testLosses: ["It skips one."] } }),
   "tests that the gate does not read": ready({ inspection: { weakened: ["lib.rs"] } }),
   stack: ready({ opening: { after: "goal-0" } }),
+  "stack that has not moved onto the trunk": { ...ready(), changes: { a: { stacked: true } } },
 };
 
 test.each(Object.entries(unmet))("a grant waits on %s alone", (name, channel) => {
-  expect(grantObstacles(channel).map(({ condition }) => condition)).toEqual([name.split(" ")[0]]);
+  expect(grantObstacles(channel).map(({ condition }) => condition)).toEqual([name.split(/[ ,]/)[0]]);
   expect(isTried(granted(channel))).toBe(false);
 });
 
@@ -75,6 +78,8 @@ test("a grant is tried only while it lasts, on its turn, and a minute after the 
   const channel = granted(ready({ findings: [{ ...BLOCKING, severity: "should-fix" }] }));
   expect(isTried(channel)).toBe(true);
   expect(isTried(ready())).toBe(false);
+  expect(nextUnderGrant([channel], HOUR)).toBeNull();
+  expect(nextUnderGrant([after(channel, { type: "archived" })], 0)).toBeNull();
   expect(isTried(channel, TIMERS.grant - 1)).toBe(false);
   expect(isTried(channel, HOUR)).toBe(false);
   expect(isTried(channel, TIMERS.grant, { grantTurn: { channel: "other", lastTriedAt: 0 } })).toBe(false);
