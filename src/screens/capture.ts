@@ -1,24 +1,19 @@
 /** Takes pictures of screens, with the repository's own playwright-core and the machine's own Chromium. */
 
 import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import type { Browser, BrowserType } from "playwright-core";
+import type { BrowserType } from "playwright-core";
 import { messageOf, refuse } from "../core/refusal.ts";
-import type { Apps, Picture, Screen } from "../core/screens.ts";
+import type { Apps, Screen } from "../core/screens.ts";
 import { headline, unique } from "../core/text.ts";
 import { findChromium, quietFlags } from "../system/chromium.ts";
 import { installLine } from "../system/programs.ts";
 import { startApp, type AppSurroundings } from "./app-server.ts";
-import { readPage } from "./read-page.ts";
-import { holdStill, STILL_FLAGS } from "./stillness.ts";
+import { STILL_FLAGS } from "./stillness.ts";
+import { openTab, type Captured, type Tab } from "./tab.ts";
 
-export interface Captured extends Picture {
-  /** All that can be read in it, so that a picture of a secret can be kept on this machine. */
-  text: string;
-}
-
-const PAGES_AT_ONCE = 4;
-const PAGE_LIMIT_MS = 60_000;
+const MOST_TABS = 4;
 
 function repositorysPlaywright(folders: readonly string[]): BrowserType {
   for (const folder of folders) {
@@ -36,47 +31,6 @@ function repositorysPlaywright(folders: readonly string[]): BrowserType {
     "This repository has no playwright-core installed, and Wayari downloads none.",
     "npm install --save-dev playwright-core",
   );
-}
-
-async function takePicture(
-  browser: Browser,
-  origin: string,
-  { key, path: route, width }: Screen,
-  folder: string,
-): Promise<Captured> {
-  const page = await browser.newPage({
-    viewport: { width, height: 900 },
-    reducedMotion: "reduce",
-    timezoneId: "UTC",
-    locale: "en-US",
-  });
-  try {
-    page.setDefaultTimeout(PAGE_LIMIT_MS);
-    const settle = await holdStill(page);
-    // Chromium fails the navigation itself when an error has no body, so the status is taken as it arrives.
-    let status = 0;
-    page.on("response", (response) => {
-      if (response.request().isNavigationRequest() && response.frame() === page.mainFrame()) status = response.status();
-    });
-    const failure = await page.goto(origin + route).then(
-      () => null,
-      (error: unknown) => error,
-    );
-    if (status >= 400) throw new Error(`${route} answered ${status}.`);
-    if (failure) throw failure;
-    await settle();
-    const path = join(folder, `${key.replace(":", "_")}.png`);
-    await page.screenshot({ path, fullPage: true, animations: "disabled", caret: "hide" });
-    return { key, path, ...(await readPage(page)) };
-  } catch (error) {
-    return refuse(
-      "screen-failed",
-      `${key} could not be captured: ${messageOf(error).split("\n")[0]}`,
-      `wayari look ${key}`,
-    );
-  } finally {
-    await page.close();
-  }
 }
 
 /** One browser serves every screen, and one server every screen of an app. */
@@ -115,16 +69,18 @@ export async function captureScreens(
     });
   const pictures = new Map<Screen, Captured>();
   try {
+    const count = Math.min(MOST_TABS, availableParallelism(), screens.length);
+    const tabs = await Promise.all(Array.from({ length: count }, () => openTab(browser)));
     for (const [name, app] of wanted) {
       await using running = await startApp(name, app, surroundings);
       const queue = screens.filter((screen) => screen.app === name).values();
-      const worker = async (): Promise<void> => {
+      const work = async (picture: Tab): Promise<void> => {
         for (const screen of queue) {
           surroundings.signal.throwIfAborted();
-          pictures.set(screen, await takePicture(browser, running.origin, screen, folder));
+          pictures.set(screen, await picture(running.origin, screen, folder));
         }
       };
-      await Promise.all(Array.from({ length: PAGES_AT_ONCE }, worker));
+      await Promise.all(tabs.map(work));
     }
   } finally {
     await browser.close();

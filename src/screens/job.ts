@@ -11,8 +11,8 @@ import { shellLine } from "../core/text.ts";
 import { readJson } from "../system/files.ts";
 import { runShell, type ShellOptions } from "../system/shell.ts";
 import { writeJson } from "../system/write.ts";
-import type { Captured } from "./capture.ts";
 import { LOOK_JOB_ARGUMENT } from "./job-argument.ts";
+import type { Captured } from "./tab.ts";
 
 interface LookJob {
   apps: Apps;

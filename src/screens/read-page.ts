@@ -3,6 +3,7 @@
 import type { Page } from "playwright-core";
 import type { Picture } from "../core/screens.ts";
 import { headline } from "../core/text.ts";
+import { loadedFrames } from "./stillness.ts";
 
 const MOST_DASHES = 10;
 
@@ -35,10 +36,7 @@ export async function readPage(page: Page): Promise<Pick<Picture, "breaks"> & { 
   const [tall, own, ...framed] = await Promise.all([
     page.evaluate<string[]>(TALL_HEADLINES),
     page.evaluate<string>(TEXT),
-    // A lazy frame that never loaded has no address, and would never answer.
-    ...page
-      .frames()
-      .flatMap((frame) => (frame.parentFrame() && frame.url() ? frame.evaluate<string>(TEXT).catch(() => "") : [])),
+    ...loadedFrames(page).flatMap((frame) => (frame.parentFrame() ? frame.evaluate<string>(TEXT).catch(() => "") : [])),
   ]);
   const dashed = own.split("\n").filter((line) => line.includes("\u2014"));
   const breaks = [

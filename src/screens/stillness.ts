@@ -5,24 +5,26 @@
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Page } from "playwright-core";
+import type { Frame, Page } from "playwright-core";
+import { INSTALL_CLOCK, runClock } from "./page-clock.ts";
 
-/** Chromium's own sources of chance: tiles that are redrawn in part, and pictures that are decoded late. */
-export const STILL_FLAGS = ["--disable-partial-raster", "--disable-checker-imaging", "--disable-lcd-text"];
+/** Chromium's own sources of chance: a graphics card, tiles that are redrawn in part, and pictures that move or decode late. */
+export const STILL_FLAGS = [
+  "--disable-gpu",
+  "--disable-partial-raster",
+  "--disable-checker-imaging",
+  "--disable-lcd-text",
+  // This replaces Playwright's own use of the flag, which says that there is a mouse.
+  "--blink-settings=imageAnimationPolicy=2,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
 
-const PAGE_TIME = Date.UTC(2026, 0, 15, 12);
 /** The first lets a page start up and ask for its data. The rest let what it then shows finish arriving. */
 const STEPS_MS = [100, 400, 1500];
 /** A page counts as loaded once it has asked for nothing in this long. */
 const QUIET_MS = 60;
 /** A page that streams is never quiet. */
-const MOST_WAITING_MS = 5000;
-
-/** Runs before the page's own scripts. */
-const SEED_CHANCE = `{
-  let seed = 1;
-  Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
-}`;
+const MOST_WAITING_MS = 10_000;
+const LONGEST_ANSWER_MS = 20_000;
 
 /** Runs in the page. A lazy picture below the fold would otherwise be a hole, and a late font a changed screen. */
 const LOAD_EVERYTHING = `(async () => {
@@ -54,39 +56,47 @@ const REWIND = `(async () => {
   }));
 })()`;
 
-/** Call before the page is opened. Gives the function that waits, once it is, until the page is still. */
+/** Call before anything is opened in the tab. Gives the function that waits until what it shows is still. */
 export async function holdStill(page: Page): Promise<() => Promise<void>> {
   const open = new Set<object>();
-  let busyAt = performance.now();
+  let busyAt = 0;
   const ended = (request: object): void => void (open.delete(request), (busyAt = performance.now()));
   page
-    .on("request", (request) => ["eventsource", "media"].includes(request.resourceType()) || open.add(request))
+    .on("request", (request) => request.resourceType() === "eventsource" || open.add(request))
     .on("requestfinished", ended)
-    .on("requestfailed", ended);
-  await Promise.all([page.addInitScript(SEED_CHANCE), page.clock.pauseAt(PAGE_TIME)]);
+    .on("requestfailed", ended)
+    // A browser reads a long video only as far as it has played.
+    .on("response", (response) => response.request().resourceType() === "media" && ended(response.request()));
+  await page.addInitScript(INSTALL_CLOCK);
+  const inEveryFrame = (script: string): Promise<void> =>
+    inTime(Promise.allSettled(loadedFrames(page).map((frame) => frame.evaluate(script))));
 
   async function quiet(): Promise<void> {
     const deadline = performance.now() + MOST_WAITING_MS;
+    const isBusy = (): boolean =>
+      (open.size > 0 || performance.now() - busyAt < QUIET_MS) && performance.now() < deadline;
     do {
-      while ((open.size > 0 || performance.now() - busyAt < QUIET_MS) && performance.now() < deadline) await sleep(10);
+      while (isBusy()) await sleep(10);
       // On a busy machine, silence may only mean that the page has not had its turn. Its answer shows that it has.
-      await inTime(page.evaluate(LOAD_EVERYTHING));
-    } while ((open.size > 0 || performance.now() - busyAt < QUIET_MS) && performance.now() < deadline);
+      await inEveryFrame(LOAD_EVERYTHING);
+    } while (isBusy());
     open.clear();
   }
 
   return async () => {
     for (const ms of STEPS_MS) {
       await quiet();
-      // A timer that throws is the page's own affair.
-      await page.clock.runFor(ms).catch(() => undefined);
+      await inEveryFrame(runClock(ms));
     }
     await quiet();
-    await inTime(page.evaluate(REWIND));
+    await inEveryFrame(REWIND);
   };
 }
 
-/** A page that moves to another address drops what it was asked, and a picture may never finish loading. */
+/** A lazy frame that never loaded has no address, and would never answer. */
+export const loadedFrames = (page: Page): Frame[] => page.frames().filter((frame) => frame.url() !== "");
+
+/** A picture may never finish loading. */
 async function inTime(asked: Promise<unknown>): Promise<void> {
-  await Promise.race([asked.catch(() => undefined), sleep(MOST_WAITING_MS, null, { ref: false })]);
+  await Promise.race([asked, sleep(LONGEST_ANSWER_MS, null, { ref: false })]);
 }

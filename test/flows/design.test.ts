@@ -1,8 +1,11 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { fingerprint } from "../../src/system/fingerprint.ts";
 import { isRunning, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
+import { LINK_PACKAGES } from "../support/screens.ts";
 
 test("taste adds up, narrows to the paths in play, and loses no rule", async () => {
   const shared =
@@ -55,9 +58,7 @@ testWith("chromium", "ps")(
       reason: "no-playwright",
       next: [expect.stringContaining("playwright-core")],
     });
-    mkdirSync(join(factory.repo, "node_modules/.bin"), { recursive: true });
-    for (const name of ["playwright-core", ".bin/vite"])
-      symlinkSync(join(import.meta.dirname, "../../node_modules", name), join(factory.repo, "node_modules", name));
+    execFileSync("sh", ["-c", LINK_PACKAGES], { cwd: factory.repo });
     expect(await factory.wayari(["look", "site:pricing"])).toMatchObject({
       reason: "screen-failed",
       message: expect.stringContaining("404"),
@@ -91,3 +92,65 @@ testWith("chromium", "ps")(
     });
   },
 );
+
+const GIF_OF_TWO_COLOURS =
+  "R0lGODlhAQABAIAAAP8AAAAA/yH/C05FVFNDQVBFMi4wAwEAAAAh+QQAAgAAACwAAAAAAQABAAACAkQBACH5BAACAAAALAAAAAABAAEAAAICTAEAOw==";
+
+/** Everything on it moves, arrives late, or differs from one visit to the next. */
+const restless = (display) => `<!doctype html>
+<style>
+  @font-face { font-family: Late; src: url(/font.ttf); font-display: ${display} }
+  @keyframes spin { to { rotate: 360deg } }
+  h1 { font: 60px Late, serif } #spin { animation: spin 1s infinite } #fade { transition: opacity 3s }
+</style>
+<h1>&#xea60;&#xea61;&#xea62;</h1><p id="spin">Turning</p><p id="fade">Fading</p><p id="said"></p><p id="ticks"></p><p id="late"></p>
+<img src="data:image/gif;base64,${GIF_OF_TWO_COLOURS}" width="40"><canvas height="20"></canvas><input autofocus>
+<svg height="20"><rect width="9" height="9"><animate attributeName="x" to="200" dur="1s" repeatCount="indefinite"/></rect></svg>
+<script>
+  said.textContent = [Math.random(), new Date().toISOString(), localStorage.seen, sessionStorage.seen, document.cookie];
+  localStorage.seen = sessionStorage.seen = document.cookie = "seen=1";
+  setInterval(() => (ticks.textContent = performance.now()), 7);
+  setTimeout(async () => {
+    late.textContent = await (await fetch("/late")).text();
+    fade.style.opacity = 0.2;
+  }, 50);
+  (function draw(time) {
+    document.querySelector("canvas").getContext("2d").fillRect(time / 10, 0, 1, 20);
+    requestAnimationFrame(draw);
+  })(0);
+</script>`;
+
+/** Answers after a different wait each time. */
+const SLOW_SERVER = `require("http").createServer(({ url }, response) => setTimeout(() => {
+  const file = "site" + url.split("?")[0];
+  response.setHeader("cache-control", "no-store");
+  response.end(require("fs").existsSync(file) ? require("fs").readFileSync(file) : "Late \\u2014 but here");
+}, Math.random() * 200)).listen(process.env.PORT, "127.0.0.1")`;
+
+testWith("chromium")("a restless page gives the same picture 20 times out of 20, with its web font", async () => {
+  const assets = join(import.meta.dirname, "../../node_modules/playwright-core/lib/vite/recorder/assets");
+  const font = readdirSync(assets).find((name) => name.endsWith(".ttf"));
+  const routes = Object.fromEntries(
+    Array.from({ length: 20 }, (_, visit) => [`visit-${visit}`, visit % 2 ? "/swap.html" : "/optional.html"]),
+  );
+  await using factory = await openFactory({
+    config: {
+      screens: {
+        site: { dir: "site", serve: "node server.cjs", routes: { ...routes, plain: "/plain.html" }, widths: [390] },
+      },
+    },
+    files: {
+      "server.cjs": SLOW_SERVER,
+      "site/font.ttf": readFileSync(join(assets, font)),
+      "site/swap.html": restless("swap"),
+      "site/optional.html": restless("optional"),
+      "site/plain.html": restless("swap").replace("url(/font.ttf)", "local(none)"),
+    },
+  });
+  execFileSync("sh", ["-c", LINK_PACKAGES], { cwd: factory.repo });
+  const { screens } = await factory.ok(["look"], { env: { TMPDIR: factory.root } });
+  const prints = screens.map(({ path }) => fingerprint(readFileSync(path)));
+  expect(prints.slice(0, 20)).toEqual(Array(20).fill(prints[0]));
+  expect(prints[20]).not.toBe(prints[0]);
+  for (const { breaks } of screens) expect(breaks).toEqual([{ rule: "no-em-dash", text: "Late \u2014 but here" }]);
+});
