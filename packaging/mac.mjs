@@ -69,7 +69,7 @@ export function bundleMac({ distribution, scratch, out }) {
 
   const dmg = join(out, `Wayari-${manifest.version}.dmg`);
   if (!isMac) {
-    run("genisoimage", ["-quiet", "-D", "-r", "-no-pad", "-V", "Wayari", "-o", dmg, disk]);
+    run("genisoimage", ["-quiet", "-D", "-R", "-no-pad", "-V", "Wayari", "-o", dmg, disk]);
     return dmg;
   }
   const hardened = ["--options", "runtime"];

@@ -75,6 +75,7 @@ export async function startDaemon(installation: Installation): Promise<number> {
   const logFile = home.path("daemon.log");
   const isLarge = (statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG;
   writeFileSync(logFile, "", { flag: isLarge ? "w" : "a", mode: 0o600 });
+  const earlier = readText(logFile)?.length;
   const child = (await startService(installation)) ? null : spawnDaemon(installation, logFile);
   const began = performance.now();
   // It also exits, with 1, when another daemon took the lock first.
@@ -86,7 +87,7 @@ export async function startDaemon(installation: Installation): Promise<number> {
   }
   return wrongCall(
     "daemon-failed",
-    `The daemon did not start. ${lastLines(readText(logFile) ?? "", 5)}`,
+    `The daemon did not start. ${lastLines(readText(logFile)?.slice(earlier) ?? "", 5) || "It has printed nothing."}`,
     `tail ${shellWord(logFile)}`,
   );
 }

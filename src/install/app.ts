@@ -1,5 +1,6 @@
 /** What opening the packaged app does: it links the command, starts the daemon, opens the dock and counts the launch. */
 
+import { dirname } from "node:path";
 import type { Envelope } from "../core/envelope.ts";
 import type { Env } from "../core/environment.ts";
 import { messageOf } from "../core/refusal.ts";
@@ -33,6 +34,9 @@ async function open(installation: Installation, link: Link): Promise<void> {
   const { home, env } = installation;
   const byHand = await makeLink(home, link, env);
   if (byHand) process.stderr.write(`The wayari command is not linked. To link it, run:\n${byHand}\n`);
+  const folder = dirname(link.path);
+  if (!env.PATH?.split(":").includes(folder))
+    process.stdout.write(`For the wayari command, add ${folder} to your PATH.\n`);
   await wayari(installation, "serve", "--detach");
   const dock = await wayari<{ url: string | null }>(installation, "dock");
   // A Mac may have no Chromium, and the app has no terminal to print the address in.
