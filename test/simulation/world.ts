@@ -33,7 +33,7 @@ const NIGHT_TIMERS = {
 };
 const MOST_EVENTS_AT_ONCE = 50;
 
-function dice(seed) {
+export function dice(seed) {
   let state = Math.imul(seed, 0x9e3779b1) || 1;
   return () => {
     state ^= state << 13;
