@@ -32,6 +32,7 @@ try {
       `Usage: node packaging/bundle.mjs ${Object.keys(TARGETS).join("|")} [--distribution FILE] [--out DIR]`,
     );
   const distribution = values.distribution ? await readDistribution(values.distribution, scratch) : {};
+  console.error(`Services that this build names: ${Object.keys(distribution).join(", ") || "none"}.`);
   await import("../scripts/build.mjs");
   const out = resolve(values.out);
   mkdirSync(out, { recursive: true });

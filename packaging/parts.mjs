@@ -18,7 +18,13 @@ export const run = (program, args, cwd = root) =>
 /** A distributor's file, checked as the program will rely on it. */
 export async function readDistribution(file, scratch) {
   const checker = join(scratch, "distribution.mjs");
-  await build({ cwd: root, input: "src/core/install/distribution.ts", platform: "node", output: { file: checker } });
+  await build({
+    cwd: root,
+    input: "src/core/install/distribution.ts",
+    platform: "node",
+    resolve: { mainFields: ["module", "main"] },
+    output: { file: checker },
+  });
   const distribution = (await import(pathToFileURL(checker))).parseDistribution(
     new TextDecoder().decode(readFileSync(file)),
     file,

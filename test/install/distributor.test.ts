@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { chromium } from "playwright-core";
 import { expect, test, vi } from "vitest";
+import { readDistribution } from "../../packaging/parts.mjs";
 import { DAY_MS } from "../../src/core/install/counter.ts";
 import { enterKey, keepLicenceFresh } from "../../src/install/licence.ts";
 import { watchForUpdates } from "../../src/install/updates.ts";
@@ -102,6 +103,19 @@ test("the app's launch links the command and is counted, unless it is told not t
   await launch();
   await app.wayari(["uninstall"]);
   expect(readFileSync(link, "utf8")).toBe("another install");
+});
+
+test("the bundler takes a distributor's file, and never a private key", async () => {
+  using distributor = await openDistributor();
+  await using factory = await openFactory();
+  const { distribution } = distributor;
+  const leak = {
+    licence: { ...distribution.licence, publicKey: ours.privateKey.export({ type: "pkcs8", format: "pem" }) },
+  };
+  writeFiles(factory.root, { good: distribution, blank: "", leak });
+  const bundled = (name) => readDistribution(join(factory.root, name), factory.root);
+  expect([await bundled("good"), await bundled("blank")]).toEqual([distribution, {}]);
+  await expect(bundled("leak")).rejects.toThrow("must be an Ed25519 public key");
 });
 
 test("the app takes a directory of its own only where there is no data, and then every copy uses it", async () => {
