@@ -23,6 +23,10 @@ jobs:
           node-version: 20
       - name: Let the agents' sandbox make its namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install Gitea, which the forge's tests run
+        run: |
+          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/gitea" --override-channels --channel conda-forge gitea
+          sudo ln -s "$RUNNER_TEMP/gitea/bin/gitea" /usr/local/bin/gitea
       - run: .ci/run
       - run: shellcheck packaging/*.sh packaging/wayari packaging/linux/open-wayari packaging/mac/Wayari
 
