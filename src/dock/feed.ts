@@ -50,11 +50,11 @@ export class Feed {
   private async read(): Promise<void> {
     if (this.isIdle) return this.watchOnly([]);
     const { markdown: _markdown, ...envelope } = await this.status();
-    const { channels = [] } = envelope.data as { channels?: { id: string }[] };
-    this.watchOnly([this.home.root, this.home.path("channels"), ...channels.map(({ id }) => this.home.channel(id))]);
     const line = `${JSON.stringify(envelope)}\n`;
     if (line !== this.last) for (const listener of this.listeners) listener(line);
     this.last = line;
+    const { channels = [] } = envelope.data as { channels?: { id: string }[] };
+    this.watchOnly([this.home.root, this.home.path("channels"), ...channels.map(({ id }) => this.home.channel(id))]);
     this.readIn(TICK_MS);
   }
 

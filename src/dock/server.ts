@@ -131,6 +131,8 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
     (request, response) =>
       void handle(request, response).catch(() => reply(response, 400, { message: "That is not JSON." })),
   );
+  // The first reading loads the verb and fills its caches, which no page should wait for.
+  await call("status", {});
   await once(server.listen(port, "127.0.0.1"), "listening");
   writeJson(dockAddressFile(home), {
     pid: process.pid,

@@ -1,6 +1,6 @@
 /** Where `wayari dock` and the dock's server meet. Only the person can read the data directory, so only they can get in. */
 
-import { mkdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import type { Copy } from "../core/install/builds.ts";
 import { unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
@@ -30,6 +30,8 @@ export function issueTicket(home: Home): string {
   writeFileSync(ticketFile(home, ticket), "");
   return ticket;
 }
+
+export const isUnused = (home: Home, ticket: string): boolean => existsSync(ticketFile(home, ticket));
 
 export function redeemTicket(home: Home, ticket: string): boolean {
   return unlessMissing(() => {

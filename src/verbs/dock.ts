@@ -7,7 +7,14 @@ import { ok } from "../core/envelope.ts";
 import { supersedes } from "../core/install/builds.ts";
 import { refuse } from "../core/refusal.ts";
 import { copyOf } from "../install/package.ts";
-import { DOCK_ARGUMENT, dockAddressFile, dockLock, issueTicket, type DockAddress } from "../store/dock-files.ts";
+import {
+  DOCK_ARGUMENT,
+  dockAddressFile,
+  dockLock,
+  issueTicket,
+  isUnused,
+  type DockAddress,
+} from "../store/dock-files.ts";
 import type { Home } from "../store/home.ts";
 import { findChromium, quietFlags } from "../system/chromium.ts";
 import { readJson } from "../system/files.ts";
@@ -15,6 +22,7 @@ import { isLocked, waitForLock } from "../system/lock.ts";
 import { defineVerb, described, flag, type CallerCall } from "./verb.ts";
 
 const LOOK_MS = 10;
+const WINDOW_PATIENCE_MS = 20_000;
 
 const runningDock = (home: Home): DockAddress | null =>
   isLocked(dockLock(home)) ? readJson<DockAddress>(dockAddressFile(home)) : null;
@@ -45,7 +53,13 @@ async function startDock(
   }
 }
 
-function openWindow({ home, env }: CallerCall, browser: string, url: string): void {
+/** Whether the window came in with its ticket. */
+async function openWindow(
+  { home, env, signal }: CallerCall,
+  browser: string,
+  url: string,
+  ticket: string,
+): Promise<boolean> {
   // Every user can read a command line, so the ticket goes through a file that they cannot.
   const doorway = home.path("dock", "open.html");
   writeFileSync(doorway, `<!doctype html><title>Wayari</title><meta http-equiv="refresh" content="0; url=${url}">`, {
@@ -55,11 +69,18 @@ function openWindow({ home, env }: CallerCall, browser: string, url: string): vo
     `--app=${pathToFileURL(doorway).href}`,
     `--user-data-dir=${home.path("dock", "browser")}`,
     "--window-size=400,680",
+    // The profile holds no password, so the system's keyring need not ask to be unlocked.
+    "--password-store=basic",
+    "--use-mock-keychain",
     ...quietFlags(),
   ];
-  spawn(browser, args, { env, detached: true, stdio: "ignore" })
-    .on("error", () => undefined)
-    .unref();
+  const child = spawn(browser, args, { env, detached: true, stdio: "ignore" }).on("error", () => undefined);
+  child.unref();
+  for (const began = performance.now(); isUnused(home, ticket); await sleep(LOOK_MS, null, { signal })) {
+    // A browser that is open already takes the window over, and this one then exits 0.
+    if (child.exitCode || child.signalCode || performance.now() - began > WINDOW_PATIENCE_MS) return false;
+  }
+  return true;
 }
 
 export const dock = defineVerb({
@@ -93,20 +114,22 @@ export const dock = defineVerb({
     // A tunnel may lead to an older dock's port.
     const { copy: _copy, ...address } =
       running && !isOlder ? running : await startDock(call, port ?? running?.port ?? 0);
-    const url = `http://127.0.0.1:${address.port}/#${issueTicket(home)}`;
+    const addressWith = (ticket: string): string => `http://127.0.0.1:${address.port}/#${ticket}`;
     const hasScreen =
       Boolean(env.DISPLAY || env.WAYLAND_DISPLAY) || (process.platform === "darwin" && !env.SSH_CONNECTION);
     const browser = hasScreen && !print ? findChromium(env) : null;
-    if (browser) {
-      openWindow(call, browser, url);
-      return ok("opened", "The dock is opening in a window of its own.", { ...address, url: null }, [
+    const ticket = issueTicket(home);
+    if (browser && (await openWindow(call, browser, addressWith(ticket), ticket)))
+      return ok("opened", "The dock is open in a window of its own.", { ...address, url: null }, [
         "wayari dock --print",
       ]);
-    }
+    // A slow window may yet use the first ticket.
+    const url = addressWith(browser ? issueTicket(home) : ticket);
+    const failure = browser ? `${browser} opened no window. ` : "";
     const tunnel = env.SSH_CONNECTION ? [`ssh -N -L ${address.port}:127.0.0.1:${address.port} <this machine>`] : [];
     return ok(
       "address",
-      `Open this address within ten minutes. It lets one page in, once.\n${url}`,
+      `${failure}Open this address within ten minutes. It lets one page in, once.\n${url}`,
       { ...address, url },
       tunnel,
     );

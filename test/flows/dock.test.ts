@@ -58,6 +58,15 @@ testWith("tmux", "chromium")(
   },
 );
 
+testWith("git")("a browser that opens no window leaves an address that works", async () => {
+  await using factory = await openFactory();
+  const answer = await factory.wayari(["dock"], { env: { DISPLAY: ":none", CHROME_PATH: "/usr/bin/false" } });
+  expect(answer).toMatchObject({ reason: "address", message: expect.stringContaining("false opened no window") });
+  const { origin, hash } = new URL(answer.data.url);
+  const headers = { origin, authorization: `Bearer ${hash.slice(1)}` };
+  expect((await fetch(`${origin}/session`, { method: "POST", headers })).status).toBe(200);
+});
+
 testWith("git")("only the page that was given the address gets in, and only to the dock's verbs", async () => {
   await using factory = await openFactory();
   const { url, port } = await factory.ok(["dock"]);

@@ -8,6 +8,8 @@ import { Blank, Command, Pending } from "./parts.tsx";
 import { Strip } from "./strip.tsx";
 
 const WIDTHS = { strip: 400, wide: 1120 };
+/** What a window's frame, or rounding on a dense screen, may add. */
+const FRAME = 24;
 
 const TROUBLES = {
   daemon: ["The daemon is not running", "Nothing moves on.", "wayari serve --detach"],
@@ -28,7 +30,7 @@ function Dock(): JSX.Element {
   // Only an app window lets a page resize it. One that the person has sized is left alone.
   useEffect(() => {
     const [from, to] = isOpen ? [WIDTHS.strip, WIDTHS.wide] : [WIDTHS.wide, WIDTHS.strip];
-    if (outerWidth === from) resizeTo(to, outerHeight);
+    if (Math.abs(outerWidth - from) <= FRAME) resizeTo(to, outerHeight);
   }, [isOpen]);
   const back = (): void => {
     const row = document.querySelector<HTMLElement>('.row[aria-current="true"]');

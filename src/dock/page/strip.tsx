@@ -78,7 +78,7 @@ function Footer({ status: { channels, trunks } }: { status: Status }): JSX.Eleme
         ))}
         {[...unproved].map((repo) => (
           <p key={repo} class="state">
-            <Glyph name="ring" /> {lastPart(repo)} has no verdict yet
+            <Glyph name="ring" /> {lastPart(repo)} not gated yet
           </p>
         ))}
       </div>
