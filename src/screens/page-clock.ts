@@ -11,7 +11,7 @@ const SHORTEST_MS = 4;
 
 /** Runs before the page's own scripts. */
 export const INSTALL_CLOCK = `{
-  let [seed, now, lastId] = [1, 0, 0];
+  let [seed, now, lastId] = [20260115, 0, 0];
   Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
   performance.now = () => now;
   Date.now = () => ${PAGE_TIME} + now;

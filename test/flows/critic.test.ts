@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { expectAccessible, openBrowser } from "../support/browser.ts";
 import { openClaudeFactory } from "../support/claude.ts";
@@ -152,8 +152,10 @@ testWith("tmux")("a Critic with nothing to look at holds nothing, and spends not
   expect(starts(factory, data.channel.id).map(({ seat }) => seat)).toEqual(["builder"]);
 });
 
+/** While it has uncommitted edits, the app tries to write where a sandbox forbids it. */
+const serve = 'git diff --quiet || touch "$HOME/escaped"; vite site --port $PORT';
 const SANDBOXED = {
-  config: { setup: LINK_PACKAGES, screens: { site: { dir: "site", routes: { home: "/" } } } },
+  config: { setup: LINK_PACKAGES, screens: { site: { dir: "site", serve, routes: { home: "/" } } } },
   files: { "site/index.html": "<h1>Before</h1>\n" },
 };
 const EDIT_AND_LOOK =
@@ -161,7 +163,7 @@ const EDIT_AND_LOOK =
 const COMMIT = "git add --all && git commit -qm Reword && wayari done";
 const FILE = "wayari finding site/index.html:1 'A dash.' --cites no-em-dash";
 
-/** The builder saw its uncommitted edit, the Critic filed, and no picture was committed. */
+/** The builder saw its uncommitted edit inside the walls, the Critic filed, and no picture was committed. */
 async function expectSeen(factory, models) {
   const { id } = await factory.start("reword the headline", "--no-follow");
   const { readyHead } = await factory.until(id, "ready");
@@ -169,6 +171,7 @@ async function expectSeen(factory, models) {
   for (const [looked] of results) expect(looked.text).toContain("site:home@390 breaks no-em-dash");
   expect((await factory.ok(["review", id])).findings).toMatchObject([{ by: "critic", severity: "blocking" }]);
   expect(factory.git(["log", "--all", readyHead, "--name-only", "--format="])).not.toContain(".png");
+  if (process.platform === "linux") expect(existsSync(`${factory.home}/escaped`)).toBe(false);
   return results;
 }
 

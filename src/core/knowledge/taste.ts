@@ -43,7 +43,10 @@ function sectionsOf(text: string): { title: string; body: string }[] {
     node.type === "heading" && node.depth <= 2 && node.position ? [node.position] : [],
   );
   const rest = headings.map(({ start, end }, index) => ({
-    title: text.slice(start.offset, end.offset).replace(/^#+\s*|\s+#+$|\n[-=]+\s*$/g, ""),
+    title: text
+      .slice(start.offset, end.offset)
+      .replace(/^#+\s*|\s+#+\s*$|\n[-=]+\s*$/g, "")
+      .trim(),
     body: text.slice(end.offset, headings[index + 1]?.start.offset).trim(),
   }));
   return [{ title: "Notes", body: text.slice(0, headings[0]?.start.offset).trim() }, ...rest].filter(
