@@ -156,7 +156,6 @@ export function receipts(
   return blocks(
     section("## Needs attention", quoted(shipConcerns(channel, head))),
     section("## Goal", fenced(clipped(channel.goal, MOST_PROSE))),
-    screensSection(channel.inspections[head]),
     section("## Asked for along the way", quoted(channel.words.map(({ text }) => text))),
     section("## The builders' doubts, in their words", notes("doubt")),
     section("## What the builders did, in their words", notes("summary")),
@@ -165,6 +164,7 @@ export function receipts(
     section("## Followed up on", quoted(channel.followUps.map(followUpCause))),
     changeSection(channel.changes[head]),
     behaviourSection(channel.inspections[head]),
+    screensSection(channel.inspections[head]),
     gatesSection(channel),
     section("## What the last gate noted", quoted(gateRemarks(channel, head))),
     section("## Approved by a person", quoted(approved.map(({ act }) => act))),
