@@ -86,7 +86,7 @@ testWith(
     const shared = github.git("ls-tree", "--name-only", commit);
     expect(shared.split("\n")).toEqual(expect.arrayContaining([before, after]));
     expect(shared).not.toMatch(/token|about-390/);
-    expect(body).toMatch(/Shown only in the dock.*`site:token@800`[^]*Mostly calm/);
+    expect(body).toMatch(/Mostly calm[^]*Shown only in the dock.*`site:token@800`/);
     expect(github.git("log", readyHead, "--name-only", "--format=")).not.toContain(".png");
     expect(github.pulls[0].mergedAs).toBeFalsy();
     expect((await factory.channel(id)).state).toBe("ready");
