@@ -1,4 +1,4 @@
-/** The one place where Wayari itself uses the network. Every address comes from a distributor's build. */
+/** The one place that calls a distributor. Every address comes from their build. */
 
 const LIMIT_MS = 5000;
 const LOOK_MS = 60_000;
