@@ -1,10 +1,13 @@
 /** What every forge must do alike. */
 
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { CHECKS, eventually, openFactory } from "../support/factory.ts";
 import { openGitea } from "../support/gitea.ts";
 import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
+
+// Each push to a real Gitea starts it again as a hook, which a busy machine feels.
+vi.setConfig({ testTimeout: 360_000 });
 
 /** How people reach each forge without Wayari. A hosted one can also be forked, and pushed to during its merge call. */
 const FORGES = {
@@ -48,8 +51,8 @@ const FORGES = {
         commitToTrunk: (files) => gitea.commit("main", files),
         push: ({ branch }, files) => gitea.commit(branch, files),
         beforeMergeCall: (act) => gitea.intercept(/^POST .*\/merge$/, async (carryOut) => (await act(), carryOut())),
-        mergeThere: ({ pr }) =>
-          api("POST", `pulls/${pr.number}/merge`, { Do: "squash", delete_branch_after_merge: true }),
+        mergeThere: async ({ pr }) =>
+          expect(await gitea.merge(pr.number, { delete_branch_after_merge: true })).toBeNull(),
         onTrunk: (path) => gitea.fileAt("main", path),
         fork: async () => (await api("POST", "forks", {}, "person")).clone_url,
         review: ({ pr }, body) => api("POST", `pulls/${pr.number}/reviews`, { event: "COMMENT", body }),

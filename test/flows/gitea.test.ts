@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { eventually, openFactory } from "../support/factory.ts";
 import { openGitea } from "../support/gitea.ts";
 import { testWith } from "../support/programs.ts";
+
+// Each push to a real Gitea starts it again as a hook, which a busy machine feels.
+vi.setConfig({ testTimeout: 360_000 });
 
 const test = testWith("tmux", "gitea");
 
@@ -150,6 +153,7 @@ test("on Gitea a stack outlives real rebases and a squash, and a branch is broug
   await gitea.commit("main", { "late.txt": "late\n" });
   await gitea.api("POST", "branch_protections", { rule_name: "main", block_on_outdated_branch: true });
   await only("squash");
+  await eventually(async () => (await gitea.merge(3, { head_commit_id: one.head })).includes("behind"));
   await factory.ok(["merge", three.id]);
   expect(await gitea.api("GET", "pulls/3")).toMatchObject({ merged: true, base: { ref: "main" } });
   expect(factory.events(three.id, "update-due").at(-1).incoming).not.toBeNull();

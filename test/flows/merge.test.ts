@@ -79,6 +79,7 @@ test("merge is pinned to the commit that was gated, and never writes over a pers
   expect(await factory.wayari(["merge", id, "--head", ""])).toMatchObject({ status: "error", reason: "usage" });
 
   factory.commit({ "answer.txt": "wrong\n" }, checkout);
+  expect((await factory.wayari(["ship", id])).status).toBe("action_required");
   expect(await factory.wayari(["merge", id, "--head", head])).toMatchObject({
     reason: "head-moved",
     next: [`wayari ship ${id}`],

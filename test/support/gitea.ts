@@ -128,6 +128,13 @@ export async function openGitea(factory, { permission = "write", users = [] } = 
     set: (options) => api("PATCH", "/repos/acme/app", options),
     fileAt: async (branch, path) => (await api("GET", `raw/${path}?ref=${branch}`)).trim(),
 
+    /** The server's no, or null for a merge. It checks pull requests in the background, so this waits for that. */
+    async merge(number, options) {
+      const attempt = () => api("POST", `pulls/${number}/merge`, { Do: "squash", ...options });
+      const settled = (error) => !error.message.includes("try again later") && { refusal: error.message };
+      return (await eventually(() => attempt().then(() => ({ refusal: null }), settled))).refusal;
+    },
+
     /** Another token of acme's. */
     async tokenWith(scopes) {
       const flags = ["--username", "acme", "--token-name", scopes, "--scopes", scopes, "--raw"];
