@@ -1,10 +1,12 @@
 // Times what the gate does before a test runs, in generated repositories of growing size, with and without a proof.
-//   npm run bench:planning -- [test files...]
+//   npm run bench:planning -- [test files...] [--keep DIR]
 // No runner is started: the proof is the one that these files would leave.
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { loadavg } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import { build } from "rolldown";
 import { Sandbox } from "./gate/repositories.mjs";
 
@@ -42,16 +44,24 @@ const textOf = (index, value) =>
     ? `export function f${index}x() { return ${value}; }`
     : `import { f${firstOf(index)}x } from "./m${firstOf(index)}.js";\nexport function f${index}x() { return f${firstOf(index)}x(); }`;
 
-for (const size of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [5000, 50_000]) {
-  const sandbox = new Sandbox();
-  const indexes = Array.from({ length: size }, (_, index) => index);
+function generate(sandbox, indexes) {
   sandbox.git("init", "--quiet");
+  sandbox.git("config", "gc.auto", "0");
   for (const index of indexes)
     sandbox.write({
       [moduleAt(index)]: textOf(index, 1),
       [testAt(index)]: [`import { f${index}x } from "./m${index}.js";`, `f${index}x()`],
     });
   sandbox.commit();
+  sandbox.git("repack", "-adq", "--window=0");
+}
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { keep: { type: "string" } } });
+for (const size of positionals.length > 0 ? positionals.map(Number) : [5000, 50_000]) {
+  const sandbox = new Sandbox("node", values.keep && join(values.keep, String(size)));
+  const indexes = Array.from({ length: size }, (_, index) => index);
+  if (!existsSync(join(sandbox.repo, ".git"))) generate(sandbox, indexes);
+  rmSync(join(sandbox.root, "graph.json"), { force: true });
   const base = sandbox.git("rev-parse", "HEAD");
   const suite = {
     tests: indexes.map(testAt),
@@ -99,8 +109,10 @@ for (const size of process.argv.length > 2 ? process.argv.slice(2).map(Number) :
     const { selection } = await new Planner(ground, [run], tree).plan(run);
     const { user, system } = process.cpuUsage(used);
     const times = `${Math.round(performance.now() - began)} ms wall, ${Math.round((user + system) / 1000)} ms CPU outside git`;
-    console.log(`${size} test files, ${mode}: ${times}; chose ${selection.reasons.size}`);
+    console.log(
+      `${size} test files, ${mode}: ${times}; load ${loadavg()[0].toFixed(1)}; chose ${selection.reasons.size}`,
+    );
   }
-  sandbox.remove();
+  if (!values.keep) sandbox.remove();
 }
 rmSync(built, { recursive: true });

@@ -1,6 +1,6 @@
 // Replays a repository's last source commits as channels, and times the gate against the best that its runner offers.
 //   npm run bench:gate -- <installed checkout> [--commits 30] [--source src] [--unproved-every 5] [--keep DIR] [--stop-after N]
-//     [--typecheck LINE] [--build LINE] [--tests LINE] [--their-tests LINE] [--env NAME=value] [--remove PATH] [--pin PATH]
+//     [--typecheck LINE] [--build LINE] [--tests LINE] [--their-tests LINE] [--env NAME=value] [--remove PATH] [--pin PATH] [--no-full]
 // --pin keeps a file as the checkout has it, where older versions do not fit the installed tools.
 // In --their-tests, {base} stands for the trunk's commit. With --keep, a second run takes up where the first stopped.
 //
@@ -8,7 +8,7 @@
 // The first commit that is left over then gets a trunk of its own, and so on.
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
+import { parseArgs, stripVTControlCharacters } from "node:util";
 import { CHECK_OPTIONS, makeTrunk, sandboxOf } from "./gate/checkout.mjs";
 import { WAYARI } from "./gate/repositories.mjs";
 import { meanOf, Results, shown, timed } from "./gate/timing.mjs";
@@ -24,6 +24,7 @@ const { values, positionals } = parseArgs({
     remove: many([]),
     pin: many([]),
     keep: { type: "string" },
+    "no-full": { type: "boolean" },
     "stop-after": text("Infinity"),
     "unproved-every": text("5"),
     "their-tests": { type: "string" },
@@ -86,7 +87,7 @@ async function trunkBefore(commit) {
   console.log(`trunk before ${commit.slice(0, 7)}: ${shown(proved.time)}\n  ${detailOf(proved).join("; ")}`);
   if (!proved.time.passed)
     console.log(JSON.parse(proved.stdout).data.checks?.filter(({ verdict }) => verdict !== "pass") ?? proved.stdout);
-  const isFirst = proved.time.passed && !results.rows.some((row) => row.full);
+  const isFirst = !values["no-full"] && proved.time.passed && !results.rows.some((row) => row.full);
   const plain = isFirst ? (await run(full)).time : undefined;
   if (plain) console.log(`the full checks: ${shown(plain)}${plain.passed ? "" : ", red"}`);
   const head = sandbox.git("rev-parse", "main");
@@ -118,15 +119,17 @@ async function replay(commit, trunk) {
     return run(line);
   };
   const done = measured().length;
-  // Once, untimed, so that neither meets a cold cache.
-  if (done === 0) for (const [, line] of contenders) await runWarm(line);
+
   if (done % 2 === 1) contenders.reverse();
   if ((done + 1) % Number(values["unproved-every"]) === 0) contenders.push(["unproved", gate("unproved")]);
   for (const [name, line] of contenders) {
     const ran = await runWarm(line);
     row[name] = {
       ...ran.time,
-      detail: name === "rival" ? /Test (?:Files|Suites).*/.exec(ran.stdout + ran.stderr)?.slice() : detailOf(ran),
+      detail:
+        name === "rival"
+          ? /Test (?:Files|Suites).*/.exec(stripVTControlCharacters(ran.stdout + ran.stderr))?.slice()
+          : detailOf(ran),
     };
     console.log(
       `${commit.slice(0, 7)} ${name}: ${shown(ran.time)}${ran.time.passed ? "" : ", red"}; ${row[name].detail?.join("; ")}`,

@@ -187,6 +187,7 @@ export const FAULTS = {
       one,
       "export function f() { Promise.reject(new Error()); return 1; }",
       "f() && (await new Promise((done) => setTimeout(done, 50, true)))",
+      { "t/z.test.js": [fs, "true"] },
     ),
     runners: ["vitest", "node", "mocha"],
   },

@@ -96,11 +96,12 @@ export class Sandbox {
   }
 
   /** Runs a command to its end. `onLine` gets what it says on the way, and the process. */
-  async run(program, args, { env, onLine } = {}) {
+  async run(program, args, { env, onLine, detached } = {}) {
     const child = spawn(program, args, {
       cwd: this.repo,
       env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
+      detached,
     });
     const said = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"]) child[stream].on("data", (chunk) => (said[stream] += chunk));

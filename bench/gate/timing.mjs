@@ -6,7 +6,8 @@ import { loadavg } from "node:os";
 export async function timed(sandbox, line) {
   const began = performance.now();
   const script = `(${line}); code=$?; times >&2; exit $code`;
-  const { code, stdout, stderr } = await sandbox.run("sh", ["-c", script], { env: { CI: "true" } });
+  // Linux shares a busy machine out by session. The gate's checks have their own, so the rival must too.
+  const { code, stdout, stderr } = await sandbox.run("sh", ["-c", script], { env: { CI: "true" }, detached: true });
   const wall = (performance.now() - began) / 1000;
   const children = stderr.trim().split("\n").at(-1);
   const cpu = [...children.matchAll(/(\d+)m([\d.]+)s/g)].reduce((sum, [, m, s]) => sum + m * 60 + Number(s), 0);

@@ -26,6 +26,8 @@ import { canReadDocs, isDocsOnly, unchangedResult } from "./unchanged.ts";
 /** With fewer, the tests alone keep every core busy. */
 const CORES_FOR_ALL = 4;
 const MISSED_A_FILE = /ENOENT|TS(?:6053|2307|7016|5083)/;
+const TASK_RUNNERS = /\b(?:turbo|nx) /;
+const ALWAYS_PASSED = /^(?:CI|HOME|PATH|TZ|LANG)$/;
 const READS_COVERAGE = /coverage|lcov|codecov|\bnyc\b|\bc8\b/;
 
 class Schedule {
@@ -185,7 +187,10 @@ class Schedule {
         !isCanonical(other.name) && other.command !== null && READS_COVERAGE.test(other.calls.flat().join(" ")),
     );
     if (check.command === null || !steps || !canNarrow(steps)) return this.runPlain(check);
-    if (gate.full || isReportRead) return this.runAsWritten(check, steps);
+    if (gate.full || isReportRead)
+      return this.runAsWritten(check, steps, ground.doubt ?? "another check reads their coverage");
+
+    if (this.needsTaskRunner(check)) return this.runAsWritten(check, steps, "the change may depend on its task runner");
 
     const once = async (tree: string): Promise<CheckResult> => {
       const tests = new TestsCheck(ground, { check, steps, build, built, withNewTests });
@@ -202,7 +207,17 @@ class Schedule {
     return early && tree === ground.tree && inputs() === before ? early : once(tree);
   }
 
-  private async runAsWritten(check: RunnableCheck, steps: readonly Step[]): Promise<CheckResult> {
+  /** turbo and nx check their own settings, and decide which variables a task gets. */
+  private needsTaskRunner({ command, calls }: RunnableCheck): boolean {
+    const { ground } = this;
+    if (!TASK_RUNNERS.test([command, ...calls.flat()].join(" "))) return false;
+    const graph = new Graph(ground.files, ground.facts);
+    const env = ground.gate.checkouts.checkEnvOf(ground.gate.dir);
+    const named = [...ground.changed.keys()].flatMap((path) => graph.module(path).env ?? []);
+    return changesSettings(ground) || named.some((name) => name in env && !ALWAYS_PASSED.test(name));
+  }
+
+  private async runAsWritten(check: RunnableCheck, steps: readonly Step[], why: string): Promise<CheckResult> {
     const { ground } = this;
     const result = await ground.gate.runCheck(check, ground.gate.dir);
     const tests: string[] = [];
@@ -211,7 +226,6 @@ class Schedule {
       if (!suite) return result;
       tests.push(...suite.tests);
     }
-    const why = ground.doubt ?? "another check reads their coverage";
     const choices = ground.gate.explain ? { choices: tests.map((file) => ({ file, ran: true, why })) } : {};
     const note = `${tests.length.toLocaleString("en-US")} of ${count(tests.length, "test file")} ran: ${why}`;
     return { ...result, files: { ran: tests.length, total: tests.length }, note, ...choices };

@@ -15,6 +15,13 @@ test.each([
   ["node", "meets a file that shadows a folder"],
   ["node", "imports the build's output"],
   ["node", "uses what a function did at load"],
+  ["node", "uses a name that left a barrel as it left its file"],
+  ["node", "takes a constant through a package that loads by name"],
+  ["node", "imports what an earlier build made from a doc"],
+  ["node", "imports a package that the build writes"],
+  ["node", "loads a broken file that the changed test no longer loads"],
+  ["node", "calls an inner function"],
+  ["mocha", "needs a global that another file no longer sets"],
   ["mocha", "has a posttest"],
   ["mocha", "shares a module's state"],
 ])("under %s, the gate is red on a test that %s", async (runner, name) => {

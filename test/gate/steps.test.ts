@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { cautionsFor } from "../../src/core/checks/cautions.ts";
+import { batchesOf, callsFor } from "../../src/core/checks/reach/batches.ts";
 import { shareOf } from "../../src/core/checks/reach/shards.ts";
 import { stepsOf } from "../../src/core/checks/steps/steps.ts";
 import { canNarrow } from "../../src/core/checks/steps/tools.ts";
@@ -81,4 +82,20 @@ test("a test that moves to where the runner may not look is reported as deleted"
     { path: "test/b.js", before: null, after: [moved] },
   ];
   expect(cautionsFor(files)).toEqual(['It deletes or renames 1 test in test/a.test.js: "moved".']);
+});
+
+test("last time's failures run first, and only files that cannot collide get every core", () => {
+  const [failedLast, open, calm] = [["red"], ["reads", "listens"], ["reads"]].map((files) => new Set(files));
+  const batches = batchesOf(["listens", "reads", "pure", "red"], { failedLast, open, calm, cores: 8 });
+  expect(batches.map(({ files, needsBuild, workers }) => [...files, needsBuild, workers])).toEqual([
+    ["red", false, undefined],
+    ["pure", false, 8],
+    ["reads", true, 8],
+    ["listens", true, undefined],
+  ]);
+  expect(callsFor(batches, 2)).toEqual([
+    [{ files: ["red"], needsBuild: false }],
+    [{ files: ["pure", "reads"], needsBuild: true }],
+    [{ files: ["listens"], needsBuild: true }],
+  ]);
 });

@@ -24,6 +24,7 @@ const DISCOVERY =
   /\/node_modules\/(?:tinyglobby|fdir|fast-glob|@nodelib|jest-haste-map)\/|^node:internal\/(?:main\/)?test_runner/;
 const RUNNERS =
   /^node:|\/node_modules\/(?:vitest|@vitest|tinyspy|vite|esbuild|tsx|rolldown|jest[\w-]*|@jest|@babel|@swc|unrs-resolver|@unrs|fsevents)\//;
+const EXPORT_TABLE = /\b__export(?:All)?\((?:\w+, )?\{(?:\s*[\w$]+: \(\) => [\w$.]+,?)+\s*\}\)/g;
 const CACHES = /(?:^|\/)node_modules\/\.(?:vite|vite-temp|vitest-cache|cache)(?:\/|$)/;
 
 const { root, folder } = JSON.parse(process.env[TRACE_VARIABLE] ?? '{"root":"","folder":""}') as TraceOrder;
@@ -89,7 +90,19 @@ function save(trace: OpenTrace): void {
   );
 }
 
-function noteScript(trace: OpenTrace, { url, functions }: Profiler.ScriptCoverage): void {
+/** A bundler's table of exports has a getter named after each function. To run that is not to run the function. */
+function withoutExportGetters({ scriptId, functions }: Profiler.ScriptCoverage): Profiler.FunctionCoverage[] {
+  let source = "";
+  session?.post("Debugger.enable");
+  session?.post("Debugger.getScriptSource", { scriptId }, (_, found) => (source = found.scriptSource));
+  session?.post("Debugger.disable");
+  const tables = [...source.matchAll(EXPORT_TABLE)].map(({ index, 0: { length } }) => [index, index + length] as const);
+  const isGetter = (at = 0): boolean => tables.some(([from, to]) => from < at && at < to);
+  return functions.filter(({ ranges }) => !isGetter(ranges[0]?.startOffset));
+}
+
+function noteScript(trace: OpenTrace, coverage: Profiler.ScriptCoverage): void {
+  const { url } = coverage;
   const [name = "", query] = (url.startsWith("file:") ? fileURLToPath(url) + new URL(url).search : url).split("?");
   const path = inside(name);
   if (!path && name.startsWith("/") && !name.startsWith(__dirname) && !RUNNER_PARTS.test(name)) trace.strays = true;
@@ -99,7 +112,8 @@ function noteScript(trace: OpenTrace, { url, functions }: Profiler.ScriptCoverag
   else if (!isBundle && (query !== undefined || path.includes("node_modules/"))) trace.reads.add(path);
   else {
     const script = (trace.scripts[isBundle ? BUNDLE : path] ??= { ran: [], idle: [] });
-    for (const { functionName, ranges } of functions) (ranges[0]?.count ? script.ran : script.idle).push(functionName);
+    for (const { functionName, ranges } of isBundle ? withoutExportGetters(coverage) : coverage.functions)
+      (ranges[0]?.count ? script.ran : script.idle).push(functionName);
   }
 }
 

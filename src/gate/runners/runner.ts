@@ -32,6 +32,8 @@ export interface Runner {
   isRecorded: boolean;
   /** Whether one call of it runs a job's batches in turn. */
   takesBatches?: true;
+  /** How many files one call may be given, where they go on a command line of limited length. */
+  mostFiles?: number;
   describe(place: RunnerPlace): Invocation;
   /** What `describe` found, with `ended` the files that reported as it ran. */
   suite(place: RunnerPlace, ended: string[]): Partial<Suite> | null;

@@ -9,6 +9,9 @@ import { readText } from "../../system/files.ts";
 import { readCache } from "../graph/graph.ts";
 import { hook, resolveFrom, type Invocation, type Runner, type RunnerPlace } from "./runner.ts";
 
+/** macOS allows a command about 1 MB. */
+const MOST_ARGUMENTS = 3000;
+
 const asWritten = ({ call }: RunnerPlace): string => [...call.options, ...call.subjects].join(" ");
 const described = ({ folder }: RunnerPlace): Partial<Suite> | null => readCache(join(folder, "suite.json"));
 
@@ -134,6 +137,7 @@ function jestSuite({ folder, cwd, call }: RunnerPlace): Partial<Suite> | null {
 
 const jest: Runner = {
   needs: { name: "jest", major: 29 },
+  mostFiles: MOST_ARGUMENTS,
   isRecorded: true,
   describe(place) {
     const to = (name: string): string => shellWord(join(place.folder, name));
@@ -157,6 +161,7 @@ const jest: Runner = {
 };
 
 const node: Runner = {
+  mostFiles: MOST_ARGUMENTS,
   isRecorded: true,
   describe: (place) => ({ line: `node ${asWritten(place)}`, preloads: [hook("node")] }),
   suite({ call, cwd }, ended) {

@@ -69,11 +69,11 @@ export async function atBase<Result>(
   const { config } = gate.trunkDeclares;
   const isChanged = ({ dir }: Package): boolean =>
     [...changed.keys()].some((path) => !isDoc(path) && path.startsWith(`${dir}/`));
-  // The checkout's own packages will do, unless one of them may import a workspace package that changed.
+  const members = project.members.filter(isChanged);
+  // The checkout's own packages will do, unless they or their programs may lead to a workspace package that changed.
   const borrows =
     !changesSettings(ground) &&
-    !(needsOutput && config.setup) &&
-    !isPeerOfInstalled(ground, project.members.filter(isChanged));
+    (needsOutput ? !config.setup && members.every(({ dir }) => dir === step.dir) : !isPeerOfInstalled(ground, members));
   const checkouts = new Checkouts({ ...gate, config: borrows ? { ...config, setup: [], teardown: [] } : config });
   const dir = checkoutPath(gate.repository, `${basename(gate.dir)}.base-${fingerprint(gate.dir).slice(0, 6)}`);
   try {

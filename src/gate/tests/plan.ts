@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { isDoc, isSource, RUNNER_PARTS } from "../../core/checks/reach/paths.ts";
 import { proofFrom, type Trace } from "../../core/checks/reach/proof.ts";
 import type { Change, Suite } from "../../core/checks/reach/evidence.ts";
-import { selectAll, selectTests, type Selection } from "../../core/checks/reach/select.ts";
+import { openTests, selectAll, selectTests, type Selection } from "../../core/checks/reach/select.ts";
 import { namesIn, readText } from "../../system/files.ts";
 import { filesOf, Graph, readCache, type Files } from "../graph/graph.ts";
 import { stepKey, weighChanges, type Ground } from "../ground.ts";
@@ -59,10 +59,20 @@ export class Planner {
     const { ground, tree } = this;
     const proved = ground.proof?.suites[stepKey(run.step)];
     const durations = new Map(Object.entries(proved?.durations ?? {}));
+    const filesNow = async (): Promise<Files> => ({
+      ...(tree === ground.tree ? ground.files : await filesOf(ground.gate.git, tree)),
+      root: run.root,
+    });
     const all = async (why: string): Promise<SuitePlan | null> => {
       run.distrustsCache = true;
       const suite = await this.describe(run);
-      return suite && { suite, selection: selectAll(suite, suite.whole ?? why), durations, tree };
+      if (!suite) return null;
+      const selection = selectAll(suite, suite.whole ?? why);
+      if (!suite.foreign && !suite.whole) {
+        const code = graphOf(ground, await filesNow(), suite, new Map()).include([...suite.tests, ...suite.setup]);
+        selection.open = openTests({ suite, code, proof: null });
+      }
+      return { suite, selection, durations, tree };
     };
     if (ground.doubt) return all(ground.doubt);
     if (proved && proved.version !== run.version) return all("the trunk was proved with another version of the runner");
@@ -72,7 +82,7 @@ export class Planner {
     const { changes, odd } = weighed;
     if (odd) return all(`${odd} is a link or a submodule, or its mode changed`);
 
-    const files = { ...(tree === ground.tree ? ground.files : await filesOf(ground.gate.git, tree)), root: run.root };
+    const files = await filesNow();
     const suite = proved && hasSameTests(proved.suite, files, changes) ? proved.suite : await this.describe(run);
     if (!suite || suite.whole) return all("");
     // A runner puts these in place of other modules, by name.

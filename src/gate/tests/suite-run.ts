@@ -3,7 +3,7 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../core/environment.ts";
-import type { Batch } from "../../core/checks/reach/batches.ts";
+import { callsFor, type Batch } from "../../core/checks/reach/batches.ts";
 import { addTo } from "../../core/checks/reach/modules.ts";
 import { isToolSetting } from "../../core/checks/reach/paths.ts";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
@@ -121,18 +121,25 @@ export class SuiteRun {
     };
   }
 
-  get takesBatches(): boolean {
-    return this.runner.takesBatches === true;
-  }
-
   run(files: readonly string[]): Promise<FilesRun> {
     return this.runBatches([{ files: [...files] }]);
   }
 
-  /** One call of the runner. */
-  async runBatches(given: readonly Batch[], { traces, onRed, built }: RunOptions = {}): Promise<FilesRun> {
+  async runBatches(batches: readonly Batch[], options: RunOptions = {}): Promise<FilesRun> {
+    const runs: FilesRun[] = [];
+    const calls = this.runner.takesBatches ? [batches] : callsFor(batches, this.runner.mostFiles);
+    for (const call of calls) runs.push(await this.runOnce(call, options));
+    return {
+      passed: runs.every(({ passed }) => passed),
+      output: runs.map(({ output }) => output).join("\n"),
+      results: runs.flatMap(({ results }) => results),
+      failed: runs.every(({ failed }) => failed) ? runs.flatMap(({ failed }) => failed ?? []) : null,
+    };
+  }
+
+  private async runOnce(given: readonly Batch[], { traces, onRed, built }: RunOptions): Promise<FilesRun> {
     // The runner reads its config as it starts, so with nothing to do meanwhile it waits too.
-    if (given.some(({ needsBuild }, at) => needsBuild && (at === 0 || !this.takesBatches))) await built;
+    if (given[0]?.needsBuild) await built;
     const place = this.place();
     const files = given.flatMap((batch) => batch.files);
     const batches = given.map((batch) => ({ ...batch, files: batch.files.map((file) => join(this.root, file)) }));

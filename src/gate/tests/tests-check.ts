@@ -26,7 +26,7 @@ import type { BaseOrder } from "./at-base.ts";
 import { mayNeedOutput, tryNewTests } from "./new-tests.ts";
 import { Planner, provedSuite, type SuitePlan } from "./plan.ts";
 import { judgeRed, type Judgement } from "./reds.ts";
-import { SuiteRun, type FilesRun } from "./suite-run.ts";
+import { SuiteRun } from "./suite-run.ts";
 
 export interface TestsOrder {
   check: RunnableCheck;
@@ -168,14 +168,8 @@ export class TestsCheck {
     if (traces) await order.built;
     const recording = traces ? { traces, began: statSync(traces).mtimeMs } : null;
     const onRed = (file: string): void => gate.onProgress({ kind: "red", name: order.check.name, file });
-    const ran: FilesRun = { passed: true, output: "", results: [], failed: [] };
-    for (const batches of this.callsFor(run, plan, files)) {
-      const one = await run.runBatches(batches, { traces, onRed, built: order.built });
-      this.outputs.push(one.output);
-      ran.passed &&= one.passed;
-      ran.results = [...ran.results, ...one.results];
-      ran.failed = ran.failed && one.failed && [...ran.failed, ...one.failed];
-    }
+    const ran = await run.runBatches(this.batchesFor(run, plan, files), { traces, onRed, built: order.built });
+    this.outputs.push(ran.output);
     if (gate.trunk) {
       // What a file did as it failed says nothing of what it does when it passes.
       const results = ran.results.filter(({ passed }) => passed);
@@ -187,16 +181,13 @@ export class TestsCheck {
     }
   }
 
-  /** The batches for each call of the runner. */
-  private callsFor(run: SuiteRun, { suite, selection: { open } }: SuitePlan, files: string[]): Batch[][] {
+  private batchesFor(run: SuiteRun, { suite, selection: { open } }: SuitePlan, files: string[]): Batch[] {
     const { gate, proof, changed } = this.ground;
-    if (suite.shared || gate.trunk) return [[{ files, needsBuild: files.some((file) => open.has(file)) }]];
+    if (suite.shared || gate.trunk) return [{ files, needsBuild: files.some((file) => open.has(file)) }];
     const failedLast = new Set(readCache<string[]>(this.failuresFile));
     const seen = proof?.suites[stepKey(run.step)]?.record?.tests ?? [];
     const calm = new Set(seen.filter((test) => test.calm && !changed.has(test.file)).map(({ file }) => file));
-    const batches = batchesOf(files, { failedLast, open, calm, cores: this.cores });
-    const split = !run.takesBatches && files.some((file) => failedLast.has(file)) ? 1 : 0;
-    return [batches.slice(0, split), batches.slice(split)].filter(({ length }) => length > 0);
+    return batchesOf(files, { failedLast, open, calm, cores: this.cores });
   }
 
   private counts(): Pick<CheckResult, "files" | "choices"> {

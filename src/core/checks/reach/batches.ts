@@ -8,6 +8,7 @@ export interface Batch {
   needsBuild?: boolean;
   /** They cannot get in each other's way, so this many may run at once unless the runner's config says otherwise. */
   workers?: number;
+  failedLast?: boolean;
 }
 
 export interface BatchFacts {
@@ -26,7 +27,21 @@ export function batchesOf(files: readonly string[], { failedLast, open, calm, co
     .toSorted(([a], [b]) => a - b)
     .map(([rank, members]) => ({
       files: members,
+      failedLast: rank === 0,
       needsBuild: members.some((file) => open.has(file)),
       ...((rank === 1 || rank === 2) && { workers: cores }),
     }));
+}
+
+/** For a runner that takes one list a call. Each call costs a start, so only last time's failures get their own. */
+export function callsFor(batches: readonly Batch[], mostFiles = Infinity): Batch[][] {
+  const calls: Batch[][] = [];
+  for (const isFirst of [true, false]) {
+    const part = batches.filter(({ failedLast = false }) => failedLast === isFirst);
+    const files = part.flatMap((batch) => batch.files);
+    const needsBuild = part.some((batch) => batch.needsBuild);
+    for (let at = 0; at < files.length; at += mostFiles)
+      calls.push([{ files: files.slice(at, at + mostFiles), needsBuild }]);
+  }
+  return calls;
 }

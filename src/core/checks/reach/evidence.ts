@@ -64,11 +64,13 @@ export const isOpen = (module: Module, isHarmless = isSealed): boolean =>
         targets.some((path) => !isSource(path) && !path.endsWith(".json") && !/\?(?:raw|url)$/.test(specifier))),
   );
 
+export type ReachEvidence = Pick<Evidence, "suite" | "code" | "proof">;
+
 /** The graph, asked in terms of test files. */
 export class Reach {
   private readonly tests: Set<string>;
 
-  constructor(private readonly evidence: Evidence) {
+  constructor(private readonly evidence: ReachEvidence) {
     this.tests = new Set(evidence.suite.tests);
   }
 

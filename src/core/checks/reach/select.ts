@@ -1,7 +1,7 @@
 /** Chooses the test files that a change can affect. A file is left out only on evidence, and any doubt runs them all. */
 
 import type { Edit } from "./edit.ts";
-import { isBlind, isOpen, Reach, type Evidence, type Suite } from "./evidence.ts";
+import { isBlind, isOpen, Reach, type Evidence, type ReachEvidence, type Suite } from "./evidence.ts";
 import type { Module } from "./modules.ts";
 import { isDoc, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
 import { BUNDLE } from "./proof.ts";
@@ -20,6 +20,10 @@ export interface Selection {
 export function selectAll(suite: Suite, why: string): Selection {
   return { reasons: new Map(suite.tests.map((test) => [test, why])), everything: why, open: new Set(suite.tests) };
 }
+
+/** The test files that may read more than they import. */
+export const openTests = (evidence: ReachEvidence): Set<string> =>
+  new Set(new Reach(evidence).through((module) => isOpen(module)).keys());
 
 /** A change that every test file may feel, or that nothing accounts for. */
 function reasonForAll(evidence: Evidence, reach: Reach): string | null {
