@@ -26,6 +26,8 @@ echo 'exports.load = (path) => import(path); exports.has = (path) => { try { ret
 echo '{ "name": "loader", "main": "index.js" }' > node_modules/loader/package.json
 `;
 
+const PLAIN_CHECK = "node --check src/aside.js";
+
 export class Sandbox {
   constructor(runner = "node", root = mkdtempSync(join(tmpdir(), "wy-gate-"))) {
     mkdirSync(join(root, "app"), { recursive: true });
@@ -67,18 +69,18 @@ export class Sandbox {
   }
 
   /** A first commit on main, installed. */
-  generate({ files, test, build = "node --check src/aside.js", scripts, manifest, options, config }) {
+  generate({ files, test, build = PLAIN_CHECK, scripts, manifest, options, config, checks }) {
     const { runner } = this;
     this.git("init", "--quiet", "--initial-branch=main");
     this.commit({
       ".gitignore": "node_modules\ndist\n",
       "README.md": "Hello",
       "install.sh": INSTALL,
-      "wayari.json": { setup: "sh install.sh" },
+      "wayari.json": { setup: "sh install.sh", checks },
       "package.json": {
         type: "module",
         scripts: {
-          typecheck: "node --check src/aside.js",
+          typecheck: PLAIN_CHECK,
           build,
           test: `${RUNNERS[runner].script} ${options?.[runner] ?? ""}`.trim(),
           ...scripts,
@@ -148,7 +150,9 @@ export async function tryFault(fault, runner) {
   const sandbox = new Sandbox(runner);
   try {
     const proved = { WAYARI_HOME: join(sandbox.root, "proved") };
-    await sandbox.generate(fault).prove(proved);
+    // Starting npm for these would take longer than all the rest.
+    const checks = { typecheck: PLAIN_CHECK, build: fault.build ?? PLAIN_CHECK };
+    await sandbox.generate({ ...fault, checks }).prove(proved);
     const fresh = () => {
       rmSync(join(sandbox.repo, "dist"), { recursive: true, force: true });
       sandbox.git("checkout", ".");
@@ -159,7 +163,7 @@ export async function tryFault(fault, runner) {
     return {
       withProof: await fresh().gateIsRed({ ...proved, ...fault.env }),
       withoutProof: fault.proved ? null : await fresh().gateIsRed(fault.env),
-      full: !(await fresh().passes("npm run build && npm test", fault.env)),
+      full: !(await fresh().passes(`${checks.build} && npm test`, fault.env)),
     };
   } finally {
     sandbox.remove();

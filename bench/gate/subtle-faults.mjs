@@ -79,8 +79,8 @@ export const SUBTLE_FAULTS = {
     built: true,
   },
   "imports a package that the build writes": {
-    ...hidden(`import made from "made";`, "made.n === 1", {
-      "build.js": slowly + generates("src/made.cjs", "node_modules/made/index.js"),
+    ...hidden(`import made from "made/index.cjs";`, "made.n === 1", {
+      "build.js": `${slowly} ${generates("src/made.cjs", "node_modules/made/index.cjs")}`,
       "src/made.cjs": "exports.n = 1;",
     }),
     build: "node build.js",

@@ -27,3 +27,7 @@ test.each([
 ])("under %s, the gate is red on a test that %s", async (runner, name) => {
   expect(await tryFault(FAULTS[name], runner)).toEqual({ full: true, withProof: true, withoutProof: true });
 });
+
+test("a suite that leaves no record is still held to the trunk's variables", async () => {
+  expect(await tryFault(FAULTS["reads a variable"], "mocha")).toMatchObject({ full: true, withProof: true });
+});

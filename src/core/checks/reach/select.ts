@@ -123,6 +123,10 @@ export function selectTests(evidence: Evidence): Selection {
   for (const [test, path] of loadsChange)
     if (code.module(test).readsStacks) choose(test, `it loads ${path}, and may look at line numbers`);
 
+  if (variables.size > 0)
+    for (const [test, path] of reach.through(({ env }) => env?.some((name) => variables.has(name)) === true))
+      choose(test, `${path} reads a variable that differs from the trunk's`);
+
   const open = reach.through((module) => isOpen(module));
   if (proof) {
     const recorded = new Map(proof.tests.map((test) => [test.file, test]));
@@ -135,8 +139,6 @@ export function selectTests(evidence: Evidence): Selection {
     for (const path of [...changes.keys(), ...stale])
       for (const test of reach.readers(path)) choose(test, `it ${path.endsWith("/") ? "lists" : "reads"} ${path}`);
     for (const [test, path] of reach.loaders(itself(stale))) choose(test, `it loads ${path}, which differs`);
-    for (const [test, path] of reach.through(({ env }) => env?.some((name) => variables.has(name)) === true))
-      choose(test, `${path} reads a variable that differs from the trunk's`);
 
     for (const test of reach.readers(BUNDLE))
       if (loadsChange.has(test)) choose(test, "it looks at bundled code as text");
