@@ -62,7 +62,9 @@ export function valuesIn(text: string): Record<string, string> {
   if (text.includes("\0")) return {};
   const isJson = /^\s*(?:\{|\[\s*[{"])/.test(text);
   // A bare YAML key would take the next line for its value.
-  const named = isJson ? {} : parse(text.replace(/^[ \t]*[\w.-]+:[ \t\r]*$/gm, ""));
+  const keyed = text.replace(/^[ \t]*[\w.-]+:[ \t\r]*$/gm, "");
+  // The parser's time grows with the square of a run of blank lines.
+  const named = isJson ? {} : parse(keyed.replace(/\s{200,}/g, "\n"));
   const pieces = isJson
     ? [...text.matchAll(/"((?:[^"\\\n]|\\.)*)"(\s*:)?/g)].flatMap(([, value = "", isKey]) => (isKey ? [] : [value]))
     : // `.npmrc` and key files mix lines that `.env` syntax can read with lines that it cannot.

@@ -27,5 +27,14 @@ export function actionRequired<Data extends object>({ reason, message, next }: R
 
 export function envelopeOfError(error: unknown): Envelope {
   if (error instanceof Refused) return { ...actionRequired(error.refusal, {}), status: error.status };
-  return { status: "error", reason: "fault", message: messageOf(error), data: {}, next: ["wayari doctor"] };
+  const message = messageOf(error);
+  if (/no space left on device|disk quota exceeded/i.test(message))
+    return {
+      status: "error",
+      reason: "disk-full",
+      message: `The disk is full. Make room, then try again. (${message})`,
+      data: {},
+      next: ["df -h", "wayari clean"],
+    };
+  return { status: "error", reason: "fault", message, data: {}, next: ["wayari doctor"] };
 }

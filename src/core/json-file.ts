@@ -1,11 +1,18 @@
 import { parse, printParseErrorCode, visit } from "jsonc-parser";
+import { LARGEST_WRITTEN, refuseAsTooLarge } from "./limits.ts";
 import { refuse } from "./refusal.ts";
+
+const DEEPEST = 100;
 
 /** Reads JSON as people write it, with comments and trailing commas. A blank file is an empty object. */
 export function parseJsonFile(text: string, source: string, reason: string, next: string): unknown {
+  if (text.length > LARGEST_WRITTEN) refuseAsTooLarge(source, next);
   const options = { allowTrailingComma: true, allowEmptyContent: true };
-  const openObjects: Set<string>[] = [];
+  const openKeys: Set<string>[] = [];
   const bad = (line: number, cause: string): never => refuse(reason, `${source}, line ${line + 1}: ${cause}.`, next);
+  const open = (_offset: number, _length: number, line: number): void => {
+    if (openKeys.push(new Set()) > DEEPEST) bad(line, `it is nested more than ${DEEPEST} deep`);
+  };
   visit(
     text,
     {
@@ -16,12 +23,14 @@ export function parseJsonFile(text: string, source: string, reason: string, next
           .toLowerCase();
         bad(line, `${cause}; the file must be JSON, saved as UTF-8`);
       },
-      onObjectBegin: () => void openObjects.push(new Set()),
-      onObjectEnd: () => void openObjects.pop(),
+      onObjectBegin: open,
+      onArrayBegin: open,
+      onArrayEnd: () => void openKeys.pop(),
+      onObjectEnd: () => void openKeys.pop(),
       onObjectProperty: (key, _offset, _length, line) => {
         // npm takes the last of two, so package.json is left to it.
-        if (openObjects.at(-1)?.has(key) && !source.startsWith("package.json")) bad(line, `"${key}" stands twice`);
-        openObjects.at(-1)?.add(key);
+        if (openKeys.at(-1)?.has(key) && !source.startsWith("package.json")) bad(line, `"${key}" stands twice`);
+        openKeys.at(-1)?.add(key);
       },
     },
     options,

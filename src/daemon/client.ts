@@ -9,6 +9,7 @@ import type { Message } from "../shift/inbox.ts";
 import { readJson } from "../system/files.ts";
 import type { Call, DaemonControl, Verb } from "../verbs/verb.ts";
 import {
+  LARGEST_REQUEST,
   pidFile,
   reach,
   runningDaemon,
@@ -50,6 +51,13 @@ export class DaemonClient implements DaemonControl {
   /** Runs a daemon verb, starting the daemon if the verb may. */
   async send(message: Message, { whenStopped }: Extract<Verb, { runsIn: "daemon" }>): Promise<Envelope> {
     const { home, cwd, env, progress, signal } = this.call;
+    const request = `${JSON.stringify({ ...message, cwd, env } satisfies SocketRequest)}\n`;
+    if (Buffer.byteLength(request) > LARGEST_REQUEST)
+      wrongCall(
+        "too-large",
+        `A call takes 4 MB at most, and this ${message.verb} is more.`,
+        `wayari ${message.verb} --help`,
+      );
     if (distributionOf(this.self).licence)
       await (await import("../install/licence.ts")).requireLicenceFor(message, this.installation);
     let socket = await reach(home);
@@ -73,7 +81,6 @@ export class DaemonClient implements DaemonControl {
       socket = await reach(home);
     }
     if (socket) {
-      const request: SocketRequest = { ...message, cwd, env };
       const connection = socket;
       signal.addEventListener("abort", () => connection.destroy());
       const envelope = await exchange(connection, request, progress);
@@ -89,10 +96,10 @@ export class DaemonClient implements DaemonControl {
   }
 }
 
-function exchange(socket: Socket, request: SocketRequest, progress: (text: string) => void): Promise<Envelope | null> {
+function exchange(socket: Socket, request: string, progress: (text: string) => void): Promise<Envelope | null> {
   const { createInterface } = process.getBuiltinModule("node:readline");
   return new Promise((resolve) => {
-    socket.on("close", () => resolve(null)).write(`${JSON.stringify(request)}\n`);
+    socket.on("close", () => resolve(null)).write(request);
     createInterface({ input: socket })
       .on("error", () => resolve(null))
       .on("line", (line) => {

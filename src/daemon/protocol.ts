@@ -50,3 +50,6 @@ export async function runningDaemon(home: Home): Promise<Running | null> {
 /** First arguments that make the program one of the daemon's helpers. */
 export const WARDEN_ARGUMENT = "--warden";
 export const SETTLE_ARGUMENT = "--settle";
+
+/** In bytes, with the caller's environment. */
+export const LARGEST_REQUEST = 4_000_000;

@@ -19,6 +19,7 @@ import { prepareCall } from "./calls.ts";
 import { LiveFactory } from "./factory.ts";
 import { logFault } from "./log.ts";
 import {
+  LARGEST_REQUEST,
   lockFile,
   pidFile,
   runningDaemon,
@@ -28,7 +29,6 @@ import {
   type SocketRequest,
 } from "./protocol.ts";
 
-const LARGEST_REQUEST = 4_000_000;
 /** Long enough for a daemon that is stopping, or a lone `kill`, to let go. */
 const LOCK_PATIENCE_MS = 1500;
 const HOME_CHECK_MS = 5000;

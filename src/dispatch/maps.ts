@@ -11,7 +11,8 @@ import { messageOf, refuse, wrongCall } from "../core/refusal.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";
-import { namesIn, readText } from "../system/files.ts";
+import { readWritten } from "../store/written.ts";
+import { namesIn } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 
 type Approval = { type: "proposal-approved"; name: string; openings: Opening[] };
@@ -31,7 +32,7 @@ const pagesIn = (folder: string): string[] =>
     .toSorted();
 
 const stateOf = (folder: string): string =>
-  fingerprint(...pagesIn(folder).flatMap((file) => [file, readText(join(folder, file)) ?? ""]));
+  fingerprint(...pagesIn(folder).flatMap((file) => [file, readWritten(join(folder, file)) ?? ""]));
 
 const mapNames = (repository: Repository): string[] =>
   namesIn(mapFolder(repository)).filter((name) => /^[a-z0-9][a-z0-9-]*$/.test(name));
@@ -60,7 +61,7 @@ function pageOf({ id: _id, title, body, after = [], ...crew }: Ticket): string {
 
 function ticketIn(folder: string, file: string, next: string): unknown {
   const path = join(folder, file);
-  const text = (readText(path) ?? "").replace(/\r\n?/g, "\n").trim();
+  const text = (readWritten(path) ?? "").replace(/\r\n?/g, "\n").trim();
   const [, front = "", title, body] = /^(?:---[ \t]*\n([^]*?)^---[ \t]*\n)?\s*#\s+(.+)([^]*)/my.exec(text) ?? [];
   if (!title) refuse("bad-map", `${path} needs a "# Title" line, first or after its front matter.`, next);
   const fields = parsedYaml(front, `The front matter of ${path}`, next) ?? {};
@@ -79,7 +80,7 @@ export function readMap(repository: Repository, name: string): TicketMap {
   const folder = mapFolder(repository, name);
   const next = `wayari propose ${name}`;
   const pages = pagesIn(folder);
-  const goal = readText(join(folder, pages.find(isGoalPage) ?? GOAL_PAGE))?.replace(/\r\n?/g, "\n") ?? "";
+  const goal = readWritten(join(folder, pages.find(isGoalPage) ?? GOAL_PAGE))?.replace(/\r\n?/g, "\n") ?? "";
   const tickets = pages.filter((file) => !isGoalPage(file)).map((file) => ticketIn(folder, file, next));
   return checkedMap({ name, goal, tickets }, folder, next);
 }

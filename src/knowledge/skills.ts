@@ -4,7 +4,8 @@ import { join } from "node:path";
 import picomatch from "picomatch";
 import { messageOf } from "../core/refusal.ts";
 import { readSkill, type Skill } from "../core/knowledge/skill.ts";
-import { namesIn, readText } from "../system/files.ts";
+import { readWritten } from "../store/written.ts";
+import { namesIn } from "../system/files.ts";
 import type { Git } from "../system/git.ts";
 
 export const SKILLS_FOLDER = ".claude/skills";
@@ -26,7 +27,7 @@ function skillsUnder(root: string, from: FoundSkill["from"]): FoundSkill[] {
     const name = entry.normalize("NFC");
     try {
       const file = namesIn(join(folder, entry)).find((candidate) => candidate.toLowerCase() === "skill.md");
-      return file ? [{ ...skillOf(name, readText(join(folder, entry, file)) ?? ""), from }] : [];
+      return file ? [{ ...skillOf(name, readWritten(join(folder, entry, file)) ?? ""), from }] : [];
     } catch (error) {
       return [{ ...readSkill(name, ""), problem: messageOf(error), from }];
     }

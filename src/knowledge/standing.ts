@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
-import { readText } from "../system/files.ts";
+import { readWritten } from "../store/written.ts";
 
 /** Every shift pays for these, and this is far beyond what anyone writes. */
 export const MOST_STANDING_CHARACTERS = 32_000;
@@ -12,7 +12,7 @@ export const standingPath = ({ root }: Repository): string => join(root, ".wayar
 
 export function readStanding(repository: Repository): string {
   const path = standingPath(repository);
-  const text = readText(path) ?? "";
+  const text = readWritten(path) ?? "";
   const edit = `\${EDITOR:-vi} ${shellWord(path)}`;
   if (text.includes("\0")) refuse("bad-standing", `${path} must be saved as UTF-8.`, edit);
   if (text.length > MOST_STANDING_CHARACTERS)

@@ -5,10 +5,11 @@ import { parseConfig, type Declarations } from "../core/config.ts";
 import { parseJsonFile } from "../core/json-file.ts";
 import { CONFIG_FILE } from "../core/names.ts";
 import type { Repository } from "../core/trunk.ts";
-import { readJson, readText } from "../system/files.ts";
+import { readJson } from "../system/files.ts";
 import type { Git } from "../system/git.ts";
 import { writeJson } from "../system/write.ts";
 import type { Home } from "./home.ts";
+import { readWritten } from "./written.ts";
 
 export interface Manifest {
   scripts?: Record<string, unknown>;
@@ -41,7 +42,7 @@ export function declarationsOf(
 }
 
 export function declarationsIn(dir: string): Declarations {
-  return declarationsOf(readText(join(dir, "package.json")), readText(join(dir, CONFIG_FILE)), "");
+  return declarationsOf(readWritten(join(dir, "package.json")), readWritten(join(dir, CONFIG_FILE)), "");
 }
 
 /** A wayari.json that a person accepted, and the trunk's own at that moment. */

@@ -6,9 +6,9 @@ import { refuse } from "../core/refusal.ts";
 import { SHIPPED_ROLES, type Role } from "../core/crew/roles.ts";
 import { headline } from "../core/text.ts";
 import { validate } from "../core/validate.ts";
-import { readText } from "../system/files.ts";
 import { editLine } from "../system/programs.ts";
 import type { Home } from "./home.ts";
+import { readWritten } from "./written.ts";
 
 const FORM = 'write each role as "name": "its paragraph"';
 const schema = z.record(
@@ -27,7 +27,7 @@ const schema = z.record(
 export function allRoles(home: Home): Role[] {
   const path = home.path("roles.json");
   const edit = editLine(path);
-  const value = parseJsonFile(readText(path) ?? "", path, "bad-roles", edit);
+  const value = parseJsonFile(readWritten(path) ?? "", path, "bad-roles", edit);
   const roles = [...SHIPPED_ROLES];
   for (const [name, text] of Object.entries(validate(schema, value, path, "bad-roles", edit))) {
     const bad = (cause: string): never => refuse("bad-roles", `${path} has a role named "${name}", ${cause}.`, edit);

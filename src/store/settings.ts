@@ -5,8 +5,8 @@ import * as z from "zod/mini";
 import { parseJsonFile } from "../core/json-file.ts";
 import { DEFAULT_TIMERS, type Timers } from "../core/timers.ts";
 import { validate } from "../core/validate.ts";
-import { readText } from "../system/files.ts";
 import type { Home } from "./home.ts";
+import { readWritten } from "./written.ts";
 
 /** The longest wait that a Node timer can hold. */
 const LONGEST_MS = 2 ** 31 - 1;
@@ -52,6 +52,6 @@ export const defaultSettings = (): Settings => withTimers({});
 
 export function readSettings(home: Home): Settings {
   const path = home.path("settings.json");
-  const value = parseJsonFile(readText(path) ?? "", path, "bad-settings", "wayari doctor");
+  const value = parseJsonFile(readWritten(path) ?? "", path, "bad-settings", "wayari doctor");
   return withTimers(validate(settingsSchema, value, path, "bad-settings", "wayari doctor"));
 }

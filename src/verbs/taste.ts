@@ -5,7 +5,7 @@ import { tasteMarkdown } from "../core/knowledge/taste.ts";
 import { trunkRef } from "../core/trunk.ts";
 import { readTaste, TASTE_FILE } from "../knowledge/taste.ts";
 import { readChannel } from "../store/channels.ts";
-import { readText } from "../system/files.ts";
+import { readWritten } from "../store/written.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, described, repoField } from "./verb.ts";
 
@@ -22,7 +22,7 @@ export const taste = defineVerb({
     // An agent is judged by the trunk's taste, never by what its own branch says.
     const shared = sitter
       ? await git.fileAt(trunkRef(readChannel(home, sitter.channel).trunk), TASTE_FILE)
-      : readText(join(git.dir, TASTE_FILE));
+      : readWritten(join(git.dir, TASTE_FILE));
     const found = readTaste(home, shared, paths.flatMap((list) => list.split(",")).map(pathOf));
     const markdown = tasteMarkdown(found);
     return { ...ok("taste", markdown, found), markdown };

@@ -22,16 +22,19 @@ export function ordersIn(file: string): Order[] {
       const [start, end] = [(position?.start.offset ?? 0) + shift, (position?.end.offset ?? 0) + shift];
       const text = file
         .slice(start, end)
-        .replace(/^(?:[-*+]|\d+[.)])\s+/, "")
-        .replace(/[ \t]*(?:\r\n?|\n)[ \t]*/g, "\n")
+        .replace(/^(?:[-*+]|\d+[.)])(?:\s+|$)/, "")
+        .split(/\r\n?|\n/)
+        .map((line) => line.trim())
+        .join("\n")
         .trim();
       return { text, start, end };
-    });
+    })
+    .filter(({ text }) => text);
 }
 
 export function withOrder(file: string, text: string): string {
   const newline = file.includes("\r\n") ? "\r\n" : "\n";
-  const before = file.replace(/\s+$/, "");
+  const before = file.trimEnd();
   const last = ordersIn(file).at(-1);
   const continuesList = last !== undefined && last.end >= before.length && file.startsWith("- ", last.start);
   const gap = before === "" ? "" : newline.repeat(continuesList ? 1 : 2);

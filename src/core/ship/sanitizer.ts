@@ -4,7 +4,7 @@
  * A sentence about the code stays, such as "the retry gives up after 3 attempts".
  */
 
-const NUMBER = String.raw`(?:\d[\d,.]*k?|an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|a couple of|several|many|half an)`;
+const NUMBER = String.raw`(?:\d[\d,.]{0,20}k?|an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|a couple of|several|many|half an)`;
 const MEASURE = String.raw`(?:[$€£] ?\d|${NUMBER}[ -]?(?:dollars?|cents?|usd|(?:input |output )?tokens|ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|attempts?|tries|try|retries|rounds?|iterations?|shifts?|% of (?:\w+ ){0,2}quota)\b)`;
 const WORK = "(?:run|shift|task|work|change|fix|review|session|job)";
 const FINISHED = "(?:done|finished|completed|fixed|solved|implemented|passed|succeeded|green|got it \\w+)";
