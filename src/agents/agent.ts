@@ -38,7 +38,8 @@ export type Signal =
   /** For a plan's usage limit, give `{ kind: "limited", readings: [] }`: the shift's meter says until when. */
   | Verdict
   | { kind: "prompted"; prompt: string }
-  | { kind: "turn-ended" }
+  /** `said` is the turn's last message. */
+  | { kind: "turn-ended"; said?: string | undefined }
   /** The turn broke off on a fault of the vendor's that may pass. */
   | { kind: "turn-failed"; message: string }
   /** A prompt is open in its pane. */

@@ -121,7 +121,7 @@ function meaning(payload: unknown): Signal | null {
     case "Stop":
       return hook.background_tasks?.some(({ status }) => status === "running")
         ? { kind: "working", began: "background" }
-        : { kind: "turn-ended" };
+        : { kind: "turn-ended", said: hook.last_assistant_message };
     case "StopFailure":
       return meaningOfFailure(hook);
     default:

@@ -38,7 +38,12 @@ function meaningOfFailure({ error }: FailedTurn): Signal {
 }
 
 function meaning(payload: unknown): Signal | null {
-  const hook = (payload ?? {}) as { hook_event_name?: string; prompt?: string; tool_use_id?: string };
+  const hook = (payload ?? {}) as {
+    hook_event_name?: string;
+    prompt?: string;
+    tool_use_id?: string;
+    last_assistant_message?: string | null;
+  };
   switch (hook.hook_event_name) {
     case "UserPromptSubmit":
       return { kind: "prompted", prompt: hook.prompt ?? "" };
@@ -47,7 +52,7 @@ function meaning(payload: unknown): Signal | null {
     case "PostToolUse":
       return { kind: "working", ended: hook.tool_use_id };
     case "Stop":
-      return { kind: "turn-ended" };
+      return { kind: "turn-ended", said: hook.last_assistant_message ?? undefined };
     case "TurnFailed":
       return meaningOfFailure(payload as FailedTurn);
     default:

@@ -2,6 +2,7 @@ import type { Signal } from "../agents/agent.ts";
 import type { Channel, Shift } from "../core/channel/channel.ts";
 import { MOST_REMINDERS, MOST_RETRIES, PROMPT_OPEN } from "../core/channel/decide-shift.ts";
 import type { ChannelEvent } from "../core/channel/events.ts";
+import { spokenAnswer } from "../core/channel/fold-reading.ts";
 import { isReviewSeat, reviewCut, SEAT_TITLES } from "../core/ship/review.ts";
 
 /** Starts every message typed into a pane, so that none is read as a slash or shell command, and names its receipt. */
@@ -36,6 +37,8 @@ export function eventsOf(signal: Signal, channel: Channel, shift: Shift): Channe
       return isReceipt ? [...working, { type: "words-received", shift: number, words }] : working;
     }
     case "turn-ended": {
+      const answer = spokenAnswer(channel, shift, signal.said);
+      if (answer) return [answer, { type: "shift-idle", shift: number }];
       const hasReasonToWait = shift.question !== null || shift.wordsTyped < channel.words.length;
       if (shift.reminders < MOST_REMINDERS || hasReasonToWait) return idle;
       return [{ type: "shift-ended", shift: number, outcome: { kind: "stalled" } }];

@@ -6,6 +6,7 @@ import { liveShifts } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { forgeTokensIn } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
+import { isReviewSeat } from "../core/ship/review.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { startedByYari } from "../dispatch/yari.ts";
 import { allowanceFields, chooseAllowance } from "./allowance.ts";
@@ -78,8 +79,9 @@ export const say = defineVerb({
     const notHis = (why: string): never => refuse("not-yours", `${id} ${why}. Tell the person instead.`, "wayari done");
     if (id === general.id || repository.commonDir !== general.repository.commonDir) notHis("has no crew of yours");
     if (hold || liveShifts(channel).some(({ question }) => question)) notHis("waits for the person");
-    // Words for a crew at rest start a shift.
-    if (liveShifts(channel).length === 0 && requireAuthority(general.authority, Date.now()).since !== byYari?.since)
+    // Words for a crew at rest start a shift, also while a reviewer reads its work.
+    const isAtRest = liveShifts(channel).every(({ seat }) => isReviewSeat(seat));
+    if (isAtRest && requireAuthority(general.authority, Date.now()).since !== byYari?.since)
       notHis("is at rest, and you did not start it within your present hours");
     call.factory.record(id, { type: "said", text: `From Yari, the dispatcher: ${text}` });
     return ok("said", `Your words are on their way to ${id}.`, {});

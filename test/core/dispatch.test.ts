@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { spokenAnswer } from "../../src/core/channel/fold-reading.ts";
 import { allowanceUnder, requireAuthority } from "../../src/core/dispatch/authority.ts";
 import { isNewTo } from "../../src/core/dispatch/hunts.ts";
 import { checkedMap, stacking } from "../../src/core/dispatch/maps.ts";
@@ -67,4 +68,16 @@ test("Yari's channels share his money and end with his hours", () => {
   expect(() => capOf([live], { cap: { unit: "dollars", amount: 5 } })).toThrow(/only \$4\.00/);
   expect(() => capOf([live, live])).toThrow(/only \$0\.00/);
   expect(() => requireAuthority(authority, 100)).toThrow(/hours ended/);
+});
+
+test.each([
+  [{}, " Yes. ", { type: "yari-answered", upTo: 2, text: "Yes." }],
+  [{}, " ", null],
+  [{ hasAnsweredInTurn: true }, "Done.", null],
+  [{ answers: [{ upTo: 2 }] }, "Done.", null],
+  [{ kind: "hunt" }, "Done.", null],
+])("a turn's last message is Yari's answer only when he owes one: %j", (change, said, event) => {
+  expect(spokenAnswer({ kind: "general", answers: [{ upTo: 1 }], ...change }, { wordsReceived: 2 }, said)).toEqual(
+    event,
+  );
 });

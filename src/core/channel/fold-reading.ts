@@ -1,7 +1,8 @@
 /** The part of `fold` for channels that only read: hunts, loops, and Yari's general channel. */
 
 import type { Authority } from "../dispatch/authority.ts";
-import { isLive, shiftNumbered, type Channel } from "./channel.ts";
+import { isLive, shiftNumbered, type Channel, type Shift } from "./channel.ts";
+import { clipped } from "../text.ts";
 import type { ChannelEvent, Stamped } from "./events.ts";
 import { isNewTo, QUIET_PASSES, quietStreak, type Pass, type Sighting } from "../dispatch/hunts.ts";
 
@@ -17,6 +18,8 @@ export interface ReadingState {
   passesTold: number;
   /** Yari's. Each answers the person's first `upTo` messages. */
   answers: { at: number; upTo: number; text: string }[];
+  /** He has answered in the turn that is under way. */
+  hasAnsweredInTurn?: boolean;
   authority: Authority | null;
 }
 
@@ -43,6 +46,18 @@ export const owesAnswer = ({ answers, words }: Channel): boolean => (answers.at(
 
 /** Yari has answered everything, so his silence is no stall. */
 export const isResting = (channel: Channel): boolean => channel.kind === "general" && !owesAnswer(channel);
+
+const LONGEST_ANSWER = 100_000;
+
+/**
+ * A model that is spoken to often just replies, so a turn's last message counts as Yari's answer. After a `done` it is
+ * only a sign-off, and must not answer words that came in meanwhile.
+ */
+export function spokenAnswer(channel: Channel, { wordsReceived: upTo }: Shift, said = ""): ReadingEvent | null {
+  const isOwed = channel.kind === "general" && (channel.answers.at(-1)?.upTo ?? 0) < upTo;
+  const text = clipped(said.trim(), LONGEST_ANSWER);
+  return isOwed && text && !channel.hasAnsweredInTurn ? { type: "yari-answered", upTo, text } : null;
+}
 
 function endHunt(channel: Channel, how: ReadingState["huntEnd"]): void {
   channel.huntEnd = how;
@@ -83,7 +98,11 @@ export function applyToReading(channel: Channel, event: Stamped<ChannelEvent>): 
       channel.passesTold = event.passes;
       channel.threadIssue = event.issue;
       return;
+    case "shift-idle":
+      delete channel.hasAnsweredInTurn;
+      return;
     case "yari-answered":
+      channel.hasAnsweredInTurn = true;
       return addAnswer(channel, { at, upTo: event.upTo, text: event.text });
     case "authorised":
       channel.authority = event.authority;
@@ -104,6 +123,7 @@ export function applyToReading(channel: Channel, event: Stamped<ChannelEvent>): 
     }
     case "shift-closed": {
       const { hooks, outcome, wordsCarried: upTo } = shiftNumbered(channel, event.shift);
+      delete channel.hasAnsweredInTurn;
       // A plain command may answer as commands do: it prints, and exits 0.
       const hasPrinted = !hooks && outcome?.kind === "exited" && outcome.code === 0 && event.lastOutput.trim();
       if (channel.kind === "general" && hasPrinted && (channel.answers.at(-1)?.upTo ?? 0) < upTo)
