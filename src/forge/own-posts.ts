@@ -19,15 +19,21 @@ interface Issue extends Post {
 const LONGEST_COMMENT = 6000;
 const HAPPENED = "what-happened";
 
-/** Anyone can paste a marker, so the account must be this one too. An app's token has none to ask about. */
-export async function ownPost<Found extends Post>(api: Rest, path: string, key: string): Promise<Found | undefined> {
-  const candidates = (await api.list<Found>(path)).filter(({ body }) => body?.startsWith(marked(key, "").trim()));
-  if (candidates.length === 0) return undefined;
+/** Null for an app's token, which has no account to ask about. */
+export async function ownLogin(api: Rest): Promise<string | null> {
   const self = await api.rest<{ login: string }>("GET", "user").catch((error: unknown) => {
     if (String(error).includes("not accessible by integration")) return null;
     throw error;
   });
-  return candidates.find(({ user }) => (self ? user?.login === self.login : user?.login.endsWith("[bot]")));
+  return self?.login ?? null;
+}
+
+/** Anyone can paste a marker, so the account must be this one too. */
+export async function ownPost<Found extends Post>(api: Rest, path: string, key: string): Promise<Found | undefined> {
+  const candidates = (await api.list<Found>(path)).filter(({ body }) => body?.startsWith(marked(key, "").trim()));
+  if (candidates.length === 0) return undefined;
+  const self = await ownLogin(api);
+  return candidates.find(({ user }) => (self ? user?.login === self : user?.login.endsWith("[bot]")));
 }
 
 /** What somebody else said in a comment, or nothing when it is blank or Wayari's. */

@@ -1,7 +1,8 @@
 /** Every question that the factory will ask of a machine and a repository. One miss never hides another. */
 
 import { resolve } from "node:path";
-import { agentNamed, DEFAULT_AGENT } from "../agents/registry.ts";
+import type { Agent } from "../agents/agent.ts";
+import { agentNamed, allAgents, DEFAULT_AGENT } from "../agents/registry.ts";
 import { locateRepository, type Located } from "../checkout/repository.ts";
 import { planChecks } from "../core/checks/checks.ts";
 import { envelopeOfError } from "../core/envelope.ts";
@@ -9,6 +10,8 @@ import { workEnvironment, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { isHosted, trunkRef, type Trunk } from "../core/trunk.ts";
+import { Gh } from "../forge/github-cli.ts";
+import { ownLogin } from "../forge/own-posts.ts";
 import { openForge } from "../forge/registry.ts";
 import { findTrunk, forgeHints, freshTrunk } from "../forge/trunk.ts";
 import { trunkDeclarations } from "../store/declarations.ts";
@@ -16,7 +19,7 @@ import { readLead } from "../store/lead.ts";
 import { readPlan, underPlan } from "../store/plan.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
 import { keepAwakeFault } from "../system/keep-awake.ts";
-import { attempt, complaint } from "../system/process.ts";
+import { attempt, complaint, findProgram } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
 import { planSentence } from "./money.ts";
@@ -53,26 +56,49 @@ async function tmuxVersion(env: Env): Promise<string> {
 }
 
 async function askGh(env: Env, trunk: Trunk | null, limit: number): Promise<Answer> {
-  const needed = trunk?.forge.kind === "github" ? trunk.forge.host : null;
-  const host = needed ?? "github.com";
+  if (trunk?.forge.kind === "github") {
+    const { forge } = trunk;
+    // Not `gh auth status`, which calls a sound token invalid during an outage, and fails for any one stale account.
+    const signedIn = async (): Promise<string> => {
+      const login = await ownLogin(new Gh(forge, env, limit));
+      return `Signed in to ${forge.host}${login ? ` as ${login}` : ", with an app's token"}.`;
+    };
+    return ask("gh", signedIn, [`gh api --hostname ${forge.host} user`]);
+  }
+  // Where nothing needs GitHub, a stored sign-in is enough and no server is asked.
   const answer = await ask("gh", async () => {
     requireProgram("gh", env);
-    // Where nothing needs GitHub, a stored sign-in is enough and no server is asked.
-    const ran = await attempt("gh", ["auth", needed ? "status" : "token", "--hostname", host], { env, limit });
-    if (ran.code !== 0) refuse("gh-signed-out", `gh is not signed in to ${host}.`, `gh auth login --hostname ${host}`);
-    return `Signed in to ${host}.`;
+    const ran = await attempt("gh", ["auth", "token", "--hostname", "github.com"], { env, limit });
+    if (ran.code !== 0)
+      refuse("gh-signed-out", "gh is not signed in to github.com.", "gh auth login --hostname github.com");
+    return "Signed in to github.com.";
   });
-  return needed ? answer : asNote(answer, "Only a repository on GitHub needs it.");
+  return asNote(answer, "Only a repository on GitHub needs it.");
 }
 
-async function agentTurn({ home, env }: CallerCall, settings: Settings): Promise<string> {
-  const lead = readLead(home);
-  const agent = agentNamed(lead?.agent ?? DEFAULT_AGENT, settings);
-  const agentEnv = underPlan(home, workEnvironment(env, null));
-  await agent.requireReady(agentEnv);
-  const model = lead?.model ?? agent.cheapest;
+const agentEnvironment = ({ home, env }: CallerCall): Env => underPlan(home, workEnvironment(env, null));
+
+/** Yari's agent. Until he has one, either vendor's will do: the first that is ready, or else that is installed. */
+async function agentInQuestion(call: CallerCall, settings: Settings): Promise<Agent> {
+  const lead = readLead(call.home);
+  if (lead) return agentNamed(lead.agent, settings);
+  const installed = allAgents(settings).filter(({ name, probe }) => probe && findProgram(name, call.env));
+  for (const agent of installed)
+    if (
+      await agent.requireReady(agentEnvironment(call)).then(
+        () => true,
+        () => false,
+      )
+    )
+      return agent;
+  return installed[0] ?? agentNamed(DEFAULT_AGENT, settings);
+}
+
+async function agentTurn(call: CallerCall, agent: Agent): Promise<string> {
+  await agent.requireReady(agentEnvironment(call));
+  const model = readLead(call.home)?.model ?? agent.cheapest;
   if (!agent.probe || !model) return `${agent.name} is installed. A command agent is never run to test it.`;
-  await agent.probe(model, agentEnv);
+  await agent.probe(model, agentEnvironment(call));
   return `${agent.name} took a turn on ${model}.`;
 }
 
@@ -83,8 +109,13 @@ async function staysAwake(env: Env, limit: number): Promise<string> {
     : "It stays awake while there is work.";
 }
 
-function leadModel({ home }: CallerCall): string {
-  const lead = readLead(home) ?? refuse("no-lead", "Yari has no model yet.", "wayari lead opus");
+async function leadModel({ home }: CallerCall, agentOf: () => Promise<Agent>): Promise<string> {
+  const lead = readLead(home);
+  if (!lead) {
+    const { name, models } = await agentOf();
+    if (name === DEFAULT_AGENT) refuse("no-lead", "Yari has no model yet.", "wayari lead opus");
+    refuse("no-lead", `Yari has no model yet. ${name} has ${listed(models)}.`, "wayari lead <model>");
+  }
   return `Yari is on ${lead.model}, through ${lead.agent}.`;
 }
 
@@ -156,11 +187,14 @@ export async function askEverything(call: CallerCall, repo: string | undefined, 
   const isOutside = !repo && repository.reason === "not-a-repository";
   const { located, trunk } = found;
 
+  let asked: Promise<Agent> | undefined;
+  const agentOf = (): Promise<Agent> => (asked ??= agentInQuestion(call, settings));
+
   const answers = await Promise.all([
     ask("tmux", () => tmuxVersion(env)),
     ask("git", async () => `git ${await requireGit(env)}`),
     askGh(env, trunk ?? null, settings.timers.network),
-    ask("agent", () => agentTurn(call, settings), editSettings),
+    ask("agent", async () => agentTurn(call, await agentOf()), editSettings),
     ask(
       "daemon",
       async () => {
@@ -171,8 +205,7 @@ export async function askEverything(call: CallerCall, repo: string | undefined, 
     ),
     ask("sandbox", async () => {
       const commit = located && trunk && (await located.git.findCommit(trunkRef(trunk)));
-      const agent = agentNamed(readLead(home)?.agent ?? DEFAULT_AGENT, settings);
-      return sandboxStanding(call, agent, commit ? { ...located, commit } : null, trySandbox);
+      return sandboxStanding(call, await agentOf(), commit ? { ...located, commit } : null, trySandbox);
     }).then((answer) =>
       answer.reason === SANDBOX_OFF
         ? asNote(answer, "Builders can write wherever you can.")
@@ -183,7 +216,7 @@ export async function askEverything(call: CallerCall, repo: string | undefined, 
     ask("awake", () => staysAwake(env, settings.timers.network)).then((answer) =>
       asNote(answer, "That matters only on a machine that sleeps by itself."),
     ),
-    ask("lead", () => leadModel(call), ["wayari lead opus"]),
+    ask("lead", () => leadModel(call, agentOf), ["wayari lead opus"]),
     ask("plan", () => [planSentence(readPlan(home)), withheldKeys(call) ?? []].flat().join(" ")),
     settingsAnswer,
     isOutside ? { ...asNote(repository, "Run this in one to have it checked too."), fix: [] } : repository,

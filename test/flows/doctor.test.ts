@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { openClaudeFactory } from "../support/claude.ts";
 import { openFactory, writeFiles } from "../support/factory.ts";
+import { openGitHub } from "../support/github.ts";
 import { failure, openModelServer } from "../support/model-server.ts";
 import { programPath } from "../support/path.ts";
 import { testWith } from "../support/programs.ts";
+import { openResponsesServer } from "../support/responses-server.ts";
 
 const test = testWith("tmux");
 const misses = ({ data }) =>
@@ -59,4 +61,27 @@ testWith(
   expect((await factory.wayari(["doctor"])).markdown).toContain("claude took a turn on opus");
   models.failure = failure(401);
   expect(misses(await factory.wayari(["doctor"]))).toEqual({ agent: "claude auth login" });
+});
+
+testWith("tmux", "codex")("with no lead yet, Codex alone is agent enough", async () => {
+  using models = await openResponsesServer();
+  await using factory = await openFactory({ under: "/var/tmp", agents: ["codex"], env: models.env });
+  writeFiles(factory.home, { ".codex/config.toml": models.config });
+  const answer = await factory.wayari(["doctor"]);
+  expect(misses(answer)).toEqual({ lead: "wayari lead <model>" });
+  expect(answer.markdown).toContain("codex took a turn");
+});
+
+testWith("gh")("gh counts as signed out only when GitHub refuses its token", async () => {
+  await using factory = await openFactory({ remote: true });
+  await using github = await openGitHub(factory, { host: "git.example.test" });
+  const gh = async () => (await factory.wayari(["doctor"])).data.questions.find(({ name }) => name === "gh");
+  expect(await gh()).toMatchObject({ verdict: "ok", message: "Signed in to git.example.test as person." });
+  github.fail("/user");
+  expect(await gh()).toMatchObject({ verdict: "miss", fix: ["gh api --hostname git.example.test user"] });
+  github.signIn("stale");
+  expect(await gh()).toMatchObject({
+    reason: "gh-signed-out",
+    message: expect.stringContaining("GH_ENTERPRISE_TOKEN"),
+  });
 });
