@@ -9,7 +9,7 @@ const GUIDANCE = `Wayari runs coding agents unattended, gates their work, and op
 - Never invent a clock or a cap. Pass hours, minutes or limit only when the person gave one.
 - Show a review as it is written. Do not summarise it.
 - Set confirmed_by_person only when the person named that channel or proposal, and asked for the merge or the approval.
-In every tool, channel is a channel's id or a unique prefix, and repo is a repository's path (the default is the current one). An answer's "next" lists commands: "wayari x" is the tool wayari_x, and one with no tool is for the person to run.`;
+Wherever a tool takes them, channel is a channel's id or a unique prefix, and repo is a repository's path (the default is the current one). An answer's "next" lists commands: "wayari x" is the tool wayari_x, and one with no tool is for the person to run.`;
 
 export async function instructionsFor({ cwd, env }: Call): Promise<string> {
   // A client may start anywhere, and a server must answer there too.

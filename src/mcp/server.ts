@@ -29,7 +29,10 @@ export async function serveMcp(base: CallerCall, connect: Connect): Promise<void
     const verb =
       toolVerbs().find((name) => TOOL_PREFIX + name === tool) ??
       wrongCall("unknown-verb", `There is no tool named "${tool}".`, "wayari mcp --tools");
-    const { [CONFIRMATION]: confirmed, ...input } = given;
+    // Some models fill every argument that they have no use for with null.
+    const { [CONFIRMATION]: confirmed, ...input } = Object.fromEntries(
+      Object.entries(given).filter(([, value]) => value !== null),
+    );
     if (needsConfirmation(verb, input) && confirmed !== true) {
       refuse(
         "needs-person",

@@ -36,6 +36,9 @@ export const needsConfirmation = (verb: string, { approve }: Record<string, unkn
 
 /** The server's instructions explain these once, as every client pays for the tool list on every turn. */
 const EXPLAINED_ONCE = new Set(["channel", "repo"]);
+/** A tool has no standard input and no screen. */
+const ABOUT_STANDARD_INPUT = /,? or - to read it from standard input/;
+const OFF_A_TERMINAL: Record<string, string> = { open: "Show a channel and its agents' panes, as they are now." };
 const NOISE = ["$schema", "maxLength", "pattern", "maximum", "minItems"];
 
 export interface Tool {
@@ -58,10 +61,12 @@ export function allTools(): Promise<Tool[]> {
       const schema = z.toJSONSchema(z.object(shape), { io: "input" });
       const inputSchema = JSON.parse(JSON.stringify(schema), (key, value: { description?: string }) => {
         if (EXPLAINED_ONCE.has(key)) delete value.description;
+        if (key === "description" && typeof value === "string")
+          return String(value).replace(ABOUT_STANDARD_INPUT, "") || undefined;
         return NOISE.includes(key) ? undefined : value;
       }) as Tool["inputSchema"];
       const annotations = READS.has(name) ? { readOnlyHint: true as const } : { destructiveHint: DESTROYS.has(name) };
-      return { name: TOOL_PREFIX + name, description: summary, inputSchema, annotations };
+      return { name: TOOL_PREFIX + name, description: OFF_A_TERMINAL[name] ?? summary, inputSchema, annotations };
     }),
   );
 }
