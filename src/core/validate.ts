@@ -11,6 +11,7 @@ function knownKeys(schema: z.core.$ZodType, path: readonly PropertyKey[]): strin
   const [key, ...rest] = path;
   if (def.type === "optional" || def.type === "default") return knownKeys(def.innerType, path);
   if (def.type === "record") return knownKeys(def.valueType, rest);
+  if (def.type === "array") return knownKeys(def.element, rest);
   if (def.type !== "object") return [];
   if (key === undefined) return Object.keys(def.shape);
   const inner = def.shape[String(key)];

@@ -1,13 +1,13 @@
 /** Maps as markdown in the person's checkout. The files are the truth, as a person may edit them. */
 
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { parse, stringify } from "yaml";
+import { basename, join } from "node:path";
 import type { Opening } from "../core/channel/channel.ts";
-import { checkedMap, MAPS_FOLDER, type Ticket, type TicketMap } from "../core/dispatch/maps.ts";
-import { blocks } from "../core/markdown.ts";
+import { checkedMap, MAPS_FOLDER, type TicketMap } from "../core/dispatch/maps.ts";
+import { idOf, pageOf, pageText, ticketIn } from "../core/dispatch/ticket-page.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { messageOf, refuse, wrongCall } from "../core/refusal.ts";
+import { refuse, wrongCall } from "../core/refusal.ts";
+import { unique } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";
@@ -24,7 +24,14 @@ const isGoalPage = (file: string): boolean => file.toLowerCase() === GOAL_PAGE.t
 export const mapJournal = (home: Home, repository: Repository): Scope<MapEvent> =>
   repositoryScope(home, repository, ["map-charted", "proposal-approved"]);
 
-export const mapFolder = ({ root }: Repository, name = ""): string => join(root, MAPS_FOLDER, name);
+/** A person may have called the folder "Dark Mode". */
+export function mapFolder({ root }: Repository, name = ""): string {
+  const folders = namesIn(join(root, MAPS_FOLDER));
+  return join(root, MAPS_FOLDER, folders.includes(name) ? name : (folders.find((one) => idOf(one) === name) ?? name));
+}
+
+/** A map's name, from its name, its folder's, or the path that a shell completed. */
+export const mapNamed = (word: string): string => idOf(basename(word));
 
 const pagesIn = (folder: string): string[] =>
   namesIn(folder)
@@ -35,7 +42,11 @@ const stateOf = (folder: string): string =>
   fingerprint(...pagesIn(folder).flatMap((file) => [file, readWritten(join(folder, file)) ?? ""]));
 
 const mapNames = (repository: Repository): string[] =>
-  namesIn(mapFolder(repository)).filter((name) => /^[a-z0-9][a-z0-9-]*$/.test(name));
+  unique(
+    namesIn(mapFolder(repository))
+      .filter((folder) => !folder.startsWith(".") && pagesIn(mapFolder(repository, folder)).length > 0)
+      .map(idOf),
+  );
 
 export const approvalOf = (home: Home, repository: Repository, name: string): Approval | undefined =>
   mapJournal(home, repository)
@@ -45,29 +56,6 @@ export const approvalOf = (home: Home, repository: Repository, name: string): Ap
 
 export const waitingMaps = (home: Home, repository: Repository): string[] =>
   mapNames(repository).filter((name) => !approvalOf(home, repository, name));
-
-/** JSON is YAML too. */
-export function parsedYaml(text: string, source: string, next: string): unknown {
-  try {
-    return parse(text, { logLevel: "error" });
-  } catch (error) {
-    return refuse("bad-map", `${source} is not valid YAML: ${messageOf(error)}`, next);
-  }
-}
-
-function pageOf({ id: _id, title, body, after = [], ...crew }: Ticket): string {
-  return `${blocks(`---\n${stringify({ after, ...crew })}---`, `# ${title}`, body)}\n`;
-}
-
-function ticketIn(folder: string, file: string, next: string): unknown {
-  const path = join(folder, file);
-  const text = (readWritten(path) ?? "").replace(/\r\n?/g, "\n").trim();
-  const [, front = "", title, body] = /^(?:---[ \t]*\n([^]*?)^---[ \t]*\n)?\s*#\s+(.+)([^]*)/my.exec(text) ?? [];
-  if (!title) refuse("bad-map", `${path} needs a "# Title" line, first or after its front matter.`, next);
-  const fields = parsedYaml(front, `The front matter of ${path}`, next) ?? {};
-  if (typeof fields !== "object") refuse("bad-map", `${path} needs "key: value" lines in its front matter.`, next);
-  return { ...fields, id: file.slice(0, -".md".length).toLowerCase(), title, body };
-}
 
 export function readMap(repository: Repository, name: string): TicketMap {
   const names = mapNames(repository);
@@ -80,8 +68,12 @@ export function readMap(repository: Repository, name: string): TicketMap {
   const folder = mapFolder(repository, name);
   const next = `wayari propose ${name}`;
   const pages = pagesIn(folder);
-  const goal = readWritten(join(folder, pages.find(isGoalPage) ?? GOAL_PAGE))?.replace(/\r\n?/g, "\n") ?? "";
-  const tickets = pages.filter((file) => !isGoalPage(file)).map((file) => ticketIn(folder, file, next));
+  const read = (file: string): string => readWritten(join(folder, file)) ?? "";
+  const goalPage = pages.find(isGoalPage) ?? GOAL_PAGE;
+  const goal = pageText(read(goalPage), join(folder, goalPage), next).replace(/^#+[ \t]+/, "");
+  const tickets = pages
+    .filter((file) => !isGoalPage(file))
+    .map((file) => ticketIn(read(file), file, join(folder, file), next));
   return checkedMap({ name, goal, tickets }, folder, next);
 }
 

@@ -7,6 +7,7 @@ import { blocks } from "../core/markdown.ts";
 import { wear } from "../core/crew/roles.ts";
 import { routeBuilder } from "../core/crew/routing.ts";
 import { forecastFor, forecastSentence, type Forecast } from "../core/money/spend.ts";
+import { Refused } from "../core/refusal.ts";
 import { count, headline, indented, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
@@ -33,6 +34,16 @@ export interface Proposal {
   }[];
 }
 
+export function rolesOf(home: Home, ticket: string, names: readonly string[] = []): ReturnType<typeof wear> {
+  const known = allRoles(home);
+  try {
+    return wear(names, "writes", known);
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    throw new Refused({ ...error.refusal, message: `In the ticket ${ticket}: ${error.message}` }, error.status);
+  }
+}
+
 export function proposalOf(home: Home, repository: Repository, { name, goal, tickets }: TicketMap): Proposal {
   const lead = readLead(home);
   const staffing = lead && {
@@ -56,7 +67,7 @@ export function proposalOf(home: Home, repository: Repository, { name, goal, tic
         after,
         stacksOn: bases.get(id) ?? null,
         builders: members,
-        roles: wear(roles, "writes", allRoles(home)).map((role) => role.name),
+        roles: rolesOf(home, id, roles).map((role) => role.name),
         model: staffing && routeBuilder(staffing, { reds: 0, stalls: 0 }).model,
         forecast: forecastFor({ id: "", repository, pipeline: "small", crew, staffing }, history, plan),
       };
@@ -64,7 +75,7 @@ export function proposalOf(home: Home, repository: Repository, { name, goal, tic
   };
 }
 
-export function proposalText({ name, goal, folder, tickets }: Proposal): string {
+export function proposalText({ name, goal, folder, tickets }: Proposal, isApproved: boolean): string {
   const rows = tickets.flatMap(({ id, title, stacksOn, builders, roles, model, forecast }) => [
     [id, headline(title, 200)],
     [
@@ -75,6 +86,8 @@ export function proposalText({ name, goal, folder, tickets }: Proposal): string 
   ]);
   return blocks(
     `${name} proposes ${count(tickets.length, "channel")}. ${headline(goal, 300)}\n${indented(columns(rows))}`,
-    `You may edit it in ${folder}. Approving opens the channels and arms none.`,
+    isApproved
+      ? `It is approved already, so editing it opens and changes nothing. Speak to a channel with wayari say, or put new tickets in a folder beside ${folder}.`
+      : `You may edit it in ${folder}. Approving opens the channels and arms none.`,
   );
 }

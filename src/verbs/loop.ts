@@ -7,7 +7,7 @@ import { ok, type Envelope } from "../core/envelope.ts";
 import { placeOf as placeOfFinding, SEVERITIES } from "../core/knowledge/findings.ts";
 import { newIn, quietStreak, type Sighting } from "../core/dispatch/hunts.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { headline } from "../core/text.ts";
+import { headline, shellLine } from "../core/text.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { pinSighting } from "../dispatch/hunter.ts";
 import { readChannel } from "../store/channels.ts";
@@ -38,7 +38,13 @@ function loopAnswer(channel: Channel, reason: string, notes: string[] = []): Env
 }
 
 /** The one that is named, or else the repository's only running loop. To `show`, its latest hunt will do. */
-async function loopMeant(call: Call, action: string, word?: string, repo?: string): Promise<Channel> {
+async function loopMeant(
+  call: Call,
+  action: string,
+  word?: string,
+  repo?: string,
+  flags: string[] = [],
+): Promise<Channel> {
   if (word !== undefined) {
     const channel = readChannel(call.home, word);
     if (channel.kind === "loop" || (channel.kind === "hunt" && action === "show")) return channel;
@@ -51,7 +57,7 @@ async function loopMeant(call: Call, action: string, word?: string, repo?: strin
     refuse(
       "which-loop",
       "Several loops run here. Name one.",
-      ...running.map(({ id }) => `wayari loop ${action} ${id}`),
+      ...running.map(({ id }) => shellLine(["wayari", "loop", action, id, ...flags])),
     );
   return (
     running[0] ??
@@ -97,7 +103,7 @@ export const loop = defineVerb({
     if (finding && action !== "pass") wrongCall("usage", "--finding goes with wayari loop pass.", HELP);
     return action === "show" ? loopAnswer(await loopMeant(call, action, subject, repo), "loop") : send();
   },
-  async run({ action = "show", subject, finding = [], severity = "should-fix", repo }, call) {
+  async run({ action = "show", subject, finding = [], severity, repo }, call) {
     const { factory } = call;
     if (action === "start") {
       if (!subject) wrongCall("usage", "wayari loop start needs what to hunt for.", HELP);
@@ -105,8 +111,10 @@ export const loop = defineVerb({
       factory.open({ type: "opened", opening, staffing: null }, call.env);
       return loopAnswer(factory.channel(opening.id), "started", notes);
     }
-    const { id } = await loopMeant(call, action, subject, repo);
-    if (action === "pass") await recordPass(call, id, finding, severity);
+    // Without its findings, the command that a refusal offers would record a quiet pass.
+    const flags = [...finding.flatMap((one) => ["--finding", one]), ...(severity ? ["--severity", severity] : [])];
+    const { id } = await loopMeant(call, action, subject, repo, flags);
+    if (action === "pass") await recordPass(call, id, finding, severity ?? "should-fix");
     if (action !== "stop") return loopAnswer(factory.channel(id), "recorded");
     if (!liveChannel(call, id).huntEnd) factory.record(id, { type: "loop-stopped" });
     return loopAnswer(await windDown(call, id), "stopped");

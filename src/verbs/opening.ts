@@ -27,6 +27,8 @@ import type { Call } from "./verb.ts";
 
 export interface OpeningRequest extends TrunkChoice {
   goal: string;
+  /** What the id is made from, in place of the goal. */
+  title?: string;
   repo?: string | undefined;
   builders: number;
   after?: string | undefined;
@@ -72,7 +74,7 @@ export async function planOpening(
   ];
   // The id is pushed, as part of every branch's name.
   const redactor = new Redactor({ known, paths: { [env.HOME ?? ""]: "" }, isPublic: () => Promise.resolve(false) });
-  const id = channelId(await redactor.mask(request.goal), randomBytes(3).toString("hex"));
+  const id = channelId(await redactor.mask(request.title ?? request.goal), randomBytes(3).toString("hex"));
   try {
     requireCommands(declared, trunk, repository.root, request);
     if (access && isHosted(trunk) && !request.kind)

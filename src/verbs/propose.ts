@@ -1,16 +1,23 @@
 import { ok, type Envelope } from "../core/envelope.ts";
 import type { Opening } from "../core/channel/channel.ts";
-import { checkedMap, goalOf, MOST_TICKETS, stacking, ticketsFor, type TicketMap } from "../core/dispatch/maps.ts";
+import {
+  checkedMap,
+  findingLine,
+  goalOf,
+  MOST_TICKETS,
+  stacking,
+  ticketsFor,
+  type TicketMap,
+} from "../core/dispatch/maps.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { wear } from "../core/crew/roles.ts";
+import { parsedYaml } from "../core/dispatch/ticket-page.ts";
 import { count, headline, listed } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { viewOf } from "../core/channel/view.ts";
-import { approvalOf, mapJournal, parsedYaml, readMap, waitingMaps, writeMap } from "../dispatch/maps.ts";
-import { proposalOf, proposalText } from "../dispatch/proposal.ts";
+import { approvalOf, mapJournal, mapNamed, readMap, waitingMaps, writeMap } from "../dispatch/maps.ts";
+import { proposalOf, proposalText, rolesOf } from "../dispatch/proposal.ts";
 import { findingsOf } from "../knowledge/findings.ts";
 import { findChannel } from "../store/channels.ts";
-import { allRoles } from "../store/roles.ts";
 import { liveShiftOf } from "./done.ts";
 import { planOpening } from "./opening.ts";
 import { placeOf } from "./place.ts";
@@ -19,7 +26,7 @@ import { defineVerb, flag, optionalText, prose, repoField, type Call, type Daemo
 function shown({ home }: Call, repository: Repository, map: TicketMap, note?: string): Envelope {
   const proposal = proposalOf(home, repository, map);
   const isApproved = approvalOf(home, repository, map.name) !== undefined;
-  const lines = [proposalText(proposal), isApproved && "It is approved already.", note].filter(Boolean);
+  const lines = [proposalText(proposal, isApproved), note].filter(Boolean);
   const next = isApproved ? "wayari graph" : `wayari propose ${map.name} --approve`;
   return ok("proposed", lines.join("\n"), { proposal }, [next]);
 }
@@ -32,7 +39,7 @@ function chart(call: Call, repository: Repository, map: TicketMap, note?: string
 }
 
 function chosenMap({ home }: Call, repository: Repository, name: string | undefined): string {
-  if (name !== undefined) return name;
+  if (name !== undefined) return mapNamed(name);
   const waiting = waitingMaps(home, repository);
   const [only] = waiting;
   if (!only) refuse("no-proposal", "No proposal waits for you.", 'wayari yari "<what you want>"');
@@ -48,9 +55,10 @@ async function plannedOpenings(call: DaemonCall, repository: Repository, map: Ti
     call.progress(`checking ${ticket.id}`);
     const { opening } = await planOpening(call, {
       goal: goalOf(map, ticket),
+      title: ticket.title,
       repo: repository.root,
       builders: ticket.members ?? 1,
-      roles: wear(ticket.roles ?? [], "writes", allRoles(call.home)),
+      roles: rolesOf(call.home, ticket.id, ticket.roles),
     });
     const blocker = planned.get(bases.get(ticket.id));
     planned.set(ticket.id, blocker ? { ...opening, after: blocker.id, awaitsCut: true } : opening);
@@ -73,7 +81,9 @@ async function approve(call: DaemonCall, repository: Repository, name: string): 
     if (!findChannel(home, opening.id)) factory.open({ type: "opened", opening, staffing: null }, env);
   const channels = openings.map(({ id }) => viewOf(factory.channel(id)));
   const lines = [
-    earlier ? `${name} was approved already.` : `Opened ${count(openings.length, "channel")}, and armed none.`,
+    earlier
+      ? `${name} was approved already, and edits since then open nothing.`
+      : `Opened ${count(openings.length, "channel")}, and armed none.`,
     ...openings.map(({ id, after }) => `  ${id}${after ? `, on ${after}` : ""}`),
   ];
   const next = earlier ? ["wayari graph"] : openings.map(({ id }) => `wayari arm ${id}`);
@@ -82,15 +92,27 @@ async function approve(call: DaemonCall, repository: Repository, name: string): 
 
 function fromFindings(call: DaemonCall, word: string): Envelope {
   const { id, goal, repository } = call.factory.channel(word);
-  const tickets = ticketsFor(findingsOf(call.home, repository).filter(({ channel }) => channel === id));
-  if (tickets.length === 0) refuse("no-findings", `${id} has no open findings.`, "wayari findings");
+  // A hunt goes on after a map of it is approved, so each later map has a name of its own, and only what is left.
+  const approved: Opening[][] = [];
+  const nextName = (): string => (approved.length === 0 ? id : `${id}-${approved.length + 1}`);
+  for (let last; (last = approvalOf(call.home, repository, nextName()));) approved.push(last.openings);
+  const open = findingsOf(call.home, repository).filter(({ channel }) => channel === id);
+  if (open.length === 0) refuse("no-findings", `${id} has no open findings.`, "wayari findings");
+  const tickets = ticketsFor(
+    open.filter((found) => !approved.flat().some((one) => one.goal.includes(findingLine(found)))),
+  );
+  if (tickets.length === 0)
+    refuse("no-findings", `Every open finding of ${id} has its channel already.`, "wayari graph");
   const map = {
-    name: id,
+    name: nextName(),
     goal: `Mend what this hunt found: ${headline(goal, 1000)}`,
     tickets: tickets.slice(0, MOST_TICKETS),
   };
   const over = tickets.length - MOST_TICKETS;
-  const note = over > 0 ? `A map takes ${MOST_TICKETS} tickets, so it leaves out ${count(over, "file")}.` : undefined;
+  const note =
+    over > 0
+      ? `A map takes ${MOST_TICKETS} tickets, so it leaves out ${count(over, "file")}. Once it is approved, --from drafts the rest.`
+      : undefined;
   return chart(call, repository, checkedMap(map, "The map of these findings", "wayari findings"), note);
 }
 

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { eventually, openFactory } from "../support/factory.ts";
+import { eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -37,8 +37,25 @@ testWith("tmux")("a loop runs only while armed, ends after two quiet passes, and
 
   const { proposal } = await factory.ok(["propose", "--from", id]);
   expect(proposal.tickets.map(({ title }) => title.split(" ").at(-1))).toEqual(["export.txt", "answer.txt"]);
-  await factory.ok(["loop", "start", "slow paths"]);
-  expect((await factory.ok(["loop", "stop"])).loop.ended).toBe("stopped");
+
+  const slow = (await factory.ok(["loop", "start", "slow paths"])).channel.id;
+  const mend = async (finding) => {
+    await factory.ok(["loop", "pass", "--finding", finding]);
+    const { name, tickets } = (await factory.ok(["propose", "--from", slow])).proposal;
+    await factory.ok(["propose", `.wayari/maps/${name}/`, "--approve"]);
+    return [name, ...tickets.map(({ title }) => title.split(" ").at(-1))];
+  };
+  expect(await mend("export.txt:9 it sorts twice")).toEqual([slow, "export.txt"]);
+  expect(await mend("answer.txt:1 it is read for each row")).toEqual([`${slow}-2`, "answer.txt"]);
+  expect((await factory.wayari(["propose", "--from", slow])).reason).toBe("no-findings");
+  writeFiles(factory.repo, { ".wayari/maps/Dark Mode/a.md": "# A\n", ".wayari/maps/empty/notes.txt": "" });
+  expect((await factory.ok(["yari"])).proposals).toEqual(["dark-mode", id]);
+  expect((await factory.ok(["propose", "dark-mode"])).proposal.tickets).toMatchObject([{ title: "A" }]);
+
+  await factory.ok(["loop", "start", "typos"]);
+  const { next } = await factory.wayari(["loop", "pass", "--finding", "export.txt:1 a typo"]);
+  expect(next).toContain(`wayari loop pass ${slow} --finding 'export.txt:1 a typo'`);
+  expect((await factory.ok(["loop", "stop", slow])).loop.ended).toBe("stopped");
   expect(factory.launches()).toHaveLength(4);
   expect(factory.daemonLog()).not.toMatch(/^\d{4}-/m);
 });

@@ -28,7 +28,7 @@ testWith(
     bash("wayari done --summary 'Three tickets wait for you.'"),
     "Done.",
     bash("wayari status"),
-    bash("wayari done --summary 'Still here.'"),
+    "Still here.",
   ]);
   const builder =
     "l=$(echo $WAYARI_CHANNEL | cut -c7); [ $WAYARI_SEAT = builder ] && { ls > $l.txt; git add $l.txt; git commit -qm $l; }; wayari done";
@@ -51,11 +51,12 @@ testWith(
   const folder = join(factory.repo, ".wayari/maps/letters");
   const page = readFileSync(join(folder, "c.md"), "utf8");
   writeFiles(folder, { "c.md": page.replace("---\n", "---\nroles: nobody\n") });
-  expect((await factory.wayari(["propose", "--approve"])).status).not.toBe("ok");
+  expect((await factory.wayari(["propose", "--approve"])).message).toMatch(/ticket c: No role is named "nobody"/);
   expect((await factory.ok(["status"])).channels).toHaveLength(1);
   writeFiles(folder, { "c.md": `\uFEFF${page}\nIn ink.\n`.replaceAll("\n", "\r\n") });
   const { channels } = await factory.ok(["propose", "--approve"]);
   expect(channels.map(({ goal }) => goal.split("\n\nThis")[0])).toEqual(["Write a", "Write b", "Write c\n\nIn ink."]);
+  expect(channels.map(({ id }) => id.slice(0, -7))).toEqual(["write-a", "write-b", "write-c"]);
   expect(channels.map(({ id }) => factory.events(id, "opened")[0].staffing)).toEqual([null, null, null]);
   expect((await factory.ok(["propose", "letters", "--approve"])).channels.map(({ id }) => id)).toEqual(
     channels.map(({ id }) => id),
@@ -94,13 +95,14 @@ testWith("codex")("on Codex, Yari reads from inside the sandbox and keeps to his
   using models = await openResponsesServer(
     [
       exec(`wayari status && wayari atlas answer.txt && ${hunt} && ${hunt} && wayari start 'mend it' --limit 3`),
-      exec("wayari done --summary 'A hunt is out.'"),
+      "A hunt is out.",
     ],
     [exec("wayari finding answer.txt:1 'no answer' --severity note; wayari done")],
   );
   await using factory = await openCodexFactory(models);
   await factory.ok(["plan", "api"]);
-  const { started } = await factory.ok(["yari", "--limit", "5", "look for leaks"]);
+  const { started, answer } = await factory.ok(["yari", "--limit", "5", "look for leaks"]);
+  expect(answer).toBe("A hunt is out.");
   expect(models.sessions[0].requests[1].results[0].text).toMatch(/yari on gpt[^]*already open[^]*only \$2\.00 left/);
   expect(started).toMatchObject([{ allowance: { cap: { amount: 3 } } }]);
   await factory.until(started[0].id, ({ activity }) => activity.includes("1 finding"));
