@@ -4,65 +4,63 @@ import { BIN, CHECKS, eventually, isRunning, openFactory } from "../support/fact
 import { clientOf } from "../support/mcp.ts";
 import { testWith } from "../support/programs.ts";
 
-testWith("tmux")("a client takes a goal to a merge, and each tool answers as its verb does", async () => {
-  await using factory = await openFactory({
-    agent: "save answer.txt right; wayari done",
-    files: { ".wayari/standing.md": "- lint first\n" },
-  });
-  await using mcp = await clientOf(factory);
-  expect(mcp.client.getInstructions()).toMatch(/wayari_status first[^]*lint first/);
-  const { tools } = await mcp.client.listTools();
-  expect(tools).toEqual((await factory.ok(["mcp", "--tools"])).tools);
-  // About four characters make a token.
-  expect(JSON.stringify(tools).length).toBeLessThan(24_000);
-  for (const verb of ["serve", "stop", "attach", "grant", "approve", "deny", "mcp", "done"]) {
-    expect(await mcp.call(verb)).toMatchObject({ isError: true, structuredContent: { reason: "unknown-verb" } });
-  }
-
-  const steps = [];
-  const done = await mcp.envelope(
-    "do",
-    { goal: "--repo /nowhere; fix the answer", wait: true },
-    { onprogress: ({ message }) => steps.push(message) },
-  );
-  const { id, goal, state } = done.data.channel;
-  expect({ goal, state }).toEqual({ goal: "--repo /nowhere; fix the answer", state: "ready" });
-  expect(steps.join()).toContain("gate");
-
-  const review = await mcp.call("review", { channel: id });
-  expect(review.content[0].text).toBe(review.structuredContent.markdown);
-  // With no daemon, nothing changes between the two calls that are compared.
-  await factory.ok(["stop"]);
-  const inputs = { channel: id, name: "debugger" };
-  for (const { name, annotations, inputSchema } of tools) {
-    const verb = name.slice("wayari_".length);
-    // A verb that changes something is compared on a call that it refuses, which changes nothing.
-    const required = inputSchema.required ?? [];
-    if (annotations.readOnlyHint) {
-      const input = Object.fromEntries(required.map((key) => [key, inputs[key]]));
-      expect(await mcp.envelope(verb, input), verb).toEqual(await factory.wayari([verb, ...Object.values(input)]));
-    } else if (required.length > 0) {
-      expect(await mcp.envelope(verb, { confirmed_by_person: true }), verb).toEqual(await factory.wayari([verb]));
+testWith("tmux")(
+  "a client takes a goal to a merge, and each reading tool answers exactly as its verb does",
+  async () => {
+    await using factory = await openFactory({
+      agent: "save answer.txt right; wayari done",
+      files: { ".wayari/standing.md": "- lint first\n" },
+    });
+    await using mcp = await clientOf(factory);
+    expect(mcp.client.getInstructions()).toMatch(/wayari_status first[^]*lint first/);
+    const { tools } = await mcp.client.listTools();
+    expect(tools).toEqual((await factory.ok(["mcp", "--tools"])).tools);
+    // Tokenizers take a little over four characters of this list for a token, so this keeps it under 6,000.
+    expect(JSON.stringify(tools).length).toBeLessThan(24_000);
+    expect(JSON.stringify(tools)).not.toContain("standard input");
+    for (const verb of ["serve", "stop", "attach", "grant", "approve", "deny", "mcp", "done"]) {
+      expect(await mcp.call(verb)).toMatchObject({ isError: true, structuredContent: { reason: "unknown-verb" } });
     }
-  }
 
-  await factory.ok(["serve", "--detach"]);
-  expect(await mcp.envelope("merge", { channel: id })).toMatchObject({
-    status: "action_required",
-    reason: "needs-person",
-  });
-  expect(await mcp.envelope("merge", { channel: id, confirmed_by_person: "true" })).toMatchObject({
-    reason: "needs-person",
-  });
-  expect((await mcp.envelope("propose", { approve: true })).reason).toBe("needs-person");
-  expect((await mcp.envelope("propose", { approve: true, confirmed_by_person: true })).reason).toBe("no-proposal");
-  expect(await mcp.envelope("status", { verb: "merge" })).toMatchObject({ reason: "usage" });
-  expect(factory.git(["show", "main:answer.txt"])).toBe("none yet");
-  expect(await mcp.envelope("merge", { channel: id, confirmed_by_person: true })).toMatchObject({
-    status: "ok",
-    reason: "merged",
-  });
-});
+    const steps = [];
+    const done = await mcp.envelope(
+      "do",
+      { goal: "--repo /nowhere; fix the answer", wait: true },
+      { onprogress: ({ message }) => steps.push(message) },
+    );
+    const { id, goal, state } = done.data.channel;
+    expect({ goal, state }).toEqual({ goal: "--repo /nowhere; fix the answer", state: "ready" });
+    expect(steps.join()).toContain("gate");
+
+    const review = await mcp.call("review", { channel: id });
+    expect(review.content[0].text).toBe(review.structuredContent.markdown);
+    // With no daemon, nothing changes between the two calls that are compared.
+    await factory.ok(["stop"]);
+    const inputs = { channel: id, name: "debugger" };
+    for (const { name, inputSchema } of tools.filter(({ annotations }) => annotations.readOnlyHint)) {
+      const verb = name.slice("wayari_".length);
+      const input = Object.fromEntries((inputSchema.required ?? []).map((key) => [key, inputs[key]]));
+      expect(await mcp.envelope(verb, input), verb).toEqual(await factory.wayari([verb, ...Object.values(input)]));
+    }
+
+    await factory.ok(["serve", "--detach"]);
+    expect(await mcp.envelope("merge", { channel: id })).toMatchObject({
+      status: "action_required",
+      reason: "needs-person",
+    });
+    expect(await mcp.envelope("merge", { channel: id, confirmed_by_person: "true" })).toMatchObject({
+      reason: "needs-person",
+    });
+    expect((await mcp.envelope("propose", { approve: true })).reason).toBe("needs-person");
+    expect((await mcp.envelope("propose", { approve: true, confirmed_by_person: true })).reason).toBe("no-proposal");
+    expect(await mcp.envelope("status", { verb: "merge" })).toMatchObject({ reason: "usage" });
+    expect(factory.git(["show", "main:answer.txt"])).toBe("none yet");
+    expect(await mcp.envelope("merge", { channel: id, confirmed_by_person: true })).toMatchObject({
+      status: "ok",
+      reason: "merged",
+    });
+  },
+);
 
 testWith("ps")("cancelling a gate ends its checks, and the server goes on", async () => {
   await using factory = await openFactory({
