@@ -1,30 +1,19 @@
 /** Removes the data directory, and never anything in it that Wayari did not put there. */
 
-import { existsSync, lstatSync, readdirSync, realpathSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { liveShifts, type Channel } from "../core/channel/channel.ts";
+import { isOwnFile, OWN_FOLDERS } from "../core/install/own-files.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
 import { endJob } from "../gate/job.ts";
 import { readSitter } from "../shift/folder.ts";
-import { listChannels } from "../store/channels.ts";
+import { journalPath, listChannels } from "../store/channels.ts";
 import { Home } from "../store/home.ts";
-import { namesIn } from "../system/files.ts";
+import { ifPossible, namesIn } from "../system/files.ts";
 import { endTree } from "../system/process-tree.ts";
 import { attempt } from "../system/process.ts";
 import type { Installation } from "./package.ts";
-
-/** What Wayari keeps at the top of the directory, beside its locks. WAYARI_HOME may name a folder that holds more. */
-// oxfmt-ignore
-const OWN_NAMES = [
-  "cache", "channels", "dock", "gate-queue", "repositories", "settled", "slots", "stopped",
-  "daemon.json", "daemon.log", "daemon.sock", "tmux.sock", "warden.json", "warden.nudge", "format.json", "journal.jsonl",
-  "launches.json", "lead.json", "licence.json", "link.json", "plan.json", "service.json",
-  "roles.json", "settings.json", "taste.md",
-];
-const OWN_LOCKS = /^(?:daemon|warden|settle|start|launch|gate-slot-\d+)\.lock$/;
-
-const isOwnName = (name: string): boolean => OWN_NAMES.includes(name) || OWN_LOCKS.test(name);
 
 /** The channels whose records may go: a channel that has not ended needs its journal to be gated or merged. */
 export function requireNothingToLose(home: Home): Channel[] {
@@ -41,6 +30,7 @@ export function requireNothingToLose(home: Home): Channel[] {
   return refuse(
     "unmerged-work",
     `Nothing was removed, as the work of ${listed(open.map(({ id }) => id))} has not merged. Merge it, or archive it, which keeps its branches and checkouts.`,
+    ...(existsSync(home.path("stopped")) ? ["wayari serve --detach"] : []),
     ...next,
   );
 }
@@ -60,23 +50,36 @@ async function endProcesses({ home, env }: Installation, channels: readonly Chan
   await attempt("tmux", ["-S", home.tmuxSocket, "kill-server"], { env });
 }
 
+/** A folder that Wayari never wrote in is not its data directory, whatever WAYARI_HOME says. */
+export function hasData({ home, env }: Installation): boolean {
+  return existsSync(home.path("format.json")) || (Home.isUsual(home.root, env) && existsSync(home.root));
+}
+
+/** Also takes away a link to the folder. */
+function removeIfEmpty(folder: string): void {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+  if (namesIn(folder).some((name) => name !== ".DS_Store")) return;
+  const real = realpathSync(folder);
+  if (lstatSync(folder).isSymbolicLink()) rmSync(folder);
+  // A mount point cannot be removed, and holds nothing now.
+  ifPossible(() => rmSync(real, { recursive: true }));
+}
+
 /** Gives the paths that stay. */
 export async function removeData(installation: Installation, channels: readonly Channel[]): Promise<string[]> {
-  const { home, env, self } = installation;
-  if (!existsSync(home.root)) return [];
+  const { home } = installation;
   await endProcesses(installation, channels);
-  const root = realpathSync(home.root);
-  const precious = [self[1] ?? "", ...channels.flatMap(({ repository, checkout }) => [repository.root, checkout])];
-  const isPrecious = (path: string): boolean =>
-    existsSync(join(path, ".git")) || precious.some((inner) => `${inner}/`.startsWith(`${path}/`));
-  for (const name of readdirSync(root)) {
-    const path = join(root, name);
-    if ((Home.isUsual(home.root, env) || isOwnName(name)) && !isPrecious(path))
-      rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  for (const [name, made] of Object.entries(OWN_FOLDERS)) {
+    const isOwn = (inner: string): boolean =>
+      made.test(inner) &&
+      !existsSync(home.path(name, inner, ".git")) &&
+      (name !== "channels" || existsSync(journalPath(home, inner)));
+    for (const inner of namesIn(home.path(name)).filter(isOwn))
+      rmSync(home.path(name, inner), { recursive: true, force: true, maxRetries: 5 });
+    removeIfEmpty(home.path(name));
   }
-  const kept = foldersIn(root);
-  if (kept.length > 0) return kept;
-  if (lstatSync(home.root).isSymbolicLink()) rmSync(home.root);
-  rmdirSync(root);
-  return [];
+  const files = readdirSync(home.root, { withFileTypes: true }).filter((file) => !file.isDirectory());
+  for (const { name } of files) if (isOwnFile(name)) rmSync(home.path(name), { force: true });
+  removeIfEmpty(home.root);
+  return foldersIn(home.root);
 }

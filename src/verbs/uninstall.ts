@@ -5,7 +5,7 @@ import { liveShifts } from "../core/channel/channel.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { workEnvironment } from "../core/environment.ts";
 import { listed, shellLine } from "../core/text.ts";
-import { removeData, requireNothingToLose } from "../install/data.ts";
+import { hasData, removeData, requireNothingToLose } from "../install/data.ts";
 import { removeLink } from "../install/link.ts";
 import { packagePath } from "../install/package.ts";
 import { removeService } from "../install/service.ts";
@@ -51,10 +51,12 @@ export const uninstall = defineVerb({
   input: { data: flag("Remove the data directory too. Refused while a channel's work has not merged.") },
   async run({ data }, call) {
     const { home, env } = call;
-    if (data) requireNothingToLose(home);
+    const hadData = hasData(call);
+    const removesData = data && hadData;
+    if (removesData) requireNothingToLose(home);
     await stopEverything(call);
     // Asked again, as the daemon may have opened a channel meanwhile.
-    const channels = data ? requireNothingToLose(home) : listChannels(home, "unsettled").channels;
+    const channels = removesData ? requireNothingToLose(home) : listChannels(home, "unsettled").channels;
     const outcome: Outcome = { removed: [], failed: [] };
     for (const client of MCP_CLIENTS) await unregister(client, call, outcome);
     const service = await removeService(call);
@@ -63,14 +65,12 @@ export const uninstall = defineVerb({
     if (link?.isRemoved) outcome.removed.push(link.path);
     else if (link) outcome.failed.push({ what: link.path, line: shellLine(["sudo", "rm", link.path]) });
 
-    const hadData = existsSync(home.root);
-    const kept = data ? await removeData(call, channels) : [];
-    if (data && hadData) outcome.removed.push(kept.length > 0 ? `Wayari's files in ${home.root}` : home.root);
-    const checkouts = channels.flatMap(({ checkout, members }) => [
-      checkout,
-      ...members.map(({ worktree }) => worktree),
-    ]);
-    if (data) kept.push(...checkouts.filter((path) => existsSync(path)));
+    const kept = removesData ? await removeData(call, channels) : [];
+    if (removesData) outcome.removed.push(kept.length > 0 ? `Wayari's files in ${home.root}` : home.root);
+    const checkouts = channels
+      .flatMap(({ checkout, members }) => [checkout, ...members.map(({ worktree }) => worktree)])
+      .filter((path) => removesData && existsSync(path));
+    kept.push(...checkouts);
     const working = data ? [] : channels.filter((channel) => liveShifts(channel).length > 0).map(({ id }) => id);
 
     const last = lastStep(call);
@@ -79,6 +79,11 @@ export const uninstall = defineVerb({
       ...outcome.failed.map(({ what }) => `Could not remove ${what}`),
       outcome.removed.length + outcome.failed.length === 0 && "No MCP server, service or link was there to remove.",
       kept.length > 0 && `Kept ${listed(kept)}.`,
+      checkouts.length > 0 && "To remove a checkout, run git worktree remove <path> in its repository.",
+      data &&
+        !hadData &&
+        existsSync(home.root) &&
+        `${home.root} is not a data directory of Wayari's, and is as it was.`,
       !data && hadData && `Your channels and settings stay in ${home.root}.`,
       working.length > 0 && `Agents are still at work in ${listed(working)}.`,
       last.says,

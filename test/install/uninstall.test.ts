@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, isRunning, openFactory, writeFiles } from "../support/factory.ts";
@@ -53,4 +53,41 @@ test("--data waits for unmerged work, and removes only what is Wayari's from a f
   expect(kept).toContain(left.checkout);
   expect(factory.git(["rev-parse", left.branch])).toBe(commit);
   expect(existsSync(join(left.checkout, "unsaved.txt"))).toBe(true);
+});
+
+const THEIRS = [
+  "cache/thumbnails/one.png",
+  "channels/general/log.txt",
+  "channels/team-facade/log.txt",
+  "dock/notes.txt",
+  "repositories/project/.git/HEAD",
+  ".git/HEAD",
+  "slots/monday.txt",
+  "stopped/why.txt",
+  "thesis.txt",
+];
+
+test.each([
+  ["WAYARI_HOME names and Wayari never used", "named", false],
+  ["WAYARI_HOME names", "named", true],
+  ["~/.wayari links to", "linked", true],
+])("--data leaves a person's files in a folder that %s", async (_name, way, isUsed) => {
+  await using factory = await openFactory();
+  const folder = join(factory.root, "documents");
+  const theirs = isUsed ? THEIRS.filter((path) => !path.startsWith("stopped")) : [...THEIRS, "settings.json"];
+  writeFiles(folder, Object.fromEntries(theirs.map((path) => [path, "{}"])));
+  if (way === "named") factory.env.WAYARI_HOME = folder;
+  else {
+    delete factory.env.WAYARI_HOME;
+    rmSync(join(factory.home, ".wayari"), { recursive: true, force: true });
+    symlinkSync(folder, join(factory.home, ".wayari"));
+  }
+  if (isUsed) await factory.ok(["plan", "pro"]);
+
+  const { removed } = await factory.ok(["uninstall", "--data"]);
+  expect(removed).toHaveLength(isUsed ? 1 : 0);
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+  expect(files.map(({ parentPath, name }) => join(parentPath, name)).toSorted()).toEqual(
+    theirs.map((path) => join(folder, path)).toSorted(),
+  );
 });
