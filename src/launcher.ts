@@ -3,7 +3,7 @@
  * halves what a read costs beyond starting Node. Node 20 keeps no such cache itself.
  */
 
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import type { Env } from "./core/environment.ts";
@@ -12,6 +12,9 @@ import { ifPossible, namesIn } from "./system/files.ts";
 
 /** Set by the build. Its name holds a hash of every chunk. */
 declare const FIRST_CHUNK: string;
+
+/** Longer than a read takes, which then pays nothing for `holdChunks`. */
+const HOLD_AFTER_MS = 200;
 
 const root = Home.rootFor(process.env as Env);
 const build = `${FIRST_CHUNK}-${process.version}`;
@@ -24,6 +27,7 @@ const cacheFile = join(
 );
 const loaded = new Map<string, { exports: unknown }>();
 const scripts = new Map<string, Script>();
+const held = new Map<string, number>();
 let isCacheStale = false;
 
 /** The file is a line of JSON that lists each chunk's name and size, and then their bytecode. */
@@ -44,12 +48,21 @@ function load(name: string): unknown {
   loaded.set(name, chunk);
   const filename = join(__dirname, name);
   const cachedData = bytecode?.get(name);
-  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
+  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(held.get(name) ?? filename, "utf8")}\n})`;
   const script = new Script(source, { filename, cachedData });
   scripts.set(name, script);
   isCacheStale ||= script.cachedDataRejected ?? true;
   (script.runInThisContext() as (...scope: unknown[]) => void)(chunk.exports, load, chunk, filename, __dirname);
   return chunk.exports;
+}
+
+/**
+ * An upgrade deletes these files under a daemon, a warden, a gate, a dock or an MCP session, which may need one of them
+ * hours later. A file that is open can still be read, and costs no memory.
+ */
+function holdChunks(): void {
+  for (const name of namesIn(__dirname).map((file) => `./${file}`))
+    if (name.endsWith(".js") && !loaded.has(name)) held.set(name, openSync(join(__dirname, name), "r"));
 }
 
 function keepBytecode(): void {
@@ -66,5 +79,6 @@ function keepBytecode(): void {
   renameSync(draft, cacheFile);
 }
 
+setTimeout(() => ifPossible(holdChunks), HOLD_AFTER_MS).unref();
 process.on("exit", () => ifPossible(keepBytecode));
 load(`./${FIRST_CHUNK}`);

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Envelope } from "../core/envelope.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
-import { copyOf, distributionOf, type Installation } from "../install/package.ts";
+import { copyOf, distributionOf, hasLostFiles, type Installation } from "../install/package.ts";
 import type { Message } from "../shift/inbox.ts";
 import { readJson } from "../system/files.ts";
 import type { Call, DaemonControl, Verb } from "../verbs/verb.ts";
@@ -48,6 +48,10 @@ export class DaemonClient implements DaemonControl {
     return { home: this.call.home, env: this.call.env, self: this.self };
   }
 
+  private mayReplace(running: Partial<Running>): boolean {
+    return running.build?.id !== copyOf(this.self).build?.id || hasLostFiles(running);
+  }
+
   /** Runs a daemon verb, starting the daemon if the verb may. */
   async send(message: Message, { whenStopped }: Extract<Verb, { runsIn: "daemon" }>): Promise<Envelope> {
     const { home, cwd, env, progress, signal } = this.call;
@@ -62,11 +66,7 @@ export class DaemonClient implements DaemonControl {
       await (await import("../install/licence.ts")).requireLicenceFor(message, this.installation);
     let socket = await reach(home);
     // A verb that must always work, such as `kill`, does not wait on an upgrade.
-    if (
-      socket &&
-      whenStopped !== "works" &&
-      readJson<Running>(pidFile(home))?.build?.id !== copyOf(this.self).build?.id
-    ) {
+    if (socket && whenStopped !== "works" && this.mayReplace(readJson<Running>(pidFile(home)) ?? {})) {
       socket.destroy();
       await this.start();
       socket = await reach(home);

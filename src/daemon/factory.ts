@@ -12,6 +12,7 @@ import { Refused } from "../core/refusal.ts";
 import { unmergedBlocker } from "../core/ship/stacks.ts";
 import { hasWork } from "../core/money/watch.ts";
 import { observePanes } from "../shift/observe.ts";
+import { repointShims } from "../shift/repoint.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import {
   findChannel,
@@ -75,6 +76,7 @@ export class LiveFactory implements Factory {
     const { channels, unreadable } = listChannels(this.home, "unsettled");
     for (const problem of unreadable) logFault("journal", problem);
     for (const channel of channels) {
+      repointShims(this.home, channel, this.self);
       if (isSettled(channel)) markSettled(this.home, channel);
       else this.wake(this.hold(channel));
     }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { supersedes } from "../core/install/builds.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { lastLines, shellWord } from "../core/text.ts";
-import { copyOf, type Installation } from "../install/package.ts";
+import { copyOf, hasLostFiles, type Installation } from "../install/package.ts";
 import { startService } from "../install/service.ts";
 import type { Home } from "../store/home.ts";
 import { hasCode, readText } from "../system/files.ts";
@@ -43,10 +43,10 @@ export async function stopDaemon(home: Home): Promise<number | null> {
   return running?.pid ?? null;
 }
 
-/** The daemon that runs, unless it was older and has now been ended. */
+/** The daemon that runs, unless it was older or had lost its files, and has now been ended. */
 export async function endOlderDaemon({ home, self }: Installation): Promise<Running | null> {
   const running = await runningDaemon(home);
-  if (!running || !supersedes(copyOf(self), running)) return running;
+  if (!running || !(supersedes(copyOf(self), running) || hasLostFiles(running))) return running;
   using released = await end(home, running);
   // With this file in place, an agent's call waits for the next daemon and is not turned away.
   if (released) writeJson(pidFile(home), running);

@@ -62,10 +62,10 @@ async function waitForDaemonLock(home: Home, stop: AbortSignal): Promise<boolean
 }
 
 /**
- * A warden of another build may not understand this one's events. With its lock's file gone, one of this build starts
- * beside it, so no cap is unwatched for a moment. The other leaves when the night is over.
+ * A warden of another copy may not understand this one's events, or may have lost its files. With its lock's file gone,
+ * one of this copy starts beside it, so no cap is unwatched for a moment. The other leaves when the night is over.
  */
-function outrankOtherWarden(home: Home, build: string | undefined): void {
+function outrankOtherWarden(home: Home, build: string): void {
   const file = home.path("warden.json");
   if (readJson<{ build?: string }>(file)?.build === build) return;
   rmSync(wardenLock(home), { force: true });
@@ -112,8 +112,8 @@ export async function serve(
   // Held until the process ends, as effects may still be writing when this function returns.
   if (!isSupervised) await takeDaemonLock(home);
   else if (!(await waitForDaemonLock(home, stop))) return false;
-  outrankOtherWarden(home, copy.build?.id);
-  // An upgrade replaces the files that a later import would read.
+  outrankOtherWarden(home, [copy.build?.id, ...self].join(" "));
+  // So that no verb's first call waits for its code.
   await Promise.all([...Object.values(VERBS).map(({ load }) => load(null)), import("../shift/done.ts")]);
   process.on("unhandledRejection", (error) => logFault("daemon", error));
   const factory = new LiveFactory(home, env, self);

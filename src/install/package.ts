@@ -1,5 +1,6 @@
 /** The copy of Wayari that is running: where it is, its version, and what its distributor named. */
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import type { Env } from "../core/environment.ts";
@@ -25,7 +26,12 @@ export const packagePath = (self: readonly string[], ...parts: string[]): string
 export const copyOf = (self: readonly string[]): Copy => ({
   build: readJson<Build>(packagePath(self, "dist/build.json")) ?? undefined,
   entry: self[1],
+  runtime: self[0],
 });
+
+/** A process whose copy or whose Node has been moved or deleted can start no gate and no shift, whatever its version. */
+export const hasLostFiles = ({ entry, runtime }: Copy): boolean =>
+  [entry, runtime].some((path) => path !== undefined && !existsSync(path));
 
 /** The build checked this file, and nothing in the environment or the data directory can stand in for it. */
 export const distributionOf = (self: readonly string[]): Distribution =>

@@ -6,7 +6,7 @@ import * as z from "zod/mini";
 import { ok } from "../core/envelope.ts";
 import { supersedes } from "../core/install/builds.ts";
 import { refuse } from "../core/refusal.ts";
-import { copyOf } from "../install/package.ts";
+import { copyOf, hasLostFiles } from "../install/package.ts";
 import {
   DOCK_ARGUMENT,
   dockAddressFile,
@@ -97,7 +97,8 @@ export const dock = defineVerb({
     const { env, signal } = call;
     const home = call.home.create();
     const running = runningDock(home);
-    const isOlder = running !== null && supersedes(copyOf(call.self), running.copy ?? {});
+    const itsCopy = running?.copy ?? {};
+    const isOlder = running !== null && (supersedes(copyOf(call.self), itsCopy) || hasLostFiles(itsCopy));
     if (stop || isOlder) {
       if (running) process.kill(running.pid, "SIGTERM");
       using _ended = await waitForLock(dockLock(home), signal);

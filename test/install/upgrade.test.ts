@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { installCopy } from "../support/copies.ts";
@@ -35,4 +35,41 @@ testWith("tmux")("a newer command replaces an older daemon, once, and its shifts
   factory.signal("go");
   await factory.until(id, "ready");
   expect(factory.launches()).toHaveLength(1);
+});
+
+/** What another version's files are to a running process: none of the names that it knows is there. */
+function renameChunks(dist) {
+  const chunks = readdirSync(dist).filter((name) => name.endsWith(".js") && name !== "main.js");
+  const anyChunk = new RegExp(`(?<=["/])(?:${chunks.join("|")})(?=["\`])`, "g");
+  for (const name of [...chunks, "main.js"]) {
+    const source = readFileSync(join(dist, name), "utf8").replace(anyChunk, "next-$&");
+    rmSync(join(dist, name));
+    writeFileSync(join(dist, name === "main.js" ? name : `next-${name}`), source);
+  }
+}
+
+testWith("tmux")("a night goes on whole when its copy is installed over, or moved", async () => {
+  await using factory = await openFactory({
+    agent: `mark "at-$WAYARI_CHANNEL" work; await "go-$WAYARI_CHANNEL"; save answer.txt right; wayari done`,
+  });
+  const copy = installCopy(factory, "copy");
+  const begin = async (goal) => {
+    const { id } = (await copy.wayari(["start", goal])).data.channel;
+    await factory.marked(`at-${id}`);
+    return id;
+  };
+  const finish = async (id) => {
+    factory.signal(`go-${id}`);
+    await factory.until(id, "ready");
+    expect((await factory.wayari(["review", id])).message).toContain("Reviewed by");
+  };
+  const [first, second] = [await begin("fix the answer"), await begin("mend the answer")];
+
+  renameChunks(join(copy.root, "dist"));
+  await finish(first);
+
+  renameSync(copy.root, `${copy.root}-moved`);
+  await factory.ok(["note", "a verb that writes"]);
+  await finish(second);
+  expect(factory.launches()).toHaveLength(2);
 });

@@ -13,6 +13,7 @@ export interface Copy {
   /** Version 0.1.0 did not say. */
   build?: Build | undefined;
   entry?: string | undefined;
+  runtime?: string | undefined;
 }
 
 /** Whether a command should put its own daemon in the place of the running one. Two copies never each say so. */
