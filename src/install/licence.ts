@@ -7,7 +7,7 @@ import { opensChannel, standingOf, type Standing, type Terms } from "../core/ins
 import { refuse } from "../core/refusal.ts";
 import type { Message } from "../shift/inbox.ts";
 import type { Home } from "../store/home.ts";
-import { readJson } from "../system/files.ts";
+import { ifPossible, readJson } from "../system/files.ts";
 import { writeJson } from "../system/write.ts";
 import { launchesOf } from "./counter.ts";
 import { askDistributor, nowAndEvery } from "./distributor.ts";
@@ -33,8 +33,13 @@ function termsOf(key: string, { publicKey }: Licensor): Terms | null {
 export function enterKey(home: Home, licensor: Licensor, pasted: string): void {
   // Mail wraps a long key, and people copy the quotes around it.
   const key = pasted.replace(/[\s\p{Cf}"'`“”‘’]/gu, "");
-  if (!termsOf(key, licensor))
+  const terms =
+    termsOf(key, licensor) ??
     refuse("bad-licence", "That key is not whole, or is for another distributor's build.", "wayari licence <key>");
+  // An old mail holds an old key, and the renewed one is kept nowhere else.
+  const heldUntil = ifPossible(() => termsOf(storedKey(home), licensor))?.expiresAt ?? 0;
+  if (terms.expiresAt < Math.min(Date.now(), heldUntil))
+    refuse("bad-licence", "That key has run out, so the later one that you have is kept.", "wayari licence");
   writeJson(keyFile(home.create()), { key });
 }
 

@@ -15,6 +15,7 @@ interface Property {
   type?: string;
   description?: string;
   enum?: string[];
+  const?: string;
 }
 
 const SHELLS = Object.keys(COMPLETION_SCRIPTS) as (keyof typeof COMPLETION_SCRIPTS)[];
@@ -33,7 +34,8 @@ async function valuesOf(
   home: Home,
   typed: string,
 ): Promise<Candidate[]> {
-  if (property.enum) return property.enum.map((value) => [value, ""]);
+  const choices = property.const ? [property.const] : property.enum;
+  if (choices) return choices.map((value) => [value, ""]);
   if (["channel", "channels", "after", "subject"].includes(key))
     return channelsFor(home, typed).map(({ id, goal }) => [id, goal]);
   if (key === "request")
@@ -67,6 +69,14 @@ async function candidates([name, ...before]: string[], typed: string, home: Home
   return properties[key] ? valuesOf(name, key, properties[key], home, typed) : [];
 }
 
+/** `joined` is the `--flag=` that a candidate must start with. Bash gives the `=` as a word of its own, and keeps it. */
+function readLine(words: string): { before: string[]; joined: string; typed: string } {
+  const all = words.split("\n").slice(1);
+  const [, flag, typed = ""] = /^(?:(--[\w-]+)?=)?(.*)$/s.exec(all.pop() ?? "") ?? [];
+  const before = all.filter((word) => word !== "=" && word !== "--json");
+  return flag ? { before: [...before, flag], joined: `${flag}=`, typed } : { before, joined: "", typed };
+}
+
 export const completions = defineVerb({
   runsIn: "caller",
   input: {
@@ -80,13 +90,12 @@ export const completions = defineVerb({
         wrongCall("usage", "wayari completions needs a shell.", ...SHELLS.map((name) => `wayari completions ${name}`));
       return ok<object>("script", COMPLETION_SCRIPTS[shell], {});
     }
-    const before = words.split("\n").slice(1);
-    const typed = before.pop() ?? "";
+    const { before, joined, typed } = readLine(words);
     // A shell reads what it inserts, so only plain words are offered.
     const found = (await candidates(before, typed, home)).filter(
       ([word]) => word.startsWith(typed) && /^[\w.-]+$/.test(word),
     );
-    const lines = found.map(([word, meaning]) => `${word}\t${headline(meaning, 80)}`.trimEnd());
+    const lines = found.map(([word, meaning]) => `${joined}${word}\t${headline(meaning, 80)}`.trimEnd());
     return ok("candidates", lines.join("\n"), { candidates: found.map(([word]) => word) });
   },
 });

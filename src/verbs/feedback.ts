@@ -16,7 +16,9 @@ const LONGEST_TITLE = 256;
 
 function newIssuePage(repository: string): string | null {
   const url = parseRemoteUrl(/^[\w.-]+\/[\w.-]+$/.test(repository) ? `https://github.com/${repository}` : repository);
-  return url && `https://${url.host}/${url.owner}/${url.name}/issues/new`;
+  return (
+    url && `${repository.startsWith("http://") ? "http" : "https"}://${url.root}/${url.owner}/${url.name}/issues/new`
+  );
 }
 
 /** The distributor's tracker or, for a clone, the one that it was cloned from. */

@@ -17,6 +17,8 @@ test("feedback opens an issue that holds the doctor's verdicts and none of their
   expect(await factory.marked("url")).toBe(url);
   const { origin, pathname, searchParams } = new URL(url);
   expect(origin + pathname).toBe("https://github.com/acme/wayari/issues/new");
+  const elsewhere = await factory.ok(["feedback", "--print", "--to", "http://forge.test:3000/git/acme/wayari.git"]);
+  expect(elsewhere.url).toContain("http://forge.test:3000/git/acme/wayari/issues/new?");
   expect(searchParams.get("title")).toBe("start hangs & $(never) ends");
   const body = searchParams.get("body");
   expect(body).toContain(`Wayari ${(await factory.run(["--version"])).stdout} on ${process.platform}`);

@@ -30,6 +30,9 @@ testWith("tmux", ...Object.keys(SHELLS))("Tab completes verbs, flags, channels a
     'wayari start "two words" --after me': `wayari start "two words" --after ${id}`,
     "wayari grant merge --hours 2 m": `wayari grant merge --hours 2 ${id}`,
     "wayari start it --role debu": "wayari start it --role debugger",
+    "wayari start it --after=me": `wayari start it --after=${id}`,
+    "wayari start it --forge=": "wayari start it --forge=local",
+    "wayari --json fee": "wayari --json feedback",
     "wayari completions z": "wayari completions zsh",
     "wayari gate some-f": "wayari gate some-folder",
   };

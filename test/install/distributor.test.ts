@@ -156,6 +156,8 @@ test("after the trial no channel opens without a signed key, and those that are 
   distributor.answers["/renew"] = { key: keyFor(30) };
   expect((await app.wayari(["take", "one more"])).status).toBe("ok");
 
+  expect(await app.wayari(["licence", expired])).toMatchObject({ reason: "bad-licence" });
+
   distributor.answers["/renew"] = "/elsewhere";
   await app.wayari(["stop"]);
   const asked = distributor.bodies("/renew").length;

@@ -27,7 +27,8 @@ export function standingOf(terms: Terms | null, trial: { firstAt: number; days: 
     return { state: "licensed", message };
   }
   const left = trial.days - daysSince(trial.firstAt, now);
-  if (left > 0) return { state: "trial", message: `The trial has ${count(left, "day")} left.` };
+  const ranOut = terms ? `The key ran out on ${day(terms.expiresAt)}. ` : "";
+  if (left > 0) return { state: "trial", message: `${ranOut}The trial has ${count(left, "day")} left.` };
   const cause = terms ? `The licence ran out on ${day(terms.expiresAt)}` : "The trial is over";
   return { state: "lapsed", message: `${cause}, so no new channel opens. The channels that you have work as before.` };
 }
