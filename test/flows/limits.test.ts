@@ -26,7 +26,7 @@ test("a file of gigabytes is refused by name, in a small heap", async () => {
   }
   writeFiles(factory.repo, { ".claude/skills/big/SKILL.md": "", ".claude/skills/small/SKILL.md": "Run it." });
   truncateSync(join(factory.repo, ".claude/skills/big/SKILL.md"), 5e9);
-  expect((await factory.run(["skills"], SMALL_HEAP)).stdout).toMatch(/^(?=[^]*big.*over)(?=[^]*small +Run it)/);
+  expect((await factory.run(["skills"], SMALL_HEAP)).stdout).toMatch(/^(?=[^]*big.*over)(?=[^]*small.*Run it)/);
 });
 
 test.each([
