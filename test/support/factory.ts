@@ -11,6 +11,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -256,7 +257,8 @@ export async function openFactory({
       const notes = readdirSync(data, { recursive: true }).filter((file) => /(?:sitter|job)\.json$/.test(file));
       await Promise.all(notes.map((file) => endTree(JSON.parse(readFileSync(join(data, file), "utf8")).mark)));
       if (status.tmux) await execa("tmux", ["-S", status.tmux, "kill-server"], { reject: false });
-      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+      // A process may write its cache as it exits. Only this form of rm lists a folder again when it retries.
+      await rm(root, { recursive: true, force: true, maxRetries: 10 });
     },
   };
 
