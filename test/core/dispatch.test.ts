@@ -71,13 +71,16 @@ test("Yari's channels share his money and end with his hours", () => {
 });
 
 test.each([
-  [{}, " Yes. ", { type: "yari-answered", upTo: 2, text: "Yes." }],
-  [{}, " ", null],
-  [{ hasAnsweredInTurn: true }, "Done.", null],
-  [{ answers: [{ upTo: 2 }] }, "Done.", null],
-  [{ kind: "hunt" }, "Done.", null],
-])("a turn's last message is Yari's answer only when he owes one: %j", (change, said, event) => {
-  expect(spokenAnswer({ kind: "general", answers: [{ upTo: 1 }], ...change }, { wordsReceived: 2 }, said)).toEqual(
-    event,
+  [{}, {}, " Yes. ", 2],
+  [{}, { wordsReceived: 3 }, "Yes.", 2],
+  [{}, { wordsCarried: 3, wordsReceived: 3 }, "Yes.", 3],
+  [{}, {}, " ", null],
+  [{ hasAnsweredInTurn: true }, {}, "Done.", null],
+  [{ answers: [{ upTo: 2 }] }, {}, "Done.", null],
+  [{ kind: "hunt" }, {}, "Done.", null],
+])("a turn's last message answers only what Yari has read and not answered: %j %j %j", (channel, shift, said, upTo) => {
+  const general = { kind: "general", answers: [{ upTo: 1 }], ...channel };
+  expect(spokenAnswer(general, { wordsCarried: 1, wordsReceived: 2, ...shift }, said)).toEqual(
+    upTo && { type: "yari-answered", upTo, text: "Yes." },
   );
 });

@@ -53,8 +53,10 @@ const LONGEST_ANSWER = 100_000;
  * A model that is spoken to often just replies, so a turn's last message counts as Yari's answer. After a `done` it is
  * only a sign-off, and must not answer words that came in meanwhile.
  */
-export function spokenAnswer(channel: Channel, { wordsReceived: upTo }: Shift, said = ""): ReadingEvent | null {
-  const isOwed = channel.kind === "general" && (channel.answers.at(-1)?.upTo ?? 0) < upTo;
+export function spokenAnswer(channel: Channel, { wordsCarried, wordsReceived }: Shift, said = ""): ReadingEvent | null {
+  // Claude Code confirms a message as it queues it, so only the oldest of those that were typed is sure to have been read.
+  const upTo = Math.max((channel.answers.at(-1)?.upTo ?? 0) + 1, wordsCarried);
+  const isOwed = channel.kind === "general" && upTo <= wordsReceived;
   const text = clipped(said.trim(), LONGEST_ANSWER);
   return isOwed && text && !channel.hasAnsweredInTurn ? { type: "yari-answered", upTo, text } : null;
 }
