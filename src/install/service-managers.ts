@@ -21,6 +21,8 @@ interface Manager {
   start(service: Service): string[];
   /** Also ends the daemon. */
   unload(service: Service): string[];
+  /** Succeeds while a service that was unloaded has yet to leave, for a manager whose `unload` does not wait. */
+  lingers?(service: Service): string[];
 }
 
 const systemctl = (...words: string[]): string[] => ["systemctl", "--user", ...words];
@@ -54,6 +56,7 @@ function launchd(kind: "gui" | "user"): Manager {
     ],
     start: ({ name }) => ["launchctl", "kickstart", `${domain}/${name}`],
     unload: ({ name }) => ["launchctl", "bootout", `${domain}/${name}`],
+    lingers: ({ name }) => ["launchctl", "print", `${domain}/${name}`],
   };
 }
 

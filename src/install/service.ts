@@ -2,6 +2,7 @@
 
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellLine, unique } from "../core/text.ts";
@@ -14,6 +15,7 @@ import type { Installation } from "./package.ts";
 import { MANAGERS, type Service } from "./service-managers.ts";
 
 const LIMIT_MS = 30_000;
+const LOOK_MS = 100;
 /** Homebrew deletes a Node when it upgrades it, and keeps these links. */
 const LASTING_NODES = ["/opt/homebrew/bin/node", "/usr/local/bin/node", "/home/linuxbrew/.linuxbrew/bin/node"];
 
@@ -49,12 +51,22 @@ export async function planService({ home, env }: Installation): Promise<Service>
   );
 }
 
+/** launchd refuses to load a name that is still leaving, with "Bootstrap failed: 5". */
+async function unload(service: Service, env: Env): Promise<void> {
+  const manager = MANAGERS[service.manager];
+  // It fails when the service is not loaded, or with no manager to ask. With no file, neither starts it again.
+  await run(manager.unload(service), env);
+  const lingers = manager.lingers?.(service);
+  const began = performance.now();
+  if (!lingers) return;
+  while (performance.now() - began < LIMIT_MS && (await run(lingers, env)).code === 0) await sleep(LOOK_MS);
+}
+
 /** Ends a daemon that the service runs, and nothing that the daemon started. */
 export async function removeService({ home, env }: Installation): Promise<Service | null> {
   const service = installedService(home);
   if (service) {
-    // It fails when the service is not loaded, or with no manager to ask. With no file, neither starts it again.
-    await run(MANAGERS[service.manager].unload(service), env);
+    await unload(service, env);
     rmSync(service.file, { force: true });
   }
   rmSync(recordFile(home), { force: true });

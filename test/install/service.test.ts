@@ -48,11 +48,16 @@ import os, plistlib, shutil, subprocess, sys
 signals = os.environ["SIGNALS"]
 print(sys.argv[1], file=open(signals + "/launchctl", "a"))
 loaded = signals + "/loaded.plist"
+leaving = signals + "/leaving.plist"
 if sys.argv[1] == "bootstrap":
-    if os.path.exists(loaded): sys.exit("Bootstrap failed: 5: Input/output error")
+    if os.path.exists(loaded) or os.path.exists(leaving): sys.exit("Bootstrap failed: 5: Input/output error")
     shutil.copy(sys.argv[3], loaded)
 elif sys.argv[1] == "bootout":
-    os.remove(loaded)
+    os.rename(loaded, leaving)
+elif sys.argv[1] == "print" and "/local." in sys.argv[2]:
+    # bootout returns before the job has left.
+    if os.path.exists(leaving): os.remove(leaving)
+    elif not os.path.exists(loaded): sys.exit(113)
 elif sys.argv[1] == "kickstart":
     job = plistlib.load(open(loaded, "rb"))
     log = open(job["StandardErrorPath"], "a")
@@ -88,7 +93,7 @@ testWith("tmux", "python3")("a service takes over from a daemon, follows an upgr
 
   await factory.ok(["serve", "--uninstall"]);
   expect(existsSync(data.service.file)).toBe(false);
-  expect(await factory.marked("launchctl")).toMatch(/bootout$/);
+  expect(await factory.marked("launchctl")).toMatch(/bootout\nprint\nprint$/);
   factory.signal("go");
   await factory.until(id, "ready");
   expect(factory.launches()).toHaveLength(1);
