@@ -2,6 +2,7 @@
 
 import { existsSync, lstatSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { trunkCheckout } from "../checkout/repository.ts";
 import { liveShifts, type Channel } from "../core/channel/channel.ts";
 import { isOwnFile, OWN_FOLDERS } from "../core/install/own-files.ts";
 import { refuse } from "../core/refusal.ts";
@@ -50,6 +51,14 @@ async function endProcesses({ home, env }: Installation, channels: readonly Chan
   await attempt("tmux", ["-S", home.tmuxSocket, "kill-server"], { env });
 }
 
+/** A trunk gate that is cut short leaves its throw-away checkout, and with no data directory nothing else would remove it. */
+async function removeTrunkCheckouts({ home, env }: Installation, channels: readonly Channel[]): Promise<void> {
+  const repositories = new Map(channels.map(({ repository }) => [trunkCheckout(home, repository), repository]));
+  for (const [checkout, { commonDir }] of repositories)
+    if (existsSync(checkout))
+      await attempt("git", ["--git-dir", commonDir, "worktree", "remove", "--force", "--force", checkout], { env });
+}
+
 /** A folder that Wayari never wrote in is not its data directory, whatever WAYARI_HOME says. */
 export function hasData({ home, env }: Installation): boolean {
   return existsSync(home.path("format.json")) || (Home.isUsual(home.root, env) && existsSync(home.root));
@@ -69,6 +78,7 @@ function removeIfEmpty(folder: string): void {
 export async function removeData(installation: Installation, channels: readonly Channel[]): Promise<string[]> {
   const { home } = installation;
   await endProcesses(installation, channels);
+  await removeTrunkCheckouts(installation, channels);
   for (const [name, made] of Object.entries(OWN_FOLDERS)) {
     const isOwn = (inner: string): boolean =>
       made.test(inner) &&

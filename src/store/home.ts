@@ -1,16 +1,17 @@
 /** The data directory: where everything in it lives, and its format number. */
 
-import { chmodSync, existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Env } from "../core/environment.ts";
-import { refuse } from "../core/refusal.ts";
+import { refuse, wrongCall } from "../core/refusal.ts";
 import type { Repository } from "../core/trunk.ts";
 import { hasCode, namesIn, readJson } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { socketPath } from "../system/socket-path.ts";
 
 const FORMAT = 1;
+const STICKY = 0o1000;
 
 export const userHomeOf = (env: Env): string => resolve(env.HOME || homedir());
 
@@ -52,6 +53,13 @@ export class Home {
     const formatFile = this.path("format.json");
     if (existsSync(formatFile)) return this;
     mkdirSync(this.root, { recursive: true });
+    // Making a folder such as /tmp private would shut everyone else out of it.
+    if (statSync(this.root).mode & STICKY)
+      wrongCall(
+        "usage",
+        `${this.root} is shared by every user. Set WAYARI_HOME to a folder of its own.`,
+        "unset WAYARI_HOME",
+      );
     chmodSync(this.root, 0o700);
     // Linked into place, so that a process starting beside this one never reads it half written.
     const draft = `${formatFile}.${process.pid}`;

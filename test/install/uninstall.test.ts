@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Home } from "../../src/store/home.ts";
 import { eventually, isRunning, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -28,7 +29,9 @@ testWith("claude", "codex")("uninstall takes Wayari out of both agents, and leav
 });
 
 test("--data waits for unmerged work, and removes only what is Wayari's from a folder that holds more", async () => {
-  await using factory = await openFactory();
+  // The trunk's gate is still at work when the directory goes.
+  const setup = 'case "$PWD" in */trunk.*) sleep 600;; esac';
+  await using factory = await openFactory({ config: { setup } });
   const shared = join(factory.root, "documents");
   writeFiles(shared, { "thesis.txt": "mine" });
   factory.env.WAYARI_HOME = shared;
@@ -47,10 +50,12 @@ test("--data waits for unmerged work, and removes only what is Wayari's from a f
   ]);
   await factory.ok(["archive", left.id]);
   await factory.ok(["merge", merged.id]);
+  await eventually(() => factory.git(["worktree", "list"]).includes("/trunk."));
 
   const { kept } = await factory.ok(["uninstall", "--data"]);
   expect(readdirSync(shared)).toEqual(["thesis.txt"]);
   expect(kept).toContain(left.checkout);
+  expect(factory.git(["worktree", "list"])).not.toContain("/trunk.");
   expect(factory.git(["rev-parse", left.branch])).toBe(commit);
   expect(existsSync(join(left.checkout, "unsaved.txt"))).toBe(true);
 });
@@ -90,4 +95,13 @@ test.each([
   expect(files.map(({ parentPath, name }) => join(parentPath, name)).toSorted()).toEqual(
     theirs.map((path) => join(folder, path)).toSorted(),
   );
+});
+
+test("a folder that every user shares is never made the data directory", async () => {
+  await using factory = await openFactory();
+  const shared = join(factory.root, "shared");
+  mkdirSync(shared);
+  chmodSync(shared, 0o1777);
+  expect(() => new Home(shared).create()).toThrow("shared by every user");
+  expect([statSync(shared).mode & 0o7777, readdirSync(shared)]).toEqual([0o1777, []]);
 });
