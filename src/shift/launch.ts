@@ -22,7 +22,7 @@ import { EDIT_HOOK_ARGUMENT, exitFile, inboxOf, SHIFT_VARIABLE, sitterFile, type
 import { hookLine } from "./inbox.ts";
 import { isQuotaSpent } from "./limits.ts";
 import { buildersSandbox, gitFolders, ignoring, sandboxFault } from "./sandbox.ts";
-import { exported, shimFolder, writeGhGuard, writeShim } from "./shim-script.ts";
+import { exported, shimFolder, writeMergeGuards, writeShim } from "./shim-script.ts";
 
 /** Holds the environment, secrets and all, so it is private and is deleted when the shift closes. */
 export const launchScript = (folder: string): string => join(folder, "launch.sh");
@@ -54,7 +54,7 @@ async function writeFolder(context: ChannelContext, shift: Shift, agent: Agent):
   writeJson(sitterFile(folder), sitter);
   const bearings: Env = { WAYARI_HOME: home.root, [SHIFT_VARIABLE]: folder };
   writeShim(folder, sitter, bearings, self);
-  writeGhGuard(folder, context.env);
+  writeMergeGuards(folder, context.env);
 
   const { config } = await trunkOf(context);
   const base = checkoutEnvironment(context.env, readNotes(worktree).slot ?? 0, config.env);

@@ -41,16 +41,32 @@ export function writeShim(
   ]);
 }
 
-/** gh keeps a sign-in of its own, so taking the tokens out of a pane does not stop it from merging. */
-export function writeGhGuard(folder: string, env: Env): void {
-  const gh = findProgram("gh", env);
-  if (!gh) return;
-  writeScript(folder, "gh", [
-    // A test suite that gives gh an environment of its own is talking to a forge of its own.
-    `[ -n "$${SHIFT_VARIABLE}" ] || exec ${shellWord(gh)} "$@"`,
-    `case " $* " in *" pr merge "*|" api "*/merge" "*|" api "*/merges" "*|" api "*mergePullRequest*|" api "*enablePullRequestAutoMerge*)`,
-    `  echo "Wayari: agents never merge. Ask with: wayari request-act merge" >&2; exit 1;;`,
-    "esac",
-    `exec ${shellWord(gh)} "$@"`,
-  ]);
+/** Flags may stand between a command and its verb. */
+const verbs = (commands: string[], names: string[]): string[] =>
+  commands.flatMap((command) => names.flatMap((name) => [`*" ${command} ${name} "*`, `*" ${command} -"*" ${name} "*`]));
+
+const REST_MERGES = ["/merge", "/merges", "/merge-async"].map((path) => `*" api "*${path}[\\ ?]*`);
+const MUTATIONS = ["mergePullRequest", "enablePullRequestAutoMerge", "enqueuePullRequest", "mergeBranch"];
+
+/** By forge CLI, shell patterns for the arguments that merge. */
+const MERGES = {
+  gh: [...verbs(["pr"], ["merge"]), ...REST_MERGES, ...MUTATIONS.map((name) => `*" api "*${name}*`)],
+  tea: [...verbs(["pulls", "pull", "pr"], ["merge", "m"]), ...REST_MERGES],
+  fj: verbs(["pr"], ["merge"]),
+};
+
+/** A forge's CLI keeps a sign-in of its own, so taking the tokens out of a pane does not stop it from merging. */
+export function writeMergeGuards(folder: string, env: Env): void {
+  for (const [name, patterns] of Object.entries(MERGES)) {
+    const program = findProgram(name, env);
+    if (!program) continue;
+    writeScript(folder, name, [
+      // A test suite that gives it an environment of its own is talking to a forge of its own.
+      `[ -n "$${SHIFT_VARIABLE}" ] || exec ${shellWord(program)} "$@"`,
+      `case " $* " in ${patterns.join("|")})`,
+      `  echo "Wayari: agents never merge. Ask with: wayari request-act merge" >&2; exit 1;;`,
+      "esac",
+      `exec ${shellWord(program)} "$@"`,
+    ]);
+  }
 }
