@@ -1,5 +1,6 @@
 import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
+import { ForgeError } from "./rest.ts";
 
 /** Fetches one branch and gives its commit, or null when the remote has no such branch. */
 export async function fetchBranch(git: Git, remote: string, branch: string, limit: number): Promise<string | null> {
@@ -18,5 +19,5 @@ export async function fetchBranch(git: Git, remote: string, branch: string, limi
   if (/cannot lock ref|unable to update local ref/.test(fetched.stderr)) fetched = await git.attempt(args, { limit });
   if (fetched.code === 0) return git.commitOf(ref);
   if (fetched.stderr.includes("couldn't find remote ref")) return null;
-  throw new Error(`git could not fetch ${branch} from ${remote}: ${complaint(fetched)}`);
+  throw new ForgeError(`git could not fetch ${branch} from ${remote}: ${complaint(fetched)}`, null);
 }

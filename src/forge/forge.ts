@@ -36,10 +36,17 @@ export interface Clearance {
 /** The reason that a forge refuses a merge with when the trunk moved under it. The merge is then worked out again. */
 export const TRUNK_MOVED = "trunk-moving";
 
-/** Two texts that change when a pull request does. They are only ever compared. */
+/** Why a poll wants a closer look: CI moved on and is still at work, anything else changed, or the pull request ended. */
+export type Urgency = "progress" | "news" | "ending";
+
+/** Three texts that change when a pull request does, and are only ever compared. */
 export interface Pulse {
   state: string;
+  checks: string;
   talk: string;
+  /** Where looks are rationed, these say how soon one is needed. */
+  hasEnded?: boolean;
+  isChecking?: boolean;
 }
 
 type Issue = Pick<PullRequest, "number" | "url">;
@@ -66,6 +73,8 @@ export interface Forge {
   ci: HostedCi | null;
   /** Far cheaper than `view`, and up to `every` milliseconds old. Null until the forge has been asked. */
   pulse(pr: PullRequest, branch: string, every: number): Promise<Pulse | null>;
+  /** Runs a poll's closer look, or leaves it to a later poll. Absent where the forge has no allowance to keep within. */
+  ration?(urgency: Urgency, every: number, look: () => Promise<void>): Promise<void>;
   /** Refuses, with the fix, when the person is signed out or may not push. */
   requireAccess(): Promise<void>;
   /** The channel's one open pull request, with this text and base. A new one is a draft. */

@@ -124,6 +124,6 @@ export class Gitea implements Rest {
     const said = headline(/"message":"((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? "", 500);
     if (status === 403 && said.includes("required scope"))
       this.refuseSignIn("gitea-forbidden", `The token for ${host} may not do this: ${said}.`);
-    throw new ForgeError(`The call to ${host} failed: ${said} (HTTP ${status})`, status);
+    throw new ForgeError(`The call to ${host} failed: ${said || "it gave no cause"} (HTTP ${status})`, status);
   }
 }

@@ -126,8 +126,12 @@ export function giteaForge(git: Git, trunk: Trunk & { remote: string }, address:
       const { state, draft, head, base, mergeable } = pull;
       const statuses = state === "open" ? await statusesOf(api, await path(), head.sha) : [];
       // A conflict and a check that is under way look alike, so each move of the base is then looked into.
-      const seen = [state, draft, head.sha, base.ref, mergeable || base.sha, statuses.map(({ id }) => id).toSorted()];
-      return { state: JSON.stringify(seen), talk: `${pull.updated_at} ${pull.review_comments}` };
+      const seen = [state, draft, head.sha, base.ref, mergeable || base.sha];
+      const checks = statuses
+        .map(({ id }) => id)
+        .toSorted()
+        .join();
+      return { state: JSON.stringify(seen), checks, talk: `${pull.updated_at} ${pull.review_comments}` };
     },
 
     async requireAccess() {

@@ -12,7 +12,16 @@ import { ForgeError, type Rest } from "./rest.ts";
 const ALTERS_GH = /^(?:CLICOLOR_FORCE|GH_FORCE_TTY|GH_DEBUG|DEBUG|GH_REPO)$/;
 const QUIET = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "0", GH_PAGER: "", NO_COLOR: "1" };
 
+/** Of GitHub's two allowances: GraphQL's and REST's. */
+export interface Spend {
+  points: number;
+  calls: number;
+}
+
+const PAGE_SIZE = 100;
+
 export class Gh implements Rest {
+  readonly spent: Spend = { points: 0, calls: 0 };
   private readonly env: Env;
   /** As `--repo` takes it. Left alone, gh would pick a remote named `upstream`. */
   readonly repository: string;
@@ -26,13 +35,19 @@ export class Gh implements Rest {
     this.repository = `${address.host}/${address.owner}/${address.name}`;
   }
 
-  /** The `repository` of a query that takes `$owner` and `$name`. Unless `partial`, any error fails it whole. */
+  /**
+   * The `repository` of a query that takes `$owner` and `$name`. Unless `partial`, any error fails it whole.
+   * One that may cost more than a point asks for `rateLimit { cost }`.
+   */
   async query<Repository>(query: string, variables: object = {}, partial?: "partial"): Promise<Repository> {
     const { owner, name } = this.address;
     const input = JSON.stringify({ query, variables: { owner, name, ...variables } });
     const ran = await this.attempt([...this.api("POST", "graphql"), "--input", "-"], input);
     const isUsable = ran.code === 0 || (partial && /"repository": ?\{/.test(ran.stdout));
-    const { data } = JSON.parse(isUsable ? ran.stdout : await this.fail(ran)) as { data?: { repository?: Repository } };
+    const { data } = JSON.parse(isUsable ? ran.stdout : await this.fail(ran)) as {
+      data?: { repository?: Repository; rateLimit?: { cost: number } | null };
+    };
+    this.spent.points += (data?.rateLimit?.cost ?? 1) - 1;
     if (!data?.repository) throw new ForgeError(`GitHub's answer about ${this.repository} was empty.`, null);
     return data.repository;
   }
@@ -44,8 +59,10 @@ export class Gh implements Rest {
 
   /** Every page of a list. `items` is where they are in a page, in jq's words. */
   async list<Item>(path: string, items = ".[]"): Promise<Item[]> {
-    const lines = await this.run([...this.api("GET", `${path}?per_page=100`), "--paginate", "--jq", items]);
-    return lines.split("\n").flatMap((line) => (line ? (JSON.parse(line) as Item) : []));
+    const lines = await this.run([...this.api("GET", `${path}?per_page=${PAGE_SIZE}`), "--paginate", "--jq", items]);
+    const found = lines.split("\n").flatMap((line) => (line ? (JSON.parse(line) as Item) : []));
+    this.spent.calls += Math.floor(found.length / PAGE_SIZE);
+    return found;
   }
 
   /** Newer versions of gh print colour codes only with a flag that older ones reject. */
@@ -72,6 +89,7 @@ export class Gh implements Rest {
   private attempt(args: string[], input?: string): Promise<Ran> {
     requireProgram("gh", this.env);
     requireAllowance(this.address.host);
+    this.spent[args.includes("graphql") ? "points" : "calls"] += 1;
     return attempt("gh", args, { env: this.env, cwd: "/", input, limit: this.limit });
   }
 

@@ -17,6 +17,7 @@ const FRAGMENT = `fragment Pulse on PullRequest {
 }`;
 
 interface Pull {
+  state: string;
   mergeable: string;
   updatedAt: string;
   commits: {
@@ -24,12 +25,18 @@ interface Pull {
   };
 }
 
-const HARMLESS = /^(?:SUCCESS|NEUTRAL|SKIPPED|COMPLETED|PENDING|EXPECTED|QUEUED|WAITING|IN_PROGRESS)$/;
+const PASSED = /^(?:SUCCESS|NEUTRAL|SKIPPED|COMPLETED)$/;
+const UNDER_WAY = /^(?:PENDING|EXPECTED|QUEUED|WAITING|IN_PROGRESS)$/;
 
 /** A poll acts only on red, so CI's progress is no news until something has failed. */
-function checksOnceRed(commits: Pull["commits"] | undefined): unknown {
+function checksOnceRed(commits: Pull["commits"] | undefined): Pick<Pulse, "checks" | "isChecking"> {
   const counts = Object.values(commits?.nodes[0]?.commit.statusCheckRollup?.contexts ?? {}).flat();
-  return counts.some(({ state, count }) => count > 0 && !HARMLESS.test(state)) && commits;
+  const states = counts.filter(({ count }) => count > 0).map(({ state }) => state);
+  const isRed = states.some((state) => !PASSED.test(state) && !UNDER_WAY.test(state));
+  return {
+    checks: isRed ? JSON.stringify(commits) : "",
+    isChecking: isRed && states.some((state) => UNDER_WAY.test(state)),
+  };
 }
 
 interface Board {
@@ -52,13 +59,21 @@ async function takeRound(gh: Gh, numbers: number[]): Promise<Map<number, Pulse>>
       const { mergeable, updatedAt = "", commits, ...rest } = pull ?? {};
       // Every move of the trunk makes each one's mergeability unknown for a moment, which is no news.
       pulses.set(Number(alias.slice(1)), {
-        state: JSON.stringify([rest, mergeable === "CONFLICTING", checksOnceRed(commits)]),
+        state: JSON.stringify([rest, mergeable === "CONFLICTING"]),
+        ...checksOnceRed(commits),
         talk: updatedAt,
+        hasEnded: pull !== null && pull.state !== "OPEN",
       });
     }
   }
   return pulses;
 }
+
+const queriesARound = (): number =>
+  [...boards.values()].reduce((sum, { askedAt }) => sum + Math.ceil(askedAt.size / PER_QUERY), 0);
+
+/** What the pulses cost between one poll and the next. */
+export const pulsePoints = (): number => Math.min(queriesARound(), QUERIES_PER_ROUND);
 
 /** About `every` milliseconds old at most. One that is new to the watch is in the next round, and null until then. */
 export async function pulseOf(gh: Gh, number: number, every: number): Promise<Pulse | null> {
@@ -66,12 +81,9 @@ export async function pulseOf(gh: Gh, number: number, every: number): Promise<Pu
   const board: Board = boards.get(gh.repository) ?? { askedAt: new Map(), round: null };
   boards.set(gh.repository, board);
   board.askedAt.set(number, now);
-  let queries = 0;
-  for (const { askedAt } of boards.values()) {
+  for (const { askedAt } of boards.values())
     for (const [other, at] of askedAt) if (now - at > POLLS_REMEMBERED * Math.max(every, 10_000)) askedAt.delete(other);
-    queries += Math.ceil(askedAt.size / PER_QUERY);
-  }
-  if (!board.round || now - board.round.at >= every * Math.max(1, queries / QUERIES_PER_ROUND))
+  if (!board.round || now - board.round.at >= every * Math.max(1, queriesARound() / QUERIES_PER_ROUND))
     board.round = { at: now, pulses: takeRound(gh, [...board.askedAt.keys()]) };
   return (await board.round.pulses).get(number) ?? null;
 }

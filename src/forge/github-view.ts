@@ -56,6 +56,7 @@ const QUERY = `query WayariPullRequest($owner: String!, $name: String!, $number:
       checkSuites(first: 100, after: $suites) { ${PAGE_INFO} nodes { ${SUITE_FIELDS} } }
     } } }
   } }
+  rateLimit { cost }
 }`;
 
 const MOST_PAGES = 50;

@@ -7,7 +7,8 @@ import { proposeOn, type BranchPulls, type Pull } from "./branch-pulls.ts";
 import { TRUNK_MOVED, type Forge, type Proposal } from "./forge.ts";
 import { gitHubCi } from "./github-ci.ts";
 import { Gh } from "./github-cli.ts";
-import { pulseOf } from "./github-pulse.ts";
+import { pulseOf, pulsePoints } from "./github-pulse.ts";
+import { rationed } from "./github-ration.ts";
 import type { GitHubAddress } from "./github-remote.ts";
 import { gitHubTalk } from "./github-talk.ts";
 import { mayPush, viewPullRequest } from "./github-view.ts";
@@ -98,6 +99,8 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
     talk: gitHubTalk(gh, { target: path, own: async () => `repos/${(await own()).nameWithOwner}` }),
     ci: gitHubCi(gh, path, trunk.branch),
     pulse: ({ number }, _branch, every) => pulseOf(gh, number, every),
+    ration: (urgency, every, look) =>
+      rationed({ host: address.host, every, pulsePoints: pulsePoints(), spent: gh.spent }, urgency, look),
 
     async requireAccess() {
       const [{ isArchived }, { nameWithOwner, viewerPermission }] = await Promise.all([repository(), own()]);
@@ -137,7 +140,10 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
       }
       let isRebaseUnsafe = false;
       for (const method of mergeMethods(await repository())) {
-        if (method === "REBASE" && (isRebaseUnsafe = !(await rebaseGivesResult(git, clearance)))) continue;
+        if (method === "REBASE" && !(await rebaseGivesResult(git, clearance))) {
+          isRebaseUnsafe = true;
+          continue;
+        }
         try {
           return await gh.pr("merge", number, `--${method.toLowerCase()}`, "--match-head-commit", head);
         } catch (error) {
@@ -145,8 +151,14 @@ export function gitHubForge(git: Git, trunk: Trunk, address: GitHubAddress, limi
           if (said.includes("Base branch was modified"))
             refuse(TRUNK_MOVED, `${trunk.branch} moved during the merge. Nothing merged.`);
           // A rule on the branch can forbid a method that the repository allows.
-          if (!/(?:merges?|commits) (?:are|is) not allowed|must not contain merge commits|can't be rebased/i.test(said))
-            throw error;
+          if (/(?:merges?|commits) (?:are|is) not allowed|must not contain merge commits/i.test(said)) continue;
+          if (said.includes("can't be rebased")) {
+            isRebaseUnsafe = true;
+            continue;
+          }
+          if (/not mergeable|rule violations|protected branch/i.test(said))
+            refuse("merge-blocked", `The forge will not merge this: ${said.replace(/^.*? failed: /, "")}`);
+          throw error;
         }
       }
       if (isRebaseUnsafe) refuseRebase(url);

@@ -60,7 +60,7 @@ export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
     talk: null,
     ci: null,
     requireAccess: () => Promise.resolve(),
-    pulse: async (_pr, branch) => ({ state: await git.run(["rev-parse", pullRef(branch), ref]), talk: "" }),
+    pulse: async (_pr, branch) => ({ state: await git.run(["rev-parse", pullRef(branch), ref]), checks: "", talk: "" }),
 
     async propose({ branch, head, title, body, known }) {
       await git.run(["update-ref", pullRef(branch), head]);

@@ -1,6 +1,7 @@
 /** A rebase leaves out merge commits, and with them any mend that was made in one. So it may not give the gated tree. */
 
 import { refuse } from "../core/refusal.ts";
+import { REBASE_DIFFERS } from "../core/ship/merge-rules.ts";
 import { commitTree, mergeTrees, treeOf } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import type { Clearance } from "./forge.ts";
@@ -22,7 +23,7 @@ export async function rebaseGivesResult(git: Git, { trunkCommit, head, result }:
 
 export function refuseRebase(url: string): never {
   refuse(
-    "rebase-differs",
-    `${url} may only be rebased, and a rebase would not give the tree that passed the gate, as it drops the branch's merge commits. Nothing merged. Allow squash merges in the repository, then merge again.`,
+    REBASE_DIFFERS,
+    `${url} may only be rebased, and a rebase would not give the tree that passed the gate, as it drops the branch's merge commits. Nothing merged. --flatten replaces the commits on the pull request with one that has the gated tree, waits for CI and merges.`,
   );
 }

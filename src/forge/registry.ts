@@ -3,6 +3,7 @@ import type { Timers } from "../core/timers.ts";
 import { isHosted, type ForgeAddress, type Trunk } from "../core/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import type { Git } from "../system/git.ts";
+import { seenThrough } from "./flattened.ts";
 import type { Forge } from "./forge.ts";
 import { giteaAddress, giteaBehindSsh } from "./gitea-remote.ts";
 import { giteaForge } from "./gitea.ts";
@@ -44,5 +45,6 @@ export function openForge(git: Git, trunk: Trunk, timers: Timers, localBodyFile:
 }
 
 export function forgeOf({ git, channel, settings, home }: ChannelContext): Forge {
-  return openForge(git, channel.trunk, settings.timers, home.channel(channel.id, "pull-request.md"));
+  const forge = openForge(git, channel.trunk, settings.timers, home.channel(channel.id, "pull-request.md"));
+  return channel.flattened ? seenThrough(forge, channel.flattened) : forge;
 }

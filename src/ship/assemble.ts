@@ -22,6 +22,7 @@ import { releaseClaims } from "../shift/claims.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitTree, editTree, fastForward, mergeCommits, subjectStyle, treeOf } from "../system/git-commits.ts";
 import { excluding, type Git } from "../system/git.ts";
+import { rejoined } from "./flatten.ts";
 import { holdOnMovedTrunk } from "./moved-trunk.ts";
 import { commitRecord } from "./record-commit.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
@@ -40,7 +41,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
     });
   const [, pushedByPerson] = await Promise.all([
     freshTrunk(git, channel.trunk, settings.timers.network),
-    remoteHead(context),
+    remoteHead(context).then((tip) => tip && rejoined(context, tip)),
   ]);
   const workshop = await workshopOf(context);
   const checkout = await workshop.checkouts.ensure(channel.checkout, branch, channel.head);

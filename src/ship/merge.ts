@@ -8,7 +8,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { goOnLine } from "../core/money/allowance.ts";
 import { isTaken, type Channel, type Failure, type MergeOrder, type PullRequest } from "../core/channel/channel.ts";
-import { envelopeOfError } from "../core/envelope.ts";
 import { mayFollowUp, unansweredComments } from "../core/ship/follow-ups.ts";
 import { grantEnded, isGranted } from "../core/ship/grants.ts";
 import {
@@ -18,7 +17,9 @@ import {
   headMoved,
   MOST_UPDATES,
   QUEUED,
+  REBASE_DIFFERS,
   STILL_CHECKING,
+  UNCONFIRMED,
   type PullRequestView,
 } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
@@ -34,7 +35,9 @@ import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { mergeCommits, treeOf } from "../system/git-commits.ts";
 import { waitForLock } from "../system/lock.ts";
+import { flatten } from "./flatten.ts";
 import { gateMergeResult } from "./gate-step.ts";
+import { asSentence, mergeFailure } from "./merge-failure.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
@@ -51,11 +54,7 @@ export async function merge(context: ChannelContext, order: MergeOrder): Promise
   } catch (error) {
     context.signal.throwIfAborted();
     // A press is answered now and never tried again later, when the person may have changed their mind.
-    const { reason, message, next } = envelopeOfError(error);
-    context.record({
-      type: "merge-refused",
-      refusal: { reason, message, next: next.length > 0 ? next : [`wayari merge ${context.channel.id}`] },
-    });
+    context.record({ type: "merge-refused", refusal: mergeFailure(error, context.channel.id) });
   }
 }
 
@@ -128,12 +127,18 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     await lastLook(context, forge, pr, order);
     signal.throwIfAborted();
     const queue = view.queue === "required";
+    const clearance = { head: order.head, trunkCommit, result: together, queue };
     // A call that failed may still have gone through, so the forge's own account decides.
-    const failure = await forge.merge(pr, { head: order.head, trunkCommit, result: together, queue }).then(
+    const failure = await forge.merge(pr, clearance).then(
       () => null,
       (error: unknown) => error,
     );
-    const after = await viewUntil(context, forge, pr, ({ state }) => failure !== null || queue || state !== "open");
+    const isSettled = ({ state }: PullRequestView): boolean => failure !== null || queue || state !== "open";
+    const after = await viewUntil(context, forge, pr, isSettled).catch((error: unknown) => {
+      if (failure instanceof Refused) throw failure;
+      const cause = `${asSentence(error)} The merge was asked for, and may have gone through.`;
+      return refuse(UNCONFIRMED, `${cause} Run the same merge again to find out: it never merges twice.`);
+    });
     if (noteIfMerged(context, after)) return;
     if (after.queue === "entered") refuseAsQueued(channel, pr);
     const answer = failure instanceof Refused ? failure.refusal : null;
@@ -141,6 +146,10 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     if (after.head !== order.head) throw new Refused(headMoved(id, order.head, after.head, `wayari ship ${id}`));
     // Gitea says that a branch is behind only when it is asked to merge it.
     updateIfBehind(answer, trunkCommit);
+    if (answer?.reason === REBASE_DIFFERS) {
+      if (order.flatten) await flatten(context, clearance);
+      throw new Refused({ ...answer, next: [`wayari merge ${id} --flatten`] });
+    }
     if (failure) throw failure;
     refuse("not-merged", `The forge took the request, and does not report ${pr.url} as merged.`, `wayari merge ${id}`);
   }

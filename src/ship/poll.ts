@@ -8,7 +8,7 @@ import type { PullRequestView } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { unmergedBlocker } from "../core/ship/stacks.ts";
 import { short } from "../core/text.ts";
-import type { Forge, Pulse } from "../forge/forge.ts";
+import type { Forge, Urgency } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -19,7 +19,7 @@ import { mergeTrees } from "../system/git-commits.ts";
 const RERUN_PATIENCE = 3;
 
 /** By channel, the last pulse that was looked into. While it stays the same, a poll asks the forge nothing more. */
-const lookedInto = new Map<string, Partial<Pulse>>();
+const lookedInto = new Map<string, { state?: string; checks?: string; talk?: string }>();
 
 /** The one way that a channel becomes merged: the forge says that it went into the trunk. */
 export function noteIfMerged({ channel, record }: ChannelContext, view: PullRequestView): boolean {
@@ -45,13 +45,22 @@ export async function pollPullRequest(context: ChannelContext): Promise<void> {
   if (!pulse) return;
   const seen = lookedInto.get(id) ?? {};
   lookedInto.set(id, seen);
-  if (pulse.talk !== seen.talk) {
-    await noteComments(context, forge, pr);
-    seen.talk = pulse.talk;
-  }
+  const look = (urgency: Urgency, closer: () => Promise<void>): Promise<void> =>
+    forge.ration ? forge.ration(urgency, settings.timers.poll, closer) : closer();
+  if (pulse.talk !== seen.talk)
+    await look("news", async () => {
+      await noteComments(context, forge, pr);
+      seen.talk = pulse.talk;
+    });
   // The same state of the forge means something else once the channel has moved.
   const state = `${pulse.state} ${step === "ready"} ${notices}`;
-  if (state !== seen.state && (await lookInto(context, forge, pr))) seen.state = state;
+  // Nothing acts on CI before then.
+  const checks = step === "ready" ? pulse.checks : "";
+  if (state === seen.state && checks === seen.checks) return;
+  const isProgress = pulse.isChecking && state === seen.state;
+  await look(pulse.hasEnded ? "ending" : isProgress ? "progress" : "news", async () => {
+    if (await lookInto(context, forge, pr)) Object.assign(seen, { state, checks });
+  });
 }
 
 /** The open comments of people's reviews, which it records when they have changed. */

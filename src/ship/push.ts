@@ -8,6 +8,7 @@ import { channelBranch } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
 import { isHosted } from "../core/trunk.ts";
 import { isGreen } from "../core/checks/verdict.ts";
+import { ForgeError } from "../forge/rest.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { complaint } from "../system/process.ts";
 import { noteIfAdopted } from "./ownership.ts";
@@ -22,11 +23,13 @@ export async function channelBranches({ git, channel }: ChannelContext): Promise
 /** `moved`: the remote's channel branch has commits that this one lacks. `held`: a commit holds a secret, or another machine has the channel. */
 export type PushOutcome = "pushed" | "moved" | "held";
 
+/** `replaced` has, for a branch that is to be rewritten, the commit that the remote must still be at. */
 export async function pushBranches(
   context: ChannelContext,
   workshop: Workshop,
   remote: string,
   branches: Record<string, string>,
+  replaced: Record<string, string> = {},
 ): Promise<PushOutcome> {
   const { channel, git, settings, record } = context;
   const entries = Object.entries(branches);
@@ -38,7 +41,7 @@ export async function pushBranches(
   if (await noteIfAdopted(context)) return "held";
 
   // An agent may amend what was pushed. The lease lets that through, and never overwrites anybody else's commit.
-  const leases: string[] = [];
+  const leases = Object.entries(replaced).map(([branch, last]) => `--force-with-lease=refs/heads/${branch}:${last}`);
   for (const [branch, commit] of entries) {
     const last = channel.pushed[branch];
     if (branch.startsWith("agent/") && last && !(await git.contains(commit, last)))
@@ -57,9 +60,13 @@ export async function pushBranches(
   const arrived = entries.filter(([branch]) => !failed.includes(branch));
   if (arrived.length > 0) record({ type: "pushed", branches: Object.fromEntries(arrived) });
   if (failed.length === 0) return "pushed";
-  if (failed.every((branch) => branch.startsWith("channel/") && /fetch first|non-fast-forward/.test(lineOf(branch))))
+  if (
+    failed.every(
+      (branch) => branch.startsWith("channel/") && /fetch first|non-fast-forward|stale info/.test(lineOf(branch)),
+    )
+  )
     return "moved";
-  throw new Error(`git could not push to ${remote}: ${await workshop.redactor.maskSecrets(complaint(ran))}`);
+  throw new ForgeError(`git could not push to ${remote}: ${await workshop.redactor.maskSecrets(complaint(ran))}`, null);
 }
 
 /** By channel, the `refsStamp` at which the remote last had everything. */

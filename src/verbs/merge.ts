@@ -2,11 +2,11 @@ import * as z from "zod/mini";
 import { isTaken, type Channel } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { actionRequired, envelopeOfError, ok, type Envelope } from "../core/envelope.ts";
-import { BEHIND, headMoved, MOST_UPDATES, QUEUED } from "../core/ship/merge-rules.ts";
+import { BEHIND, headMoved, MOST_UPDATES, QUEUED, REBASE_DIFFERS } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
 import { wrongCall, type Refusal } from "../core/refusal.ts";
 import { needsRestack } from "../core/ship/stacks.ts";
-import { count, short } from "../core/text.ts";
+import { count, short, unique } from "../core/text.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
 import { channelsInOrder } from "./graph.ts";
@@ -16,6 +16,15 @@ import { channelField, defineVerb, described, flag, repoField, type DaemonCall }
 interface Press {
   head?: string | undefined;
   onLocalGate: boolean;
+  flatten: boolean;
+}
+
+/** A line that says to merge again keeps the press's flags. Without its `--head`, it could merge a commit that nobody read. */
+function asPressed(line: string, id: string, { head, onLocalGate, flatten }: Press): string {
+  if (!`${line} `.startsWith(`wayari merge ${id} `)) return line;
+  const flags = { "--head": head, "--on-local-gate": onLocalGate, "--flatten": flatten };
+  const lost = Object.entries(flags).filter(([name, value]) => value && !line.includes(` ${name}`));
+  return [line, ...lost.map(([name, value]) => (value === true ? name : `${name} ${value}`))].join(" ");
 }
 
 /** Why the press does not fit the channel as it stands. */
@@ -57,7 +66,10 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
   if (found.elsewhere && found.hold) return actionRequired(found.hold, { channel: viewOf(found) });
   factory.useEnvironment(id, call.env, "tokensOnly");
   const refused = (refusal: Refusal): ChannelAnswer =>
-    actionRequired(refusal, { channel: viewOf(factory.channel(id)) });
+    actionRequired(
+      { ...refusal, next: unique(refusal.next.map((line) => asPressed(line, id, given))) },
+      { channel: viewOf(factory.channel(id)) },
+    );
   const pinned = given.head?.toLowerCase() ?? shownCommit(call.home, id) ?? found.readyHead ?? "";
 
   for (let updates = 0; ;) {
@@ -74,7 +86,12 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
       continue;
     }
 
-    const order = { head: channel.readyHead ?? "", onLocalGate: given.onLocalGate, awaitsChecks: updates > 0 };
+    const order = {
+      head: channel.readyHead ?? "",
+      onLocalGate: given.onLocalGate,
+      awaitsChecks: updates > 0,
+      ...(given.flatten && mayUpdate && { flatten: true as const }),
+    };
     // A press takes the place of a grant's try.
     if (!channel.mergeOrder || channel.mergeOrder.granted) factory.record(id, { type: "merge-ordered", order });
     const after = await follow(call, id, ({ mergeOrder }) => mergeOrder === null);
@@ -86,18 +103,20 @@ async function press(call: DaemonCall, word: string, given: Press): Promise<Chan
       next: [`wayari status ${id}`],
     };
     if (refusal.reason === QUEUED) return ok(QUEUED, refusal.message, { channel: viewOf(after) }, refusal.next);
-    if (refusal.reason !== BEHIND || !mayUpdate || !after.updating) return refused(refusal);
+    // The pull request has a new commit, and CI must pass it too.
+    if (refusal.reason === REBASE_DIFFERS && after.flattened?.as !== channel.flattened?.as) updates += 1;
+    else if (refusal.reason !== BEHIND || !mayUpdate || !after.updating) return refused(refusal);
   }
 }
 
 /** One that is refused stops only its own followers. */
-async function pressAll(call: DaemonCall, repo: string | undefined, onLocalGate: boolean): Promise<Envelope> {
+async function pressAll(call: DaemonCall, repo: string | undefined, given: Press): Promise<Envelope> {
   const ready = (await channelsInOrder(call, repo)).filter((channel) => viewOf(channel).state === "ready");
   // Pinned before the first merge, so that nothing which ships meanwhile is swept in.
   const pins = ready.map(({ id, readyHead }) => ({ id, head: shownCommit(call.home, id) ?? readyHead ?? "" }));
   const results = [];
   for (const { id, head } of pins) {
-    const { status, reason, message, next } = await press(call, id, { head, onLocalGate }).catch(envelopeOfError);
+    const { status, reason, message, next } = await press(call, id, { ...given, head }).catch(envelopeOfError);
     call.signal.throwIfAborted();
     results.push({ id, status, reason, message, next });
   }
@@ -110,7 +129,10 @@ async function pressAll(call: DaemonCall, repo: string | undefined, onLocalGate:
   if (results.length === 0) return ok("none-ready", "No channel of this repository is ready.", data, ["wayari graph"]);
   if (left.length === 0) return ok("merged", lines.join("\n"), data, ["wayari clean"]);
   const message = [...lines, `${count(left.length, "channel")} did not merge.`].join("\n");
-  return actionRequired({ reason: "some-refused", message, next: left.flatMap(({ next }) => next.slice(0, 1)) }, data);
+  return actionRequired(
+    { reason: "some-refused", message, next: unique(left.flatMap(({ next }) => next.slice(0, 1))) },
+    data,
+  );
 }
 
 export const merge = defineVerb({
@@ -122,15 +144,19 @@ export const merge = defineVerb({
       "Merge only at this commit. The default is the one that review last showed you.",
     ),
     on_local_gate: flag("Merge although the forge never started its checks."),
+    flatten: flag("Where only rebases are allowed and one would lose a mend, rewrite the pull request as one commit."),
     all_green: flag("Merge every ready channel of the repository, in graph order."),
     repo: repoField,
   },
   positionals: ["channel"],
-  run({ channel, head, on_local_gate: onLocalGate = false, all_green: all, repo }, call): Promise<Envelope> {
+  run(
+    { channel, head, on_local_gate: onLocalGate = false, flatten = false, all_green: all, repo },
+    call,
+  ): Promise<Envelope> {
     if (all && (channel || head))
       wrongCall("usage", "--all-green takes no channel and no --head.", "wayari merge --help");
-    if (all) return pressAll(call, repo, onLocalGate);
+    if (all) return pressAll(call, repo, { onLocalGate, flatten });
     if (!channel) wrongCall("usage", "wayari merge needs <channel>, or --all-green.", "wayari merge --help");
-    return press(call, channel, { head, onLocalGate });
+    return press(call, channel, { head, onLocalGate, flatten });
   },
 });

@@ -9,7 +9,7 @@ import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
 
 testWith("gh")(
-  "an hour of 50 open pull requests with CI at work costs under a tenth of the allowance, and nothing while it is spent",
+  "an hour of 50 open pull requests with CI red and at work costs under a tenth of the allowance, and nothing while it is spent",
   async () => {
     await using factory = await openFactory({ remote: true });
     await using github = await openGitHub(factory, { hasConflict: () => false });
@@ -50,12 +50,13 @@ testWith("gh")(
       await Promise.all([worker(), worker(), worker(), worker()]);
     }
 
-    // On every pull request, one more job ends between each poll and the next.
+    // On every pull request, one more job ends between each poll and the next, and the second of them fails.
     const rounds = 3_600_000 / every;
     for (let done = 0; done < rounds; done += 1) {
       github.checks = Array.from({ length: rounds }, (_, n) => ({
         name: `job ${n}`,
         status: n < done ? "COMPLETED" : "QUEUED",
+        conclusion: n === 1 ? "FAILURE" : "SUCCESS",
       }));
       if (done === 10) Object.assign(github.pull(7), { state: "MERGED", mergeCommit: head });
       if (done === 20) github.pulls.pop();

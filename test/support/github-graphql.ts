@@ -214,8 +214,9 @@ export async function answerGraphQL(github, { body: { query, variables } }) {
   const document = graphql.parse(query);
   const [invalid] = graphql.validate(schema, document, RULES);
   if (invalid) throw invalid;
-  github.points += pointsOf(document);
-  const rootValue = rootOf(github);
+  const cost = pointsOf(document);
+  github.points += cost;
+  const rootValue = { ...rootOf(github), rateLimit: { cost } };
   const result = await graphql.execute({ schema, document, rootValue, variableValues: variables, fieldResolver });
   const unknown = result.errors?.find(({ originalError }) => !(originalError instanceof Rejection));
   if (unknown) throw unknown;

@@ -179,6 +179,8 @@ export interface MergeOrder {
   granted?: true;
   /** The commit is new, so CI is given time to run. */
   awaitsChecks?: boolean;
+  /** The person lets the pull request be rewritten as one commit, where only that can be rebased. */
+  flatten?: true;
 }
 
 /** An effect that failed and will be tried again. */

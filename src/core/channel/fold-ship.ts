@@ -7,6 +7,7 @@ import { assembleAgain, backToWork, freshAttempts } from "./fold-steps.ts";
 import type { Comment, FollowUp, Trouble } from "../ship/follow-ups.ts";
 import type { Grant } from "../ship/grants.ts";
 import type { Inspection } from "../ship/inspection.ts";
+import { UNCONFIRMED, type Flattened } from "../ship/merge-rules.ts";
 import {
   isReviewSeat,
   lastReviewBy,
@@ -47,6 +48,7 @@ export interface ShipState {
   updating: { incoming: string | null; forPress: boolean } | null;
   /** Earlier shipped commits whose own change is that of `readyHead`. A read of one is a read of it. */
   sameChange: string[];
+  flattened: Flattened | null;
   grant: Grant | null;
 }
 
@@ -67,6 +69,7 @@ export type ShipEvent =
   | { type: "followed-up"; followUp: FollowUp }
   | { type: "blocker-seen"; blocker: Blocker }
   | { type: "update-due"; incoming: string | null; forPress: boolean }
+  | ({ type: "flattened" } & Flattened)
   | { type: "granted"; until: number }
   | { type: "grant-ended"; why: "revoked" | "expired" };
 
@@ -87,6 +90,7 @@ export const shipState = ({ after, base, awaitsCut }: Opening): ShipState => ({
   blocker: after && !awaitsCut ? { head: base, mergedAs: null } : null,
   updating: null,
   sameChange: [],
+  flattened: null,
   grant: null,
 });
 
@@ -250,9 +254,12 @@ function applyToStack(channel: Channel, event: Event): void {
     case "ship-asked":
       channel.updating = null;
       return;
+    case "flattened":
+      channel.flattened = { head: event.head, as: event.as };
+      return;
     case "readied": {
       const { readyHead: before, inspections, updating } = channel;
-      channel.updating = null;
+      channel.updating = channel.flattened = null;
       if (!before || before === event.head) return;
       const patch = inspections[before]?.patch;
       const isSame = updating !== null && patch !== undefined && patch === inspections[event.head]?.patch;
@@ -287,7 +294,8 @@ function applyToGrant(channel: Channel, event: Event): void {
       grant.refusal = null;
       return;
     case "merged":
-      if (mergeOrder?.granted) grant.state = "used";
+      // The grant's own call may have gone through unanswered.
+      if (mergeOrder ? mergeOrder.granted : grant.refusal?.reason === UNCONFIRMED) grant.state = "used";
       return;
   }
 }

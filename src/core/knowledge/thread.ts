@@ -92,6 +92,8 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
       ];
     case "pr-seen":
       return event.pr.draft ? ["pull-request", `draft pull request ${event.pr.url}`] : null;
+    case "flattened":
+      return ["pull-request", `pull request rewritten as the one commit ${short(event.as)}, as the person asked`];
     case "finding-filed":
       return event.finding.severity === "note"
         ? null

@@ -35,6 +35,14 @@ export interface PullRequestView extends PullRequest {
   expectsChecks: boolean;
 }
 
+/** On the pull request, the one commit `as` stands for the shipped commit `head`. */
+export interface Flattened {
+  head: string;
+  as: string;
+}
+
+export const REBASE_DIFFERS = "rebase-differs";
+export const UNCONFIRMED = "merge-unconfirmed";
 export const BEHIND = "behind";
 export const QUEUED = "queued";
 export const STILL_CHECKING = "mergeability-unknown";

@@ -4,6 +4,7 @@ import { isTaken, type Channel } from "../channel/channel.ts";
 import { isGreen } from "../checks/verdict.ts";
 import { costOf, costPhrase, type Plan } from "../money/spend.ts";
 import { count, listed, unique } from "../text.ts";
+import { isHosted } from "../trunk.ts";
 import { behaviourSentence, forgeConcerns, shipConcerns } from "./attention.ts";
 import { followUpCause } from "./follow-ups.ts";
 import type { Surface } from "./inspection.ts";
@@ -27,13 +28,14 @@ export function readOf(channel: Channel, head: string, plan: Plan | null): Read 
     builderNotes(channel, kind)
       .map(({ member, text }) => `${member}${kind === "doubt" ? " doubts" : ""}: ${text}`)
       .toReversed();
-  const { gates, shifts, followUps, pushError } = channel;
+  const { gates, shifts, followUps, pushError, grant, trouble, readyHead, ending } = channel;
   const inspection = channel.inspections[head];
   const gate = gates.findLast((run) => run.head === head) ?? gates.at(-1);
   const reds = gates.filter((run) => !isGreen(run)).length;
   const attention = [
     ...forgeConcerns(channel, "trusted"),
     ...shipConcerns(channel, head),
+    ...(grant?.refusal && !ending ? [`The grant's last try stopped: ${grant.refusal.message}`] : []),
     ...(pushError ? [`The last push failed: ${pushError}`] : []),
     ...channel.requests.flatMap(({ answer, act }) => (answer === "approved" ? `You approved: ${act}` : [])),
     ...notes("doubt"),
@@ -43,6 +45,11 @@ export function readOf(channel: Channel, head: string, plan: Plan | null): Read 
   const record = [
     gate && `Gate: ${gateSentence(gate)}${reds > 0 ? ` (${reds} of ${count(gates.length, "gate")} red)` : ""}`,
     ...gateRemarks(channel, head).filter((remark) => !attention.includes(remark)),
+    isHosted(channel.trunk) &&
+      readyHead &&
+      !ending &&
+      !trouble?.checks.length &&
+      "Hosted checks: none is known to be red. The merge asks the forge, and needs them all to have passed.",
     reviewSentence(channel, head),
     inspection && `Behaviour: ${behaviourSentence(inspection)}`,
     followUps.length > 0 && `Followed up on ${followUps.map(followUpCause).join("; then on ")}`,
