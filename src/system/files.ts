@@ -30,7 +30,11 @@ export function readText(path: string): string | null {
 /** For files that Wayari wrote itself. */
 export function readJson<Value>(path: string): Value | null {
   const text = readText(path);
-  return text === null ? null : (JSON.parse(text) as Value);
+  try {
+    return text === null ? null : (JSON.parse(text) as Value);
+  } catch (error) {
+    throw new SyntaxError(`${path} is damaged: ${(error as Error).message}. Mend it or delete it.`, { cause: error });
+  }
 }
 
 export function namesIn(folder: string): string[] {

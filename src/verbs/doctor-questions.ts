@@ -7,6 +7,7 @@ import { locateRepository, type Located } from "../checkout/repository.ts";
 import { planChecks } from "../core/checks/checks.ts";
 import { envelopeOfError } from "../core/envelope.ts";
 import { workEnvironment, type Env } from "../core/environment.ts";
+import { supersedes, type Copy } from "../core/install/builds.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { isHosted, trunkRef, type Trunk } from "../core/trunk.ts";
@@ -14,10 +15,12 @@ import { Gh } from "../forge/github-cli.ts";
 import { ownLogin } from "../forge/own-posts.ts";
 import { openForge } from "../forge/registry.ts";
 import { findTrunk, forgeHints, freshTrunk } from "../forge/trunk.ts";
+import { copyOf, hasLostFiles } from "../install/package.ts";
 import { trunkDeclarations } from "../store/declarations.ts";
 import { readLead } from "../store/lead.ts";
 import { readPlan, underPlan } from "../store/plan.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
+import { readJson } from "../system/files.ts";
 import { keepAwakeFault } from "../system/keep-awake.ts";
 import { attempt, complaint, findProgram } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
@@ -165,8 +168,24 @@ async function askRepository(
   return isRepeat ? answers : [...answers, opening];
 }
 
+async function askDaemon({ daemon, home, self }: CallerCall): Promise<Answer> {
+  const answer = await ask(
+    "daemon",
+    async () => {
+      const pid = await daemon.pid();
+      if (!pid) return "Not running. It starts with the next channel.";
+      const running = readJson<Copy>(home.path("daemon.json")) ?? {};
+      if (supersedes(copyOf(self), running) || hasLostFiles(running))
+        refuse("needs-daemon", `Process ${pid} runs an earlier install of Wayari.`, "wayari serve --detach");
+      return `Running, as process ${pid}.`;
+    },
+    ["wayari serve"],
+  );
+  return answer.reason === "needs-daemon" ? asNote(answer, "The next verb that writes replaces it.") : answer;
+}
+
 export async function askEverything(call: CallerCall, repo: string | undefined, trySandbox = false): Promise<Answer[]> {
-  const { home, cwd, env, daemon } = call;
+  const { home, cwd, env } = call;
   const editSettings = [editLine(home.path("settings.json"))];
   let settings = defaultSettings();
   const settingsAnswer = await ask(
@@ -195,14 +214,7 @@ export async function askEverything(call: CallerCall, repo: string | undefined, 
     ask("git", async () => `git ${await requireGit(env)}`),
     askGh(env, trunk ?? null, settings.timers.network),
     ask("agent", async () => agentTurn(call, await agentOf()), editSettings),
-    ask(
-      "daemon",
-      async () => {
-        const pid = await daemon.pid();
-        return pid ? `Running, as process ${pid}.` : "Not running. It starts with the next channel.";
-      },
-      ["wayari serve"],
-    ),
+    askDaemon(call),
     ask("sandbox", async () => {
       const commit = located && trunk && (await located.git.findCommit(trunkRef(trunk)));
       return sandboxStanding(call, await agentOf(), commit ? { ...located, commit } : null, trySandbox);

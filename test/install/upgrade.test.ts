@@ -16,6 +16,9 @@ testWith("tmux")("a newer command replaces an older daemon, once, and its shifts
   const wardenLock = () => statSync(join(factory.data, "warden.lock"), { throwIfNoEntry: false })?.ino;
   const [oldDaemon, oldWarden] = [await daemon(), wardenLock()];
   expect(isRunning(oldDaemon), "a read replaces nothing").toBe(true);
+  expect((await factory.wayari(["doctor"])).data.questions).toContainEqual(
+    expect.objectContaining({ name: "daemon", verdict: "note", fix: ["wayari serve --detach"] }),
+  );
 
   const [{ pid }] = await Promise.all([
     factory.ok(["serve", "--detach"]),
