@@ -30,6 +30,7 @@ function jsonSchemaOf(schema, title) {
 const wayari = jsonSchemaOf(configSchema, "A repository's config for Wayari");
 describeKeys(wayari.properties, 2);
 const settings = jsonSchemaOf(settingsSchema, "Wayari's settings for a machine");
+describeKeys(settings.properties, 2);
 const timers = settings.properties.timers.properties;
 describeKeys(timers, 3);
 for (const [name, timer] of Object.entries(timers))
@@ -39,6 +40,11 @@ test.each(Object.entries({ wayari, settings }))(
   "schema/%s.json is the program's own schema (npm test -- schemas --update writes it)",
   (name, schema) => expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(`../../schema/${name}.json`),
 );
+
+test("an editor can say what every key is for", () => {
+  const keys = Object.entries({ ...wayari.properties, ...settings.properties, ...timers });
+  expect(keys.filter(([, { description }]) => !description).map(([key]) => key)).toEqual(["$schema"]);
+});
 
 test.each([
   [
