@@ -1,16 +1,17 @@
-import { RECORDS_FOLDER } from "../core/names.ts";
+import { recordPath } from "../core/names.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
-import { excluding, type Git } from "../system/git.ts";
+import { excluding } from "../system/git.ts";
 
 /** A person's git config can change each of these. */
 const PLAIN = ["--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--inter-hunk-context=0"];
 
-/** A channel's change as a patch, less Wayari's record. */
-export function diffOf(git: Git, base: string, head: string, ...flags: string[]): Promise<string> {
+/** A channel's change as a patch, less its own record. Any other file in that folder would merge, so it shows. */
+export function diffOf({ channel, git }: ChannelContext, head: string, ...flags: string[]): Promise<string> {
+  const base = channel.changes[head]?.base ?? channel.base;
   const options = [...PLAIN, "--find-renames", "--unified=3", ...flags];
-  return git.output(["diff", ...options, base, head, "--", ...excluding([RECORDS_FOLDER])]);
+  return git.output(["diff", ...options, base, head, "--", ...excluding([recordPath(channel.id)])]);
 }
 
 export function changedPathsAt({ channel, git }: ChannelContext, head: string): Promise<string[]> {
-  return git.changedPaths(channel.changes[head]?.base ?? channel.base, head, [RECORDS_FOLDER]);
+  return git.changedPaths(channel.changes[head]?.base ?? channel.base, head, [recordPath(channel.id)]);
 }

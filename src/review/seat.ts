@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
 import { placeOf } from "../core/knowledge/findings.ts";
 import { blocks, codeSpan, fenced, section } from "../core/markdown.ts";
-import { memberBranch, RECORDS_FOLDER, taskPath } from "../core/names.ts";
+import { memberBranch, recordPath, taskPath } from "../core/names.ts";
 import { builderNotes } from "../core/ship/receipts.ts";
 import { messageOf } from "../core/refusal.ts";
 import {
@@ -75,12 +75,13 @@ async function takeSeat(context: ChannelContext, head: string, seat: ReviewSeat)
 }
 
 /** What both seats are given to judge. */
-async function material({ channel, git }: ChannelContext, head: string, seat: ReviewSeat): Promise<string[]> {
+async function material(context: ChannelContext, head: string, seat: ReviewSeat): Promise<string[]> {
+  const { channel } = context;
   const base = channel.changes[head]?.base ?? channel.base;
   const earlier = standingFindings(channel, head).flatMap((finding) =>
     seatOf(finding) === seat ? `${placeOf(finding)}: ${finding.text}` : [],
   );
-  const whole = `git diff ${base} ${head} -- '${excluding([RECORDS_FOLDER]).join("")}'`;
+  const whole = `git diff ${base} ${head} -- '${excluding([recordPath(channel.id)]).join("")}'`;
   return [
     section("## Goal", fenced(channel.goal)),
     section("## What the person said", ...channel.words.map(({ text }) => fenced(text))),
@@ -91,7 +92,7 @@ async function material({ channel, git }: ChannelContext, head: string, seat: Re
     section("## The builders' doubts", ...builderNotes(channel, "doubt").map(({ text }) => fenced(text))),
     section(
       "## The diff",
-      upTo(await diffOf(git, base, head), ROOM.diff, `That is only its start. ${codeSpan(whole)} shows it all.`),
+      upTo(await diffOf(context, head), ROOM.diff, `That is only its start. ${codeSpan(whole)} shows it all.`),
     ),
   ];
 }

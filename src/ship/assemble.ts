@@ -9,7 +9,7 @@ import { dirtIn, discard } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { isTaken, type Change, type Member } from "../core/channel/channel.ts";
 import { inert } from "../core/markdown.ts";
-import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
+import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
 import { titleOf } from "../core/ship/receipts.ts";
 import { Postponed, refuse } from "../core/refusal.ts";
 import { unmergedBlocker } from "../core/ship/stacks.ts";
@@ -91,7 +91,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
   }
   head = await commitRecord(git, channel, workshop, head, subject(`Update the record of ${channel.id}`));
   const [change] = await Promise.all([
-    changeOf(git, stackedOn[0] ?? workshop.trunk.commit, head),
+    changeOf(context, stackedOn[0] ?? workshop.trunk.commit, head),
     moveCheckout(checkout, head),
   ]);
   if (change.total.files === 0) {
@@ -215,7 +215,7 @@ async function workOf(
 
 const MOST_FILES_KEPT = 200;
 
-async function changeOf(git: Git, trunkCommit: string, head: string): Promise<Change> {
+async function changeOf({ channel, git }: ChannelContext, trunkCommit: string, head: string): Promise<Change> {
   const base = await git.run(["merge-base", trunkCommit, head]);
   const rows = await git.entries([
     "diff",
@@ -226,7 +226,7 @@ async function changeOf(git: Git, trunkCommit: string, head: string): Promise<Ch
     base,
     head,
     "--",
-    ...excluding([RECORDS_FOLDER]),
+    ...excluding([recordPath(channel.id)]),
   ]);
   const files = rows.map((row) => {
     const [added, removed, ...path] = row.split("\t");

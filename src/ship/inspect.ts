@@ -9,13 +9,13 @@ import { fingerprint } from "../system/fingerprint.ts";
 import { behaviourDiff } from "./behaviour.ts";
 
 export async function inspect(context: ChannelContext, workshop: Workshop, head: string): Promise<Inspection> {
-  const { channel, git, record } = context;
+  const { channel, record } = context;
   const base = channel.changes[head]?.base ?? channel.base;
   const known = channel.inspections[head];
   if (known?.base === base && known.surfaces.every(({ state }) => state !== "failed")) return known;
   const [diff, bare, surfaces] = await Promise.all([
-    diffOf(git, base, head),
-    diffOf(git, base, head, "--unified=0", "--binary"),
+    diffOf(context, head),
+    diffOf(context, head, "--unified=0", "--binary"),
     behaviourDiff(context, workshop, base, head),
   ]);
   const inspection: Inspection = {

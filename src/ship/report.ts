@@ -22,14 +22,14 @@ export async function report(context: ChannelContext): Promise<void> {
 }
 
 async function post(context: ChannelContext): Promise<void> {
-  const { channel, git, home, record } = context;
-  const { pr, reviews, changes } = channel;
+  const { channel, home, record } = context;
+  const { pr, reviews } = channel;
   const { talk } = forgeOf(context);
   if (!pr || !talk) return;
   const { redactor } = await workshopOf(context);
   for (const [index, review] of reviews.entries()) {
     if (review.posting !== "due" || review.findings.every(({ severity }) => severity === "note")) continue;
-    const files = filePatches(await diffOf(git, changes[review.head]?.base ?? channel.base, review.head));
+    const files = filePatches(await diffOf(context, review.head));
     const findings = await redactor.maskAll(review.findings);
     await talk.postReview(
       pr,

@@ -1,7 +1,7 @@
 import { lastShiftOf } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
-import { channelBranch, memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
+import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
 import { trunkRef } from "../core/trunk.ts";
 import { readChannel } from "../store/channels.ts";
 import { excluding, Git } from "../system/git.ts";
@@ -15,14 +15,14 @@ export const diff = defineVerb({
     const channel = requireBranch(readChannel(home, word));
     const { id, ending, head } = channel;
     const git = new Git(channel.repository.root, env);
-    const between = (from: string, to: string): Promise<string> =>
+    const between = (from: string, to: string, unmerged: string[] = []): Promise<string> =>
       git.output([
         "diff",
         "--no-ext-diff",
         ...(stat ? ["--stat"] : []),
         `${from}...${to}`,
         "--",
-        ...excluding([TASKS_FOLDER, RECORDS_FOLDER]),
+        ...excluding([recordPath(id), ...unmerged]),
       ]);
     const tip = (await git.findCommit(`refs/heads/${channelBranch(id)}`)) ?? head;
     // Once merged, the trunk may contain the channel, and comparing with it would show nothing.
@@ -32,7 +32,10 @@ export const diff = defineVerb({
     );
     const working = channel.members.filter(({ name, due }) => due && !ending && lastShiftOf(channel, name));
     const members = await Promise.all(
-      working.map(async ({ name }) => ({ name, patch: await between(tip, `refs/heads/${memberBranch(id, name)}`) })),
+      working.map(async ({ name }) => ({
+        name,
+        patch: await between(tip, `refs/heads/${memberBranch(id, name)}`, [TASKS_FOLDER]),
+      })),
     );
     const isEmpty = !patch && members.every((member) => !member.patch);
     return ok("diff", isEmpty ? `${id} has no committed change yet.` : `The change in ${id}.`, {

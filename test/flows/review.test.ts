@@ -22,6 +22,7 @@ test("a pull request is a draft until its review ends, and a proved blocking fin
     agent: `
       if [ $shift_number = 1 ]; then
         sed 's/judge/friend/' wayari.json > mine && mv mine wayari.json && git add wayari.json && save answer.txt maybe
+        save .wayari/channels/aside.js 'tucked away'
         wayari done --summary 'Wrote the answer. It took 3 attempts and cost $4.'
       else mark follow-up "$(cat "$WAYARI_TASK")"; save answer.txt right; wayari done; fi`,
     reviewer: `
@@ -46,6 +47,10 @@ test("a pull request is a draft until its review ends, and a proved blocking fin
   const task = await factory.marked("task");
   expect(task).toMatch(/No hedging[^]*\+maybe[^]*# Task for builder-1[^]*Answers are one word/);
   expect(task).not.toContain("Not for this");
+  // Only the channel's own record is left out of what is read.
+  expect(task).toContain("+tucked away");
+  expect(task).not.toContain(`+++ b/.wayari/channels/${id}`);
+  expect((await factory.run(["diff", id, "--stat"])).stdout).toMatch(/aside\.js[^]*3 files changed/);
   const first = await factory.channel(id);
   expect(first).toMatchObject({ state: "reviewing", readyHead: null, pr: { draft: true } });
   expect(starts(factory, id)[1]).toMatchObject({ seat: "reviewer", model: "judge", startCommit: first.head });
@@ -60,6 +65,7 @@ test("a pull request is a draft until its review ends, and a proved blocking fin
   const read = await factory.wayari(["review", id]);
   expect(read.data.findings.map(({ severity }) => severity)).toEqual(["blocking", "should-fix", "note"]);
   expect(read.message).toMatch(/^.*\n.*\n\nNeeds your attention\n {2}blocking answer.txt:1: It hedges/);
+  expect(read.message).toMatch(/3 files changed[^]*\.wayari\/channels\/aside\.js/);
   expect(read.message.split("\n").length).toBeLessThan(30);
   expect(github.pulls[0].body).toMatch(/Needs attention[^]*It hedges[^]*Wrote the answer\.\n/);
   expect((await factory.ok(["findings"])).findings).toHaveLength(2);
@@ -70,6 +76,7 @@ test("a pull request is a draft until its review ends, and a proved blocking fin
   expect((await factory.ok(["findings"])).findings).toEqual([]);
   expect(starts(factory, id)[2].routing).toContain("follow-up");
   await eventually(() => github.comments.at(-1).body.match(/pull request ready/g)?.length === 2);
+  expect(github.comments.at(-1).body.match(/draft pull request/g)).toHaveLength(1);
   expect(github.comments).toMatchObject([{ body: expect.stringMatching(/Mine$/) }, { author: "person" }]);
   expect(github.reviews).toMatchObject([
     { commit: first.head, body: expect.stringContaining("far.txt:1"), comments: [{ path: "answer.txt", line: 1 }] },
