@@ -22,6 +22,7 @@ test.each([
   [front("after:\n  - 01\n  - 1e3"), { after: ["01", "1e3"] }],
   [front("after:\nroles:\nmembers:"), { after: [], roles: [] }],
   [front('roles: debugger, test-writer\nmembers: "2"'), { roles: ["debugger", "test-writer"], members: 2 }],
+  ["---\nafter:\u00A0a\n---\n#\u00A0Add it", { after: ["a"] }],
   ["---\ntitle: Add it\n---\nIn ink.", { body: "In ink." }],
   ["\r\n--- \r\n--- \r\n## Add it\r\nIn\r\nink.", { body: "In\nink." }],
 ])("%j reads as its writer meant", (text, fields) => {

@@ -34,7 +34,7 @@ export function pageOf({ id: _id, title, body, after = [], ...crew }: Ticket): s
 /** A builder would be given the damaged characters as its task. */
 export function pageText(text: string, path: string, next: string): string {
   if (text.includes("\0") || text.includes("\uFFFD")) refuse("bad-map", `${path} must be saved as UTF-8.`, next);
-  return text.replace(/\r\n?/g, "\n").trim();
+  return text.replace(/\r\n?/g, "\n").replaceAll("\u00A0", " ").trim();
 }
 
 /** People leave out a list's brackets. */
