@@ -35,7 +35,7 @@ function checksOnceRed(commits: Pull["commits"] | undefined): Pick<Pulse, "check
   const isRed = states.some((state) => !PASSED.test(state) && !UNDER_WAY.test(state));
   return {
     checks: isRed ? JSON.stringify(commits) : "",
-    isChecking: isRed && states.some((state) => UNDER_WAY.test(state)),
+    isChecking: states.some((state) => UNDER_WAY.test(state)),
   };
 }
 

@@ -90,6 +90,8 @@ test("on Gitea an issue becomes a reviewed pull request, red CI and a colleague'
   expect(task).not.toContain("Run my script");
   await eventually(() => factory.events(id, "readied").length === 3);
 
+  // From here on each merge asks for itself, and a poll would only read every status again.
+  factory.setTimers({ poll: "1h" });
   const { head, body } = await api("GET", "pulls/2");
   expect(body).toMatch(/## Each builder's task[^]*# Task for builder-1[^]*Say it louder[^]*Mended it/);
   expect(body).not.toContain("3 attempts");

@@ -28,6 +28,14 @@ INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
 [queue]
 TYPE = channel
+[git.config]
+core.fsync = none
+receive.autogc = false
+maintenance.auto = false
+gc.auto = 0
+fetch.writeCommitGraph = false
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
 ENABLED = false
 [log]
@@ -66,7 +74,8 @@ function giteaIn(dir) {
   const options = {
     cwd: dir,
     extendEnv: false,
-    env: { HOME: dir, PATH: process.env.PATH },
+    // It starts itself again for each hook of each push, and much of each start goes on collecting garbage.
+    env: { HOME: dir, PATH: process.env.PATH, GOGC: "400" },
     ...(isRoot && { uid: NOBODY, gid: NOBODY }),
   };
   return (args, more) => execa(program, ["--config", join(dir, "app.ini"), ...args], { ...options, ...more });
