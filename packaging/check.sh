@@ -19,7 +19,7 @@ sealed() {
 }
 
 install_and_try() {
-  npm install --global --prefix "$work/$1" --no-audit --no-fund --loglevel=error "$2"
+  npm install --global --prefix "$work/$1" --no-audit --no-fund --loglevel=error --allow-git=all "$2"
   sealed "$1-home" "$work/$1/bin:$PATH" "$root/packaging/try.sh"
   npm uninstall --global --prefix "$work/$1" --loglevel=error wayari
 }

@@ -8,6 +8,7 @@ import { withoutNames, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
+import { INSTALL_CLAUDE_CODE } from "../system/programs.ts";
 import { askClaudeQuota } from "./account-quota.ts";
 import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
@@ -143,11 +144,7 @@ function dialog(screen: string, worktree: string, env: Env): Promise<Dialog | nu
 
 async function requireReady(env: Env): Promise<void> {
   if (!findProgram("claude", env)) {
-    refuse(
-      "no-agent",
-      "Claude Code is not installed, or not on the PATH.",
-      "npm install --global @anthropic-ai/claude-code",
-    );
+    refuse("no-agent", "Claude Code is not installed, or not on the PATH.", INSTALL_CLAUDE_CODE);
   }
   const status = await authStatus(env);
   if (isSignedOut(status)) refuse("agent-signed-out", "Claude Code is not signed in.", SIGN_IN);

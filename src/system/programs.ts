@@ -23,8 +23,13 @@ export function installLine(name: string, env: Env): string {
   return [...sudo, ...(INSTALLERS[manager] ?? []), packageName].join(" ");
 }
 
+/** npm 12 runs a package's install script only when told to, and Claude Code has no binary without its own. */
+export const INSTALL_CLAUDE_CODE =
+  "npm install --global --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code";
+
 /** Whether a line only installs one package, with no password and no sign-in. */
 export function isUnattendedInstall(line: string): boolean {
+  if (line === INSTALL_CLAUDE_CODE) return true;
   const starts = [...Object.values(INSTALLERS).map((words) => words.join(" ")), "npm install --global"];
   return starts.some((start) => line.startsWith(`${start} `) && /^[@\w][\w@/.-]*$/.test(line.slice(start.length + 1)));
 }

@@ -4,6 +4,7 @@ import { actionRequired, ok } from "../core/envelope.ts";
 import { workEnvironment } from "../core/environment.ts";
 import { shellLine } from "../core/text.ts";
 import { attempt, complaint, findProgram } from "../system/process.ts";
+import { INSTALL_CLAUDE_CODE } from "../system/programs.ts";
 import { defineVerb, type CallerCall } from "./verb.ts";
 
 const LIMIT_MS = 60_000;
@@ -46,9 +47,6 @@ export const connect = defineVerb({
         agents,
       });
     const message = `${lines}\nAny other MCP client can run: ${shellLine([...call.self, "mcp"])}`;
-    return actionRequired(
-      { reason: "no-agent", message, next: ["npm install --global @anthropic-ai/claude-code"] },
-      { agents },
-    );
+    return actionRequired({ reason: "no-agent", message, next: [INSTALL_CLAUDE_CODE] }, { agents });
   },
 });

@@ -20,7 +20,7 @@ test("every question is asked, with the fix beside each miss", async () => {
   expect(answer.status).toBe("action_required");
   expect(misses(answer)).toEqual({
     tmux: expect.stringMatching(/ tmux$/),
-    agent: "npm install --global @anthropic-ai/claude-code",
+    agent: "npm install --global --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code",
     lead: "wayari lead opus",
     settings: expect.stringContaining("settings.json"),
     checks: `wayari init --repo ${factory.repo}`,

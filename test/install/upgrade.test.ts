@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
 import { installCopy } from "../support/copies.ts";
 import { eventually, isRunning, openFactory } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
@@ -75,4 +75,11 @@ testWith("tmux")("a night goes on whole when its copy is installed over, or move
   await factory.ok(["note", "a verb that writes"]);
   await finish(second);
   expect(factory.launches()).toHaveLength(2);
+});
+
+test("a copy that was linked and never built says how to build it", async () => {
+  await using factory = await openFactory();
+  const copy = installCopy(factory, "copy");
+  rmSync(join(copy.root, "dist"), { recursive: true });
+  expect(await copy.run(["status"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("npm start") });
 });
