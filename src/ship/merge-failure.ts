@@ -1,10 +1,20 @@
 /** Names what stopped a merge that no rule refused. */
 
 import { envelopeOfError } from "../core/envelope.ts";
-import { messageOf, Postponed, Refused, type Refusal } from "../core/refusal.ts";
+import { messageOf, Postponed, refuse, Refused, type Refusal } from "../core/refusal.ts";
+import { UNCONFIRMED } from "../core/ship/merge-rules.ts";
 import { ForgeError } from "../forge/rest.ts";
 
-export const asSentence = (error: unknown): string => `${messageOf(error).replace(/[.\s]+$/, "")}.`;
+const asSentence = (error: unknown): string => `${messageOf(error).replace(/[.\s]+$/, "")}.`;
+
+/** The forge said neither yes nor no. */
+export const isOutage = (error: unknown): boolean =>
+  error instanceof ForgeError && (error.status === null || error.status === 408 || error.status >= 500);
+
+export function refuseAsUnconfirmed(error: unknown): never {
+  const cause = `${asSentence(error)} The merge was asked for, and may have gone through.`;
+  refuse(UNCONFIRMED, `${cause} Run the same merge again to find out: it never merges twice.`);
+}
 
 export function mergeFailure(error: unknown, id: string): Refusal {
   const again = `wayari merge ${id}`;
@@ -14,10 +24,8 @@ export function mergeFailure(error: unknown, id: string): Refusal {
     next: [again],
   });
   if (error instanceof Postponed) return no("rate-limited", "Run the same merge again then.");
-  if (error instanceof ForgeError)
-    return error.status && error.status < 500 && error.status !== 408
-      ? no("merge-blocked", "Run the same merge again once that is settled.")
-      : no("remote-unreachable", "Run the same merge again once it answers.");
+  if (isOutage(error)) return no("remote-unreachable", "Run the same merge again once it answers.");
+  if (error instanceof ForgeError) return no("merge-blocked", "Run the same merge again once that is settled.");
   const { reason, message, next } = envelopeOfError(error);
   return { reason, message, next: error instanceof Refused && next.length > 0 ? next : [...next, again] };
 }

@@ -19,7 +19,6 @@ import {
   QUEUED,
   REBASE_DIFFERS,
   STILL_CHECKING,
-  UNCONFIRMED,
   type PullRequestView,
 } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
@@ -37,7 +36,7 @@ import { mergeCommits, treeOf } from "../system/git-commits.ts";
 import { waitForLock } from "../system/lock.ts";
 import { flatten } from "./flatten.ts";
 import { gateMergeResult } from "./gate-step.ts";
-import { asSentence, mergeFailure } from "./merge-failure.ts";
+import { isOutage, mergeFailure, refuseAsUnconfirmed } from "./merge-failure.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
@@ -136,8 +135,7 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     const isSettled = ({ state }: PullRequestView): boolean => failure !== null || queue || state !== "open";
     const after = await viewUntil(context, forge, pr, isSettled).catch((error: unknown) => {
       if (failure instanceof Refused) throw failure;
-      const cause = `${asSentence(error)} The merge was asked for, and may have gone through.`;
-      return refuse(UNCONFIRMED, `${cause} Run the same merge again to find out: it never merges twice.`);
+      return refuseAsUnconfirmed(error);
     });
     if (noteIfMerged(context, after)) return;
     if (after.queue === "entered") refuseAsQueued(channel, pr);
@@ -150,6 +148,8 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
       if (order.flatten) await flatten(context, clearance);
       throw new Refused({ ...answer, next: [`wayari merge ${id} --flatten`] });
     }
+    // A call that timed out may still be at work there.
+    if (isOutage(failure)) refuseAsUnconfirmed(failure);
     if (failure) throw failure;
     refuse("not-merged", `The forge took the request, and does not report ${pr.url} as merged.`, `wayari merge ${id}`);
   }

@@ -3,12 +3,15 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { advance } from "../../src/core/channel/fold.ts";
 import { Postponed } from "../../src/core/refusal.ts";
+import { grantStanding } from "../../src/core/ship/grants.ts";
 import { rationed } from "../../src/forge/github-ration.ts";
 import { ForgeError } from "../../src/forge/rest.ts";
 import { SHIFT_VARIABLE } from "../../src/shift/folder.ts";
 import { shimFolder, writeMergeGuards } from "../../src/shift/shim-script.ts";
 import { mergeFailure } from "../../src/ship/merge-failure.ts";
+import { openedChannel } from "../support/channels.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "wy-guards-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -74,4 +77,18 @@ test.each([
   expect(Math.max(spent.points + 30 * pulsePoints, spent.calls)).toBeLessThanOrEqual(500);
   vi.setSystemTime(Date.now() + every);
   expect(await letIn("progress", 1)).toBe(1);
+});
+
+test.each([
+  ["merge-unconfirmed", "under the grant"],
+  ["checks-pending", "by a person"],
+])("after a grant's try ends in %s, a merge that a poll finds was made %s", (reason, how) => {
+  const head = "a".repeat(40);
+  const channel = [
+    { type: "granted", until: 9 },
+    { type: "merge-ordered", order: { head, onLocalGate: false, granted: true } },
+    { type: "merge-refused", refusal: { reason, message: "", next: [] } },
+    { type: "merged", head, commit: head },
+  ].reduce((before, event) => advance(before, { ...event, at: 1 }), openedChannel({}));
+  expect(grantStanding(channel, 2).message).toContain(how);
 });

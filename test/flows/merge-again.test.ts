@@ -45,6 +45,8 @@ testWith("gh")("a mended conflict is flattened only when asked, past red CI, a l
   const { readyHead } = (await factory.ok(["ship", id])).channel;
   expect(factory.git(["rev-list", readyHead])).toContain(mended);
 
+  github.fail("PullRequestMerge");
+  expect((await factory.wayari(["merge", id, "--flatten"])).reason).toBe("merge-unconfirmed");
   github.intercept("PullRequestMerge", async (carryOut) => {
     await carryOut();
     github.fail("WayariPullRequest");
@@ -53,7 +55,7 @@ testWith("gh")("a mended conflict is flattened only when asked, past red CI, a l
   const unanswered = await factory.wayari(["merge", id, "--flatten"]);
   expect(unanswered).toMatchObject({ reason: "merge-unconfirmed", message: expect.stringContaining("502") });
   expect((await follow(unanswered)).reason).toBe("merged");
-  expect(github.named("PullRequestMerge")).toHaveLength(1);
+  expect(github.named("PullRequestMerge")).toHaveLength(2);
   expect(github.pulls).toMatchObject([{ method: "REBASE" }]);
   expect(github.git("show", "main:answer.txt", "main:late.txt")).toBe("both, better\nlate");
   expect(factory.events(id, "merged")).toMatchObject([{ head: readyHead }]);
