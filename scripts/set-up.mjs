@@ -31,7 +31,7 @@ export async function installAndBuild() {
   if (inputs.some((path) => modified(join(root, path)) > built)) await import("./build.mjs");
 }
 
-const PACKAGES = { bwrap: "bubblewrap", "systemd-analyze": "systemd" };
+const PACKAGES = { bwrap: "bubblewrap", "ssh-keygen": "openssh-client", "systemd-analyze": "systemd" };
 const PACKAGE_MANAGERS = [
   { name: "brew", install: ["install"], needsRoot: false },
   { name: "apt-get", install: ["install", "-y", "-qq"], refresh: ["update", "-qq"], renames: { ps: "procps" } },

@@ -5,7 +5,20 @@ import { installAndBuild, installFromCondaForge, installPackages, installProgram
 
 await installAndBuild();
 // A test whose program cannot be had is skipped by name, and fails under CI.
-installPrograms(["git", "tmux", "gh", "openssl", "chromium", "ps", "make", "python3", "zsh", "fish"]);
+installPrograms([
+  "git",
+  "git-lfs",
+  "ssh-keygen",
+  "tmux",
+  "gh",
+  "openssl",
+  "chromium",
+  "ps",
+  "make",
+  "python3",
+  "zsh",
+  "fish",
+]);
 if (process.platform === "linux") installPrograms(["bwrap", "socat", "strace"]);
 // A person's machine that has no systemd is not given one.
 if (process.platform === "linux" && process.env.CI) installPrograms(["systemd-analyze"]);

@@ -105,7 +105,16 @@ export class Checkouts {
     // A forced `add` would also take a branch that is checked out elsewhere.
     const takesBranch = args[0] === dir;
     if (takesBranch) await git.attempt(["worktree", "remove", "--force", "--force", dir]);
-    const added = await git.attempt(["worktree", "add", "--quiet", ...(takesBranch ? [] : ["-ff"]), ...args]);
+    // A copy of the person's sparse checkout would hide files, and their tests, from the gate.
+    const added = await git.attempt([
+      "-c",
+      "core.sparseCheckout=false",
+      "worktree",
+      "add",
+      "--quiet",
+      ...(takesBranch ? [] : ["-ff"]),
+      ...args,
+    ]);
     if (added.code !== 0) {
       rmSync(mark);
       refuse(

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { filesToCopy, valuesIn } from "../checkout/copied-files.ts";
 import { installLines, packageManagerOf } from "../checkout/install.ts";
 import type { Declarations } from "../core/config.ts";
-import { SURVEYED, type Survey } from "../core/init/proposal-survey.ts";
+import { projectFolders, SURVEYED, type Survey } from "../core/init/proposal-survey.ts";
 import { isEnvFile } from "../core/init/proposal.ts";
-import { parseManifest } from "../store/declarations.ts";
+import { declarationsIn, parseManifest } from "../store/declarations.ts";
 import { readText } from "../system/files.ts";
 import type { Git } from "../system/git.ts";
 import { attempt } from "../system/process.ts";
@@ -44,8 +44,16 @@ export async function surveyOf(checkout: Git, own: Git, declared: Declarations):
     declared.config.copy ? filesToCopy(own, declared.config) : ignoredEnvFiles(checkout, own),
   ]);
   const hasPython = paths.some((path) => path.endsWith(".py"));
+  const projects = projectFolders(paths).map(async (folder): Promise<[string, Survey]> => {
+    const { scripts } = declarationsIn(join(dir, folder));
+    return [
+      folder,
+      await surveyOf(checkout.at(join(dir, folder)), own.at(join(own.dir, folder)), { config: {}, scripts }),
+    ];
+  });
   return {
     ...declared,
+    projects: Object.fromEntries(await Promise.all(projects)),
     paths,
     texts: Object.fromEntries(
       textsOf(

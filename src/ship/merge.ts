@@ -31,7 +31,7 @@ import { workshopOf } from "../checkout/workshop.ts";
 import { TRUNK_MOVED, type Forge } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
-import type { ChannelContext } from "../store/channel-context.ts";
+import { requireRepository, type ChannelContext } from "../store/channel-context.ts";
 import { mergeCommits, treeOf } from "../system/git-commits.ts";
 import { waitForLock } from "../system/lock.ts";
 import { flatten } from "./flatten.ts";
@@ -46,6 +46,7 @@ const CI_BEAT = 8;
 
 export async function merge(context: ChannelContext, order: MergeOrder): Promise<void> {
   try {
+    requireRepository(context.channel);
     if (order.awaitsChecks) await awaitChecks(context, order);
     // Each merge moves the trunk that the next is worked out against.
     using _turn = await waitForLock(context.home.repository(context.channel.repository, "merge.lock"), context.signal);

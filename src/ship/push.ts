@@ -10,6 +10,8 @@ import { isHosted } from "../core/trunk.ts";
 import { isGreen } from "../core/checks/verdict.ts";
 import { ForgeError } from "../forge/rest.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { namesIn } from "../system/files.ts";
+import { usesLargeFiles } from "../system/git-lfs.ts";
 import { complaint } from "../system/process.ts";
 import { noteIfAdopted } from "./ownership.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
@@ -22,6 +24,22 @@ export async function channelBranches({ git, channel }: ChannelContext): Promise
 
 /** `moved`: the remote's channel branch has commits that this one lacks. `held`: a commit holds a secret, or another machine has the channel. */
 export type PushOutcome = "pushed" | "moved" | "held";
+
+/** Git LFS leaves this to a hook, and none runs for Wayari. Without it the remote would have only the pointers. */
+async function uploadLargeFiles(
+  { channel, git, settings }: ChannelContext,
+  remote: string,
+  commits: string[],
+): Promise<void> {
+  if (namesIn(join(channel.repository.commonDir, "lfs", "objects")).length === 0) return;
+  const ran = await git.attempt(["lfs", "push", remote, ...commits], { limit: settings.timers.setup });
+  // The folder outlasts a repository's use of LFS, and so may outlast the program.
+  if (ran.code !== 0 && (await usesLargeFiles(git, commits)))
+    throw new ForgeError(
+      `git lfs could not push to ${remote}. Run \`git lfs push ${remote} ${commits[0]}\` to see why.`,
+      null,
+    );
+}
 
 /** `replaced` has, for a branch that is to be rewritten, the commit that the remote must still be at. */
 export async function pushBranches(
@@ -39,6 +57,8 @@ export async function pushBranches(
   if (foreign) throw new Error(`Wayari never pushes ${foreign[0]}.`);
   if (await holdOnSecrets(context, workshop, Object.values(branches))) return "held";
   if (await noteIfAdopted(context)) return "held";
+
+  await uploadLargeFiles(context, remote, Object.values(branches));
 
   // An agent may amend what was pushed. The lease lets that through, and never overwrites anybody else's commit.
   const leases = Object.entries(replaced).map(([branch, last]) => `--force-with-lease=refs/heads/${branch}:${last}`);

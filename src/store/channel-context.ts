@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
 import type { Channel } from "../core/channel/channel.ts";
 import type { Env } from "../core/environment.ts";
 import type { ChannelEvent } from "../core/channel/events.ts";
+import { refuse } from "../core/refusal.ts";
+import { shellWord } from "../core/text.ts";
 import { trunkRef } from "../core/trunk.ts";
 import type { Git } from "../system/git.ts";
 import type { Tmux } from "../system/tmux.ts";
@@ -26,8 +29,18 @@ export interface ChannelContext {
   record: (event: ChannelEvent) => void;
 }
 
+export function requireRepository({ id, repository: { root, commonDir } }: Channel): void {
+  if (!existsSync(commonDir))
+    refuse(
+      "repository-gone",
+      `The repository of ${id} is no longer at ${root}. Move it back, or mount its disk.`,
+      `ls ${shellWord(root)}`,
+    );
+}
+
 /** The trunk as it was last fetched, and what it declares. */
 export async function trunkOf({ channel, home, git }: ChannelContext): Promise<TrunkDeclarations & { commit: string }> {
+  requireRepository(channel);
   const commit = await git.commitOf(trunkRef(channel.trunk));
   return { ...(await trunkDeclarations(home, channel.repository, git, commit)), commit };
 }

@@ -10,14 +10,14 @@ interface GitOptions {
   limit?: number;
 }
 
+/** Besides keeping git quiet, these undo each personal setting that would change what Wayari reads. */
+// oxfmt-ignore
 const SETTINGS = [
-  "core.hooksPath=/dev/null",
-  "core.quotePath=false",
-  "diff.autoRefreshIndex=false",
-  "color.ui=false",
-  "log.showSignature=false",
-  "gc.auto=0",
-  "maintenance.auto=false",
+  "core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "diff.autoRefreshIndex=false",
+  "core.quotePath=false", "i18n.logOutputEncoding=UTF-8", "column.ui=never",
+  "color.ui=false", "color.diff=false", "color.grep=false",
+  "diff.noprefix=false", "diff.mnemonicPrefix=false", "diff.relative=false",
+  "log.showSignature=false", "log.follow=false", "grep.column=false", "grep.lineNumber=false",
 ].flatMap((setting) => ["-c", setting]);
 
 export class Git {

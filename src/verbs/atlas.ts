@@ -117,6 +117,12 @@ export const atlas = defineVerb({
     if (failure && goal === undefined) wrongCall("usage", "--failure needs --for.", "wayari atlas --help");
     const { repository, git, head, pathOf } = await placeOf(call, repo);
     if (!head) refuse("no-commits", `${git.dir} is on a branch with no commits.`, "git status");
+    if (git.dir === repository.commonDir)
+      refuse(
+        "no-checkout",
+        `The atlas is read from files, and ${git.dir} is bare.`,
+        "wayari atlas --repo <a worktree of it>",
+      );
     const found = await atlasOf(call.home, repository, git, head);
     const findings = findingsOf(call.home, repository).map((finding) => ({
       ...finding,

@@ -3,6 +3,7 @@ import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
 import { trunkRef } from "../core/trunk.ts";
+import { requireRepository } from "../store/channel-context.ts";
 import { readChannel } from "../store/channels.ts";
 import { excluding, Git } from "../system/git.ts";
 import { channelField, defineVerb, flag } from "./verb.ts";
@@ -13,6 +14,7 @@ export const diff = defineVerb({
   positionals: ["channel"],
   async run({ channel: word, stat }, { home, env }) {
     const channel = requireBranch(readChannel(home, word));
+    requireRepository(channel);
     const { id, ending, head } = channel;
     const git = new Git(channel.repository.root, env);
     const between = (from: string, to: string, unmerged: string[] = []): Promise<string> =>

@@ -21,6 +21,7 @@ import { readLead } from "../store/lead.ts";
 import { readPlan, underPlan } from "../store/plan.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
 import { readJson } from "../system/files.ts";
+import { usesLargeFiles } from "../system/git-lfs.ts";
 import { keepAwakeFault } from "../system/keep-awake.ts";
 import { attempt, complaint, findProgram } from "../system/process.ts";
 import { editLine, requireGit, requireProgram } from "../system/programs.ts";
@@ -141,6 +142,7 @@ async function askRepository(
   );
   const checks = await ask("checks", async () => {
     const commit = (await git.findCommit(trunkRef(trunk))) ?? (await git.commitOf("HEAD"));
+    if (await usesLargeFiles(git, [commit])) requireProgram("git-lfs", call.env);
     const declared = await trunkDeclarations(call.home, repository, git, commit);
     const plan = planChecks(declared, declared, [], "npm");
     const missing = plan.flatMap(({ name, command }) => (command === null ? name : []));

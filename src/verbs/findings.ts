@@ -75,7 +75,7 @@ export const findings = defineVerb({
     const stored = findingsOf(home, repository);
     // Only the atlas knows where a file went, and it is asked only when one has gone.
     const atlas =
-      head && stored.some((pinned) => !existsSync(join(git.dir, pinned.path)))
+      head && git.dir !== repository.commonDir && stored.some((pinned) => !existsSync(join(git.dir, pinned.path)))
         ? await atlasOf(home, repository, git, head)
         : null;
     const open = stored

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { projectFolders } from "../../src/core/init/proposal-survey.ts";
 import { configText, isEnvFile, propose, ranNoTests } from "../../src/core/init/proposal.ts";
 import { SURVEYED } from "../../src/core/init/proposal-survey.ts";
 
@@ -163,3 +164,17 @@ test("the text keeps what the person wrote", () => {
   );
   expect(configText('{\n  // why\n  "serial": true\n}\n', additions, "  ")).toMatch(/\/\/ why[^]*"build": "make"/);
 });
+
+test.each([
+  [["package.json", "web/package.json"], []],
+  [
+    [
+      "web/package.json",
+      "web/sub/package.json",
+      "services/api/go.mod",
+      "examples/a/package.json",
+      ".tools/package.json",
+    ],
+    ["web", "services/api"],
+  ],
+])("the projects among %j are %j", (paths, folders) => expect(projectFolders(paths)).toEqual(folders));

@@ -3,6 +3,7 @@
 import { planChecks, type Check } from "../checks/checks.ts";
 import type { Declarations } from "../config.ts";
 import type { CanonicalCheck } from "../checks/verdict.ts";
+import { unique } from "../text.ts";
 
 export interface Survey extends Declarations {
   /** Every tracked file of the trunk. */
@@ -19,6 +20,27 @@ export interface Survey extends Declarations {
   machineHasPytest: boolean;
   /** The values of each ignored `.env` file, and of each file that `copy` names, in the person's checkout. */
   envFiles: Record<string, Record<string, string>>;
+  /** By folder, where the root itself is no project. */
+  projects?: Record<string, Survey>;
+}
+
+const PROJECT_FILE =
+  /^(?:((?:[^./][^/]*\/){1,2}))?(?:package\.json|pyproject\.toml|setup\.py|requirements\.txt|go\.mod|Cargo\.toml)$/;
+const ASIDE = /(?:^|\/)(?:docs?|examples?|samples?|fixtures?|tests?|testdata|vendor|third[_-]party|node_modules)\//;
+const MOST_PROJECTS = 12;
+
+/** The outermost folders that hold a project, such as `web` and `api`. None when the root is one. */
+export function projectFolders(paths: readonly string[]): string[] {
+  const folders = unique(
+    paths.flatMap(
+      (path) =>
+        PROJECT_FILE.exec(path)
+          ?.slice(1)
+          .map((folder = "") => folder) ?? [],
+    ),
+  ).filter((folder) => !ASIDE.test(folder));
+  const outermost = folders.filter((folder) => !folders.some((other) => other !== folder && folder.startsWith(other)));
+  return outermost.length > MOST_PROJECTS ? [] : outermost.map((folder) => folder.slice(0, -1)).filter(Boolean);
 }
 
 export const SURVEYED =

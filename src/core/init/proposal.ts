@@ -10,7 +10,7 @@ import { make } from "./proposal-make.ts";
 import { python } from "./proposal-python.ts";
 import { asCheck, hasPath, scratch, type Survey, type Toolchain } from "./proposal-survey.ts";
 import { formattedJson } from "../channel/record.ts";
-import { listed } from "../text.ts";
+import { listed, shellWord } from "../text.ts";
 import { CANONICAL_CHECKS } from "../checks/verdict.ts";
 
 export type Additions = Pick<RepositoryConfig, "setup" | "copy" | "serial" | "env"> & {
@@ -41,6 +41,18 @@ function rust({ paths, ignoresTarget }: Survey): Toolchain {
   };
 }
 
+/** What would be proposed for a project in a folder, as lines that run from the root. */
+function inFolder(folder: string, survey: Survey): Toolchain {
+  const { checks, setup = survey.installs } = propose(survey).additions;
+  const there = (line: string): string => `(cd ${shellWord(folder)} && ${line})`;
+  const plan = planChecks({ ...survey, config: { checks } }, survey, [], survey.packageManager);
+  return {
+    name: folder,
+    checks: Object.fromEntries(plan.flatMap(({ name, command }) => (command === null ? [] : [[name, there(command)]]))),
+    setup: setup.map(there),
+  };
+}
+
 function languagesOf(survey: Survey): Toolchain[] {
   const has = (pattern: RegExp): boolean => hasPath(survey, pattern);
   const declared = [
@@ -51,6 +63,8 @@ function languagesOf(survey: Survey): Toolchain[] {
   ].filter((language) => language !== false);
   // Beside a Makefile that builds and tests, loose scripts are helpers and not the project.
   if (declared.length > 0 || Object.values(make(survey).checks).every(Boolean)) return declared;
+  const projects = Object.entries(survey.projects ?? {});
+  if (projects.length > 0) return projects.map(([folder, project]) => inFolder(folder, project));
   return [has(/\.[cm]?js$/) && javascript(survey), has(/\.py$/) && python(survey)].filter(
     (language) => language !== false,
   );

@@ -1,0 +1,162 @@
+/** The main job, in the kinds of repository and account that people really have. */
+
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
+import { testWith } from "../support/programs.ts";
+
+const test = testWith("tmux");
+const agent = "save answer.txt right; wayari done";
+
+/** Gives the channel as it was when ready. */
+async function goalToMerge(factory, { cwd = factory.repo, trunk = "main" } = {}) {
+  const { id } = (await factory.ok(["start", "fix the answer"], { cwd })).channel;
+  const ready = await factory.until(id, "ready");
+  expect((await factory.ok(["diff", id])).patch).toContain("+right");
+  expect((await factory.ok(["merge", id], { cwd })).channel.state).toBe("merged");
+  expect(factory.git(["show", `${trunk}:answer.txt`], cwd)).toBe("right");
+  expect((await factory.ok(["clean"], { cwd })).kept).toEqual([]);
+  expect(factory.daemonLog()).not.toMatch(/^\d{4}-/m);
+  return ready;
+}
+
+function recloned(factory, ...flags) {
+  factory.commit({ "second.txt": "2" });
+  factory.git(["push", "--quiet", "origin", "HEAD"]);
+  rmSync(factory.repo, { recursive: true });
+  factory.git(["clone", "--quiet", ...flags, `file://${factory.origin}`, factory.repo], factory.root);
+}
+
+test("a shallow clone, whose trunk and remote have other names, reached through a link, in German", async () => {
+  const env = { LANG: "de_DE.UTF-8", LANGUAGE: "de", LC_ALL: "de_DE.UTF-8" };
+  await using factory = await openFactory({
+    agent,
+    remote: true,
+    branch: "entwicklung/größe",
+    repoName: "mein Projekt",
+    env,
+  });
+  recloned(factory, "--depth=1", "--origin=ferne");
+  symlinkSync(factory.repo, join(factory.root, "link"));
+  const { branch, readyHead } = await goalToMerge(factory, {
+    cwd: join(factory.root, "link"),
+    trunk: "entwicklung/größe",
+  });
+  expect(factory.git(["rev-parse", branch], factory.origin)).toBe(readyHead);
+});
+
+test("a bare clone", async () => {
+  await using factory = await openFactory({ agent, remote: true });
+  recloned(factory, "--bare");
+  await goalToMerge(factory);
+  expect((await factory.wayari(["atlas"])).reason).toBe("no-checkout");
+});
+
+test("a sparse checkout, whose gate still sees every file", async () => {
+  const checks = { ...CHECKS, build: "test -f far/away.txt" };
+  await using factory = await openFactory({
+    agent,
+    config: { checks },
+    files: { "far/away.txt": "x", "near/by.txt": "x" },
+  });
+  factory.git(["sparse-checkout", "set", "near"]);
+  await goalToMerge(factory);
+  expect(existsSync(join(factory.repo, "far"))).toBe(false);
+});
+
+test("a dirty checkout and a personal git config, under a very long HOME", async () => {
+  await using factory = await openFactory({
+    agent,
+    remote: true,
+    homeName: `${"h".repeat(120)}/${"o".repeat(120)}`,
+    files: { "notes.txt": "old\n" },
+  });
+  // oxfmt-ignore
+  const personal = {
+    "diff.noprefix": "true", "diff.mnemonicPrefix": "true", "diff.external": "false", "diff.relative": "true", "diff.renames": "copies",
+    "color.ui": "always", "color.diff": "always", "status.showUntrackedFiles": "no", "status.branch": "true", "log.decorate": "full",
+    "format.pretty": "oneline", "log.date": "relative", "log.follow": "true", "grep.column": "true", "grep.patternType": "perl",
+    "merge.ff": "false", "merge.autoStash": "true", "merge.conflictStyle": "zdiff3", "pull.rebase": "true", "fetch.prune": "true",
+    "push.default": "nothing", "push.followTags": "true", "branch.autoSetupMerge": "always", "worktree.guessRemote": "true",
+    "core.abbrev": "12", "core.autocrlf": "input", "core.splitIndex": "true", "core.editor": "false", "column.ui": "always",
+    "i18n.logOutputEncoding": "latin1", "user.useConfigOnly": "true", "commit.verbose": "true",
+  };
+  factory.git(["tag", "-am", "Private", "private-tag"]);
+  for (const [key, value] of Object.entries(personal)) factory.git(["config", "--global", key, value]);
+  writeFiles(factory.repo, { "notes.txt": "edited\n", "staged.txt": "staged\n", "loose.txt": "loose\n" });
+  factory.git(["add", "staged.txt"]);
+  await goalToMerge(factory);
+  expect(factory.git(["status", "--porcelain", "--no-branch", "-uall"])).toBe(
+    "M notes.txt\nA  staged.txt\n?? loose.txt",
+  );
+  expect(factory.git(["tag"], factory.origin)).toBe("");
+  factory.commit({ "notes.txt": "new\n" }, factory.repo, "Größe");
+  expect((await factory.ok(["atlas", "notes.txt"])).lastTouch.subject).toBe("Größe");
+});
+
+testWith("tmux", "ssh-keygen")("every commit is signed, and only the agent's meet the repository's hooks", async () => {
+  await using factory = await openFactory({ agent });
+  const key = join(factory.root, "key");
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+  for (const setting of [
+    ["gpg.format", "ssh"],
+    ["user.signingKey", key],
+    ["commit.gpgSign", "true"],
+  ])
+    factory.git(["config", ...setting]);
+  factory.addHooks(["commit-msg"], 'head -1 "$1" >> "$SIGNALS/hooked"');
+  factory.addHooks(["post-checkout", "pre-merge-commit", "pre-push"], "exit 1");
+  const first = factory.git(["rev-parse", "HEAD"]);
+  await goalToMerge(factory);
+  for (const commit of factory.git(["rev-list", `${first}..main`]).split("\n"))
+    expect(factory.git(["cat-file", "commit", commit])).toContain("gpgsig");
+  expect(await factory.marked("hooked")).toBe("Write answer.txt");
+});
+
+testWith("tmux", "git-lfs")("a large file reaches the gate and the remote as itself", async () => {
+  const checks = { ...CHECKS, build: "grep -q pixels old.bin && grep -q pixels new.bin" };
+  await using factory = await openFactory({
+    agent: `save new.bin 'new pixels'; ${agent}`,
+    remote: true,
+    config: { checks },
+  });
+  factory.git(["remote", "set-url", "origin", `file://${factory.origin}`]);
+  factory.git(["lfs", "install"]);
+  factory.git(["lfs", "track", "*.bin"]);
+  factory.commit({ "old.bin": "old pixels" });
+  const { branch } = await goalToMerge(factory);
+  factory.git(["clone", "--quiet", "--branch", branch, `file://${factory.origin}`, "second"], factory.root);
+  expect(readFileSync(join(factory.root, "second/new.bin"), "utf8")).toBe("new pixels\n");
+});
+
+test("a project in a subfolder, started from there", async () => {
+  const scripts = {
+    typecheck: "test -f ../answer.txt",
+    build: "test -s ../answer.txt",
+    test: "grep -q . ../answer.txt",
+  };
+  await using factory = await openFactory({
+    agent,
+    config: null,
+    files: { "web/package.json": { name: "web", scripts } },
+  });
+  const cwd = join(factory.repo, "web");
+  const refused = await factory.wayari(["start", "fix the answer"], { cwd });
+  expect(refused).toMatchObject({ reason: "cannot-check", next: [expect.stringContaining("wayari init")] });
+  await factory.ok(["init", "--accept"], { cwd });
+  await goalToMerge(factory, { cwd });
+});
+
+test("a repository that was moved holds its channel by name, until it is back", async () => {
+  await using factory = await openFactory({ agent });
+  const { id } = await factory.until((await factory.start()).id, "ready");
+  const away = { cwd: factory.root };
+  renameSync(factory.repo, `${factory.repo}-moved`);
+  for (const verb of ["diff", "merge"])
+    expect(await factory.wayari([verb, id], away)).toMatchObject({ reason: "repository-gone" });
+  renameSync(`${factory.repo}-moved`, factory.repo);
+  await factory.wayari(["resume", id]);
+  expect((await factory.ok(["merge", id])).channel.state).toBe("merged");
+});
