@@ -124,7 +124,13 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
 export function threadEntries(opening: Opening, events: readonly Stamped<ChannelEvent>[]): ThreadEntry[] {
   const acts = new Map<string, string>();
   const paths = events.findLast((event) => event.type === "assembled")?.change.files.map(({ path }) => path) ?? [];
+  const seen = new Set<string>();
   return events.flatMap((event) => {
+    // A draft is seen again once its review is over, which is no news.
+    if (event.type === "pr-seen") {
+      if (seen.has(event.pr.url)) return [];
+      seen.add(event.pr.url);
+    }
     const [kind, text] = told(event, opening, acts) ?? [];
     return kind && text ? [{ at: event.at, kind, channel: opening.id, text, paths }] : [];
   });

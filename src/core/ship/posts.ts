@@ -41,10 +41,7 @@ export function reviewPost(
 const MOST_ENTRIES = 120;
 
 export function whatHappened(channel: Channel, events: readonly Stamped<ChannelEvent>[]): string {
-  // A draft is seen again once its review is over, which is no news.
-  const firstSeen = (url: string): unknown => events.find((event) => event.type === "pr-seen" && event.pr.url === url);
-  const news = events.filter((event) => event.type !== "pr-seen" || event === firstSeen(event.pr.url));
-  const entries = threadEntries(channel, news);
+  const entries = threadEntries(channel, events);
   const lines = entries
     .slice(-MOST_ENTRIES)
     .map(({ at, text }) => `${new Date(at).toISOString().slice(0, 16).replace("T", " ")}  ${text.slice(0, 400)}`);
