@@ -38,66 +38,97 @@ const NEVER: Record<string, string> = {
     "None of the generated landing page: glowing gradients, three icon cards, made-up figures, logos or praise.",
 };
 
+const isNever = (title: string): boolean => /^never\b/i.test(title);
+
+/** What follows the word in a Look section's title, or null for any other title, such as "Look and feel". */
+function lookTitle(title: string): string | null {
+  const found = /^look(?:\s*[:\u2013\u2014]|\s+-\s|\s+(?=\S+$|[`(]|\S*[/*])|$)(.*)/is.exec(title);
+  return found && (found[1] ?? "").trim().replace(/^\(([^()]*)\)$/, "$1");
+}
+
+/** A lesser heading is part of its section, unless it or the one that it follows is a Never or a Look of its own. */
 function sectionsOf(text: string): { title: string; body: string }[] {
-  const headings = fromMarkdown(text).children.flatMap((node) =>
-    node.type === "heading" && node.depth <= 2 && node.position ? [node.position] : [],
-  );
-  const rest = headings.map(({ start, end }, index) => ({
-    title: text
-      .slice(start.offset, end.offset)
+  const headings: { title: string; depth: number; start: number; end: number }[] = [];
+  for (const node of fromMarkdown(text).children) {
+    if (node.type !== "heading") continue;
+    const [start, end] = [node.position?.start.offset ?? 0, node.position?.end.offset ?? 0];
+    const title = text
+      .slice(start, end)
       .replace(/^#+\s*|\s+#+\s*$|\n[-=]+\s*$/g, "")
-      .trim(),
-    body: text.slice(end.offset, headings[index + 1]?.start.offset).trim(),
+      .trim()
+      .replace(/^\*\*(\w.*[\w:])\*\*$/, "$1");
+    if (node.depth <= Math.max(2, headings.at(-1)?.depth ?? 0) || isNever(title) || lookTitle(title) !== null)
+      headings.push({ title, depth: node.depth, start, end });
+  }
+  const rest = headings.map(({ title, end }, index) => ({
+    title,
+    body: text.slice(end, headings[index + 1]?.start).trim(),
   }));
-  return [{ title: "Notes", body: text.slice(0, headings[0]?.start.offset).trim() }, ...rest].filter(
-    ({ body }) => body,
+  // A Look section with no words still calls the Critic to its paths.
+  return [{ title: "Notes", body: text.slice(0, headings[0]?.start).trim() }, ...rest].filter(
+    ({ title, body }) => body || lookTitle(title),
   );
 }
 
-function ruleOf(item: string, from: TasteSource): NeverRule {
-  const [, id, text = item] = /^[`*]*([a-z0-9]+(?:-[a-z0-9]+)+)[`*]*\s*:[`*]*\s*(.+)$/s.exec(item) ?? [];
-  const slug = item
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]+/gu)
-    ?.slice(0, 4)
-    .join("-");
-  return { id: id ?? slug ?? "unnamed", text: headline(text, 2000), from };
+const NAMED_RULE = /^[`*]*([\p{L}\p{N}]+(?:-[\p{L}\p{N}]+)+)[`*]*\s*:[`*]*\s*(.+)$/su;
+
+/** The first rule of a name stands, so a later file cannot reword one into nothing. */
+function addRule(rules: Map<string, NeverRule>, item: string, from: TasteSource): void {
+  const [, name, written = item] = NAMED_RULE.exec(item.normalize("NFC")) ?? [];
+  const text = headline(written, 2000);
+  const words = wordsOf(item);
+  // A rule with no name is called by its first words, and by all of them when another rule starts the same way.
+  const short = words.slice(0, 4).join("-") || "unnamed";
+  const isTaken = rules.has(short) && rules.get(short)?.text !== text;
+  const id = name?.toLowerCase() ?? (isTaken ? [...words, ...(words.length > 4 ? [] : ["too"])].join("-") : short);
+  if (!rules.has(id)) rules.set(id, { id, text, from });
 }
 
-const pathsIn = (list: string): string[] =>
-  list
-    .split(",")
+function pathsIn(list: string): string[] {
+  const parts = list
+    .trim()
+    .replace(/^\[([^\]]*)\]$/, "$1")
+    .split(/[;\n]|,(?![^{},]*(?:,[^{},]*){0,20}\})| and /)
+    .map((part) => part.trim().replace(/^[-*+] /, ""));
+  // A space may be inside a path, or between two.
+  const apart = parts.flatMap((part) => (/^\S*\/\S*(?: \S*\/\S*)+$/.test(part) ? [part, ...part.split(" ")] : part));
+  return apart
     .map((path) =>
       path
-        .trim()
-        .replace(/^[[`"']+|[\]`"']+$/g, "")
-        .replace(/^\.?\/|\/?\*+$/g, "")
+        .replace(/^[`"']+|[`"']+$/g, "")
+        .replaceAll("\\", "/")
+        .replace(/^\.?\/|\/\*{0,2}$/g, "")
+        .replace(/^\.$/, "**")
         .normalize("NFC"),
     )
     .filter(Boolean);
+}
 
-/** A Look path is a file, a folder or a glob. */
-const covers = (place: string, path: string): boolean =>
-  isWithin(path, place) || (place.includes("*") && picomatch([place, `${place}/**`], { dot: true })(path));
+/** A Look path is a file, a folder or a glob. A glob with no slash holds in every folder, as in .gitignore. */
+function covers(place: string, path: string): boolean {
+  const glob = place.includes("/") ? place : `**/${place}`;
+  return isWithin(path, place) || (/[*{]/.test(place) && picomatch([glob, `${glob}/**`], { dot: true })(path));
+}
 
 export const isLookPath = ({ guidance }: Taste, path: string): boolean =>
   guidance.some(({ paths }) => paths.some((place) => covers(place, path)));
 
 /** `inPlay` are the paths being worked on. With none, every Look section counts. */
 export function tasteOf(files: readonly { text: string; from: TasteSource }[], inPlay: readonly string[]): Taste {
-  const never = Object.entries(NEVER).map(([id, text]): NeverRule => ({ id, text, from: "Wayari" }));
+  const never = new Map(
+    Object.entries(NEVER).map(([id, text]): [string, NeverRule] => [id, { id, text, from: "Wayari" }]),
+  );
   const guidance: Guidance[] = [];
   for (const { text, from } of files) {
     for (const { title, body } of sectionsOf(text.replace(/\r\n?/g, "\n"))) {
-      if (/^never\b/i.test(title)) {
-        // The first rule of a name stands, so a later file cannot reword one into nothing.
-        for (const rule of ordersIn(body).map((item) => ruleOf(item.text, from)))
-          if (!never.some(({ id }) => id === rule.id)) never.push(rule);
+      if (isNever(title)) {
+        // A line that ends in a colon only leads into the rules.
+        for (const item of ordersIn(body)) if (!item.text.endsWith(":")) addRule(never, item.text, from);
         continue;
       }
-      const look = /^look(?:\s*:|\s|$)(.*)/is.exec(title);
-      const [line = "", listed] = (look && /^(?:- )?paths?:(.*)$/im.exec(body)) || [];
-      const paths = pathsIn(listed ?? look?.[1] ?? "");
+      const look = lookTitle(title);
+      const [line = "", listed] = (look !== null && /^(?:- )?paths?:(\n+(?: *[-*+] .*\n?)+|.*)/im.exec(body)) || [];
+      const paths = pathsIn(listed ?? look ?? "");
       const applies =
         paths.length === 0 ||
         inPlay.length === 0 ||
@@ -105,7 +136,7 @@ export function tasteOf(files: readonly { text: string; from: TasteSource }[], i
       if (applies) guidance.push({ title, paths, text: body.replace(line, "").trim(), from });
     }
   }
-  return { never, guidance };
+  return { never: [...never.values()], guidance };
 }
 
 export function tasteMarkdown({ never, guidance }: Taste): string {
