@@ -42,6 +42,8 @@ export interface Picture {
   path: string;
   /** The Never rules that a program can check, where the rendered page breaks them. */
   breaks: { rule: string; text: string }[];
+  /** What went wrong on the page, which its picture may not show. */
+  faults?: string[] | undefined;
 }
 
 const EXAMPLE = '"screens": { "site": { "dir": "site", "routes": { "home": "/" } } }';
@@ -85,10 +87,11 @@ export function screensOf(apps: Apps, wanted?: string, onlyWidth?: number): Scre
   );
 }
 
-/** A path for each picture, then each rule that a page breaks. */
+/** A path for each picture, then each rule that a page breaks and each of its faults. */
 export function picturesText(pictures: readonly Picture[]): string {
   const breaks = pictures.flatMap(({ key, breaks: found }) =>
     found.map(({ rule, text }) => `${key} breaks ${rule}: ${text}`),
   );
-  return blocks(pictures.map(({ path }) => path).join("\n"), breaks.join("\n"));
+  const faults = pictures.flatMap(({ key, faults: found = [] }) => found.map((fault) => `${key} ${fault}`));
+  return blocks(pictures.map(({ path }) => path).join("\n"), [...breaks, ...faults].join("\n"));
 }

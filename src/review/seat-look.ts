@@ -61,7 +61,12 @@ export async function lookForSeat(
     const kept = await picturesAt(context, workshop, shift.startCommit, { apps, screens });
     for (const { path } of kept) copyFileSync(path, join(folder, basename(path)));
     return {
-      pictures: kept.map(({ key, path, breaks }) => ({ key, breaks, path: join(folder, basename(path)) })),
+      pictures: kept.map(({ key, path, breaks, faults }) => ({
+        key,
+        breaks,
+        faults,
+        path: join(folder, basename(path)),
+      })),
       widths,
     };
   } catch (error) {

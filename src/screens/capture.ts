@@ -7,13 +7,15 @@ import type { BrowserType } from "playwright-core";
 import { messageOf, refuse } from "../core/refusal.ts";
 import type { Apps, Screen } from "../core/screens.ts";
 import { headline, unique } from "../core/text.ts";
-import { findChromium, quietFlags } from "../system/chromium.ts";
+import { findChromium, headlessFlags } from "../system/chromium.ts";
 import { installLine } from "../system/programs.ts";
 import { startApp, type AppSurroundings } from "./app-server.ts";
 import { STILL_FLAGS } from "./stillness.ts";
 import { openTab, type Captured, type Tab } from "./tab.ts";
 
 const MOST_TABS = 4;
+/** Opening a tab costs about as much as this many pictures do. */
+const SCREENS_FOR_A_TAB = 3;
 
 function repositorysPlaywright(folders: readonly string[]): BrowserType {
   for (const folder of folders) {
@@ -54,7 +56,7 @@ export async function captureScreens(
     .launch({
       executablePath,
       env,
-      args: [...quietFlags(), ...STILL_FLAGS],
+      args: [...headlessFlags(), ...STILL_FLAGS],
       handleSIGINT: false,
       handleSIGTERM: false,
       handleSIGHUP: false,
@@ -69,7 +71,7 @@ export async function captureScreens(
     });
   const pictures = new Map<Screen, Captured>();
   try {
-    const count = Math.min(MOST_TABS, availableParallelism(), screens.length);
+    const count = Math.min(MOST_TABS, availableParallelism(), Math.ceil(screens.length / SCREENS_FOR_A_TAB));
     const tabs = await Promise.all(Array.from({ length: count }, () => openTab(browser)));
     for (const [name, app] of wanted) {
       await using running = await startApp(name, app, surroundings);

@@ -7,11 +7,12 @@ import { loadedFrames } from "./stillness.ts";
 
 const MOST_DASHES = 10;
 
-/** Runs in a frame. `innerText` leaves out what fields and shadow roots show. */
+/** Runs in a frame. `innerText` leaves out what fields, shadow roots and a style's `content` show. */
 const TEXT = `(function textOf(root) {
   const inner = [...root.querySelectorAll("*")].flatMap((element) => [
     element.shadowRoot && textOf(element.shadowRoot),
     element.matches("input:not([type=hidden], [type=password]), textarea") && (element.value || element.placeholder),
+    ...["::before", "::after"].map((part) => element.checkVisibility() && /^"(.*)"$/.exec(getComputedStyle(element, part).content)?.[1]),
   ]);
   return [...[...root.children].map((child) => child.checkVisibility() && child.innerText), ...inner].filter(Boolean).join("\\n");
 })(document)`;
@@ -32,8 +33,9 @@ const TALL_HEADLINES = `[...document.querySelectorAll("h1")].filter((headline) =
   return headline.offsetWidth > 1 && lines > 2;
 }).map(({ innerText }) => innerText)`;
 
-export async function readPage(page: Page): Promise<Pick<Picture, "breaks"> & { text: string }> {
-  const [tall, own, ...framed] = await Promise.all([
+export async function readPage(page: Page): Promise<Pick<Picture, "breaks"> & { text: string; drawnWidth: number }> {
+  const [drawnWidth, tall, own, ...framed] = await Promise.all([
+    page.evaluate<number>("(document.scrollingElement ?? document.documentElement).scrollWidth"),
     page.evaluate<string[]>(TALL_HEADLINES),
     page.evaluate<string>(TEXT),
     ...loadedFrames(page).flatMap((frame) => (frame.parentFrame() ? frame.evaluate<string>(TEXT).catch(() => "") : [])),
@@ -43,5 +45,5 @@ export async function readPage(page: Page): Promise<Pick<Picture, "breaks"> & { 
     ...dashed.slice(0, MOST_DASHES).map((text) => ({ rule: "no-em-dash", text: headline(text, 160) })),
     ...tall.map((text) => ({ rule: "headline-two-lines", text: headline(text, 160) })),
   ];
-  return { breaks, text: [own, ...framed].join("\n") };
+  return { breaks, drawnWidth, text: [own, ...framed].join("\n") };
 }

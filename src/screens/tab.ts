@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { messageOf, refuse } from "../core/refusal.ts";
 import type { Picture, Screen } from "../core/screens.ts";
+import { headline } from "../core/text.ts";
 import { readPage } from "./read-page.ts";
 import { holdStill } from "./stillness.ts";
 
@@ -16,6 +17,8 @@ export type Tab = (origin: string, screen: Screen, folder: string) => Promise<Ca
 
 const PAGE_LIMIT_MS = 60_000;
 const HEIGHT = 900;
+const MOST_FAULTS = 5;
+const DRAWN_WITH = new Set(["script", "stylesheet", "font", "image"]);
 
 export async function openTab(browser: Browser): Promise<Tab> {
   const page = await browser.newPage({ reducedMotion: "reduce", timezoneId: "UTC", locale: "en-US" });
@@ -23,8 +26,13 @@ export async function openTab(browser: Browser): Promise<Tab> {
   const [settle, devtools] = await Promise.all([holdStill(page), page.context().newCDPSession(page)]);
   // Chromium fails the navigation itself when an error has no body, so the status is taken as it arrives.
   let status = 0;
+  const faults = new Set<string>();
+  page.on("pageerror", ({ message }) => faults.add(`threw: ${headline(message, 160)}`));
   page.on("response", (response) => {
-    if (response.request().isNavigationRequest() && response.frame() === page.mainFrame()) status = response.status();
+    const request = response.request();
+    if (request.isNavigationRequest() && response.frame() === page.mainFrame()) status = response.status();
+    else if (response.status() >= 400 && DRAWN_WITH.has(request.resourceType()))
+      faults.add(`got ${response.status()} for ${headline(new URL(request.url()).pathname, 160)}`);
   });
 
   async function forget(origin: string): Promise<void> {
@@ -42,6 +50,7 @@ export async function openTab(browser: Browser): Promise<Tab> {
       await forget(origin);
       await page.setViewportSize({ width, height: HEIGHT });
       status = 0;
+      faults.clear();
       const failure = await page.goto(origin + route).then(
         () => null,
         (error: unknown) => error,
@@ -51,7 +60,9 @@ export async function openTab(browser: Browser): Promise<Tab> {
       await settle();
       const path = join(folder, `${key.replace(":", "_")}.png`);
       await page.screenshot({ path, fullPage: true, animations: "disabled", caret: "hide" });
-      return { key, path, ...(await readPage(page)) };
+      const { drawnWidth, ...read } = await readPage(page);
+      const tooWide = drawnWidth > width ? [`is ${drawnWidth} wide, and scrolls sideways`] : [];
+      return { key, path, ...read, faults: [...tooWide, ...[...faults].toSorted().slice(0, MOST_FAULTS)] };
     } catch (error) {
       const cause = messageOf(error).split("\n")[0];
       return refuse("screen-failed", `${key} could not be captured: ${cause}`, `wayari look ${key}`);

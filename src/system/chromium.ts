@@ -35,3 +35,21 @@ export function quietFlags(): string[] {
   ];
   return process.getuid?.() === 0 ? [...flags, "--no-sandbox"] : flags;
 }
+
+/** Each window would load two pages for its address bar, which take more of the processor than all else in a start. */
+const UNSEEN_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"];
+
+/** Chromium heeds only the last `--disable-features`, so ours must name Playwright's too. A test keeps them in step. */
+const PLAYWRIGHTS_FEATURES = `
+  AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+  HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints
+  PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView TcpPortRandomizationWin ThirdPartyStoragePartitioning
+  msEdgeUpdateLaunchServicesPreferredVersion msForceBrowserSignIn`
+  .trim()
+  .split(/\s+/);
+
+/** For a Chromium that Playwright drives and nobody sees. */
+export const headlessFlags = (): string[] => [
+  ...quietFlags(),
+  `--disable-features=${[...UNSEEN_FEATURES, ...PLAYWRIGHTS_FEATURES].join()}`,
+];

@@ -19,7 +19,7 @@ const choice = {
 };
 
 function looked(pictures: readonly Picture[]): Envelope<{ screens: Picture[] }> {
-  const screens = pictures.map(({ key, path, breaks }) => ({ key, path, breaks }));
+  const screens = pictures.map(({ key, path, breaks, faults = [] }) => ({ key, path, breaks, faults }));
   return ok("looked", picturesText(screens), { screens });
 }
 

@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
+import { headlessFlags } from "../../src/system/chromium.ts";
 import { fingerprint } from "../../src/system/fingerprint.ts";
 import { isRunning, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
@@ -27,6 +29,13 @@ test("taste adds up, narrows to the paths in play, and loses no rule", async () 
   expect((await factory.ok(["taste", "--paths", "docs/a.md"])).guidance).toMatchObject([
     { text: "Bookish.", paths: ["src/blog", "docs"] },
   ]);
+});
+
+test("the browser is started with every feature off that Playwright turns off", async () => {
+  const featuresIn = (line) => /--disable-features=(\S+)/.exec(line)[1].split(",");
+  // The failure quotes the command line.
+  const { message } = await chromium.launch({ executablePath: "/usr/bin/false" }).catch((error) => error);
+  expect(featuresIn(headlessFlags().join(" "))).toEqual(expect.arrayContaining(featuresIn(message)));
 });
 
 const SPINNER =
@@ -65,14 +74,23 @@ testWith("chromium", "ps")(
     });
 
     writeFiles(factory.repo, {
-      "site/pricing.html": "<h1>A headline that is <em>far too long</em> for the narrow screen of a telephone</h1>",
+      "site/pricing.html":
+        "<h1>A headline that is <em>far too long</em> for the narrow screen of a telephone</h1>" +
+        '<style>p { position: absolute; left: 0; width: 500px } p::after { content: "\\2014" }</style><p>Wide</p><script src="/lost.js"></script><script>nope()</script>',
     });
     const site = (await factory.ok(["look", "site"])).screens;
     expect(site.map(({ key, breaks }) => [key, ...breaks.map(({ rule }) => rule)])).toEqual([
       ["site:home@1440"],
       ["site:home@390"],
-      ["site:pricing@1440"],
-      ["site:pricing@390", "headline-two-lines"],
+      ["site:pricing@1440", "no-em-dash"],
+      ["site:pricing@390", "no-em-dash", "headline-two-lines"],
+    ]);
+    const faults = ["got 404 for /lost.js", "threw: nope is not defined"];
+    expect(site.map((screen) => screen.faults)).toEqual([
+      [],
+      [],
+      faults,
+      ["is 500 wide, and scrolls sideways", ...faults],
     ]);
     const [again] = (await factory.ok(["look", "site:home", "--width", "390"])).screens;
     expect(readFileSync(again.path).readUInt32BE(16)).toBe(390);
