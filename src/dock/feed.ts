@@ -28,11 +28,15 @@ export class Feed {
     return this.listeners.size === 0;
   }
 
+  /** It goes on reading with no page open, so that a page that comes has its first line at once. */
+  start(): Promise<void> {
+    return (this.reading = this.read());
+  }
+
   /** Gives the function that ends the subscription. */
   subscribe(listener: Listener): () => void {
     this.listeners.add(listener);
-    this.last = "";
-    this.readIn(0);
+    listener(this.last);
     return () => void this.listeners.delete(listener);
   }
 
@@ -48,7 +52,6 @@ export class Feed {
   }
 
   private async read(): Promise<void> {
-    if (this.isIdle) return this.watchOnly([]);
     const { markdown: _markdown, ...envelope } = await this.status();
     const line = `${JSON.stringify(envelope)}\n`;
     if (line !== this.last) for (const listener of this.listeners) listener(line);

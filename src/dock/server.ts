@@ -9,7 +9,6 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import type { Envelope } from "../core/envelope.ts";
 import { copyOf } from "../install/package.ts";
@@ -20,6 +19,7 @@ import { fingerprint } from "../system/fingerprint.ts";
 import { waitForLock } from "../system/lock.ts";
 import { writeJson } from "../system/write.ts";
 import type { Connect } from "../verbs/verb.ts";
+import { dockDocument } from "./document.ts";
 import { Feed } from "./feed.ts";
 
 const DOCK_VERBS = new Set([
@@ -42,16 +42,8 @@ const LARGEST_BODY = 1_000_000;
 const LOCK_PATIENCE_MS = 1000;
 const IDLE_LOOK_MS = 5000;
 
-const ASSETS: Record<string, [file: string, type: string]> = {
-  "/": ["index.html", "text/html"],
-  "/page.js": ["page.js", "text/javascript"],
-  "/page.css": ["page.css", "text/css"],
-  "/icon.svg": ["icon.svg", "image/svg+xml"],
-};
-
 const HEADERS = {
-  "content-security-policy":
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
   "cross-origin-resource-policy": "same-origin",
   "cross-origin-opener-policy": "same-origin",
   "x-content-type-options": "nosniff",
@@ -68,9 +60,11 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
   const base = connect({ progress() {}, terminal: null });
   const { home } = base;
   using _lock = await waitForLock(dockLock(home), AbortSignal.timeout(LOCK_PATIENCE_MS));
-  const assets = new Map(
-    Object.entries(ASSETS).map(([path, [file, type]]) => [path, { type, bytes: readFileSync(join(pageFolder, file)) }]),
-  );
+  const { html, icon, policy } = dockDocument(pageFolder);
+  const assets = new Map([
+    ["/", { text: html, "content-type": "text/html; charset=utf-8", "content-security-policy": policy }],
+    ["/icon.svg", { text: icon, "content-type": "image/svg+xml" }],
+  ]);
   const call = (verb: string, input: object): Promise<Envelope> =>
     connect({ progress() {}, terminal: null, signal: new AbortController().signal }).call(verb, input);
   const update = watchForUpdates(base.self);
@@ -81,16 +75,24 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
   /** By fingerprint, so that looking one up takes no time that depends on the secret. */
   const tokens = new Set<string>();
 
+  function follow(response: ServerResponse): void {
+    response.writeHead(200, { ...HEADERS, "content-type": "application/x-ndjson" });
+    response.on(
+      "close",
+      feed.subscribe((line) => response.write(line)),
+    );
+  }
+
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { host = "", origin, authorization = "" } = request.headers;
     const path = request.url ?? "";
     // A tunnel may use another port. A name that somebody pointed at 127.0.0.1 is never this one.
     if (!/^(?:127\.0\.0\.1|localhost):\d+$/.test(host)) return reply(response, 403, { message: "Wrong host." });
     const asset = request.method === "GET" && assets.get(path);
-    if (asset)
-      return void response
-        .writeHead(200, { ...HEADERS, "content-type": `${asset.type}; charset=utf-8` })
-        .end(asset.bytes);
+    if (asset) {
+      const { text, ...headers } = asset;
+      return void response.writeHead(200, { ...HEADERS, ...headers }).end(text);
+    }
     if (request.method !== "POST" || origin !== `http://${host}`)
       return reply(response, 403, { message: "Only the dock's own page may call." });
 
@@ -100,16 +102,11 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
         return reply(response, 401, { message: "This address has been used, or is too old." });
       const token = newSecret();
       tokens.add(fingerprint(token));
-      return reply(response, 200, { token });
+      // The feed follows in the same answer, which spares a new page a round trip.
+      return follow(response.setHeader("dock-token", token));
     }
     if (!tokens.has(fingerprint(secret))) return reply(response, 401, { message: "This page is not signed in." });
-    if (path === "/feed") {
-      response.writeHead(200, { ...HEADERS, "content-type": "application/x-ndjson" });
-      return void response.on(
-        "close",
-        feed.subscribe((line) => response.write(line)),
-      );
-    }
+    if (path === "/feed") return follow(response);
     const picture = PICTURE.exec(path)?.[1];
     if (picture) {
       const bytes = unlessMissing(() => readFileSync(home.path(picture)), null);
@@ -131,8 +128,7 @@ export async function serveDock(connect: Connect, port: number, pageFolder: stri
     (request, response) =>
       void handle(request, response).catch(() => reply(response, 400, { message: "That is not JSON." })),
   );
-  // The first reading loads the verb and fills its caches, which no page should wait for.
-  await call("status", {});
+  await feed.start();
   await once(server.listen(port, "127.0.0.1"), "listening");
   writeJson(dockAddressFile(home), {
     pid: process.pid,

@@ -1,14 +1,12 @@
 import { recordPath } from "../core/names.ts";
+import { PLAIN_DIFF } from "../core/ship/patch.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { excluding } from "../system/git.ts";
-
-/** A person's git config can change each of these. */
-const PLAIN = ["--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--inter-hunk-context=0"];
 
 /** A channel's change as a patch, less its own record. Any other file in that folder would merge, so it shows. */
 export function diffOf({ channel, git }: ChannelContext, head: string, ...flags: string[]): Promise<string> {
   const base = channel.changes[head]?.base ?? channel.base;
-  const options = [...PLAIN, "--find-renames", "--unified=3", ...flags];
+  const options = [...PLAIN_DIFF, "--find-renames", "--unified=3", ...flags];
   return git.output(["diff", ...options, base, head, "--", ...excluding([recordPath(channel.id)])]);
 }
 

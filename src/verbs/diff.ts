@@ -2,6 +2,7 @@ import { lastShiftOf } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
+import { PLAIN_DIFF } from "../core/ship/patch.ts";
 import { trunkRef } from "../core/trunk.ts";
 import { requireRepository } from "../store/channel-context.ts";
 import { readChannel } from "../store/channels.ts";
@@ -20,7 +21,7 @@ export const diff = defineVerb({
     const between = (from: string, to: string, unmerged: string[] = []): Promise<string> =>
       git.output([
         "diff",
-        "--no-ext-diff",
+        ...PLAIN_DIFF,
         ...(stat ? ["--stat"] : []),
         `${from}...${to}`,
         "--",

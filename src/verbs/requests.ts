@@ -29,7 +29,7 @@ function answering(approved: boolean): Verb {
       const view = viewOf(call.factory.record(channel.id, { type: "answered", request: request.id, approved, by }));
       return ok(
         approved ? "approved" : "denied",
-        `${approved ? "Approved, once" : "Denied"}: ${request.act}.`,
+        `${approved ? "Approved, once" : "Denied"}: ${request.act.replace(/\.$/, "")}.`,
         { channel: view },
         view.next,
       );

@@ -1,4 +1,5 @@
 import { request } from "node:http";
+import { createInterface } from "node:readline";
 import { expect } from "vitest";
 import { expectAccessible, openBrowser } from "../support/browser.ts";
 import { openFactory } from "../support/factory.ts";
@@ -11,9 +12,11 @@ testWith("tmux", "chromium")(
   async () => {
     await using factory = await openFactory({
       agent: `[ $shift_number = 1 ] && exec wayari done --no-change '${MARKUP}'
-      echo 'printed ${MARKUP}'; wayari request-act "run the migration" && save answer.txt '${MARKUP}' && wayari done`,
+      echo 'printed ${MARKUP}'; wayari request-act "run the migration on \u202Eevil" && save answer.txt "$(echo '${MARKUP}'; seq 80)" && wayari done`,
       reviewer: `wayari finding answer.txt:1 'found ${MARKUP}' --severity should-fix; wayari done`,
     });
+    factory.git(["config", "diff.noprefix", "true"]);
+    factory.git(["config", "color.diff", "always"]);
     await using browser = await openBrowser(factory);
     const { page } = browser;
     await page.goto((await factory.ok(["dock"])).url);
@@ -23,24 +26,35 @@ testWith("tmux", "chromium")(
     const { id } = (await factory.wayari(["start", `fix ${MARKUP}`])).data.channel;
     await page.getByRole("region", { name: "Waits on you" }).getByText("Held").waitFor();
     await expectAccessible(page);
-    await page.keyboard.press("j");
+    await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");
     await page.getByRole("tabpanel").getByText("Held (no-change)").waitFor();
     await page.keyboard.press("/");
     await page.keyboard.type("look again");
+    for (const key of ["Escape", "Escape"]) await page.keyboard.press(key);
+    await page.locator(".row:focus").press("Enter");
+    expect(await page.getByRole("textbox").inputValue()).toBe("look again");
+    await page.keyboard.press("/");
     await page.keyboard.press("Enter");
 
-    await page.getByText("It asks to run the migration").waitFor();
-    await page.getByRole("tab", { name: "Output" }).click();
+    await page.getByText("It asks to run the migration on <U+202E>evil.").waitFor();
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("2");
     await page.getByText(`printed ${MARKUP}`).waitFor();
     await expectAccessible(page);
-    await page.getByRole("button", { name: "Approve" }).click();
+    await page.keyboard.press("a");
+    await page.keyboard.press("Enter");
+    await page.locator("h1:focus").waitFor();
 
     const { readyHead } = await factory.until(id, "ready");
-    await page.getByRole("tab", { name: "Review" }).click();
+    await page.keyboard.press("3");
     await page.locator(".file .finding", { hasText: `found ${MARKUP}` }).waitFor();
     await expectAccessible(page);
-    expect(await page.locator("img").count()).toBe(1);
+    expect(await page.locator("img").count()).toBe(0);
+    await page.keyboard.press("PageDown");
+    await page.waitForFunction(() => document.querySelector(".sheet").scrollTop > 0);
+    const { entries } = await factory.ok(["thread"]);
+    expect(entries.filter(({ text }) => text.startsWith("draft pull request"))).toHaveLength(1);
 
     await factory.killDaemon();
     await page.getByRole("alert").getByText("wayari serve --detach").waitFor();
@@ -80,14 +94,19 @@ testWith("git")("only the page that was given the address gets in, and only to t
         method: "POST",
         headers: { host: own, origin: `http://${own}`, authorization: `Bearer ${secret}`, ...headers },
       };
-      request(options, async (response) =>
-        resolve({ code: response.statusCode, ...JSON.parse((await response.toArray()).join("")) }),
-      ).end(body);
+      request(options, async (response) => {
+        // A feed never ends.
+        const { value } = await createInterface(response)[Symbol.asyncIterator]().next();
+        response.destroy();
+        resolve({ code: response.statusCode, token: response.headers["dock-token"], ...JSON.parse(value) });
+      }).end(body);
     });
   const ticket = new URL(url).hash.slice(1);
   expect((await post("/verbs/status", ticket)).code).toBe(401);
   expect((await post("/session", ticket, { origin: "http://127.0.0.1:1" })).code).toBe(403);
-  const { token } = await post("/session", ticket);
+  const { token, data } = await post("/session", ticket);
+  expect(data.channels).toEqual([]);
+  expect((await post("/feed", ticket)).code).toBe(401);
   expect((await post("/session", ticket)).code).toBe(401);
 
   expect(await post("/verbs/status", token)).toMatchObject({ code: 200, status: "ok" });
@@ -98,5 +117,7 @@ testWith("git")("only the page that was given the address gets in, and only to t
   expect((await post("/verbs/status", token, {}, "{")).code).toBe(400);
   expect((await post("/verbs/merge", token, {}, '{"channel":"x"}')).code).toBe(400);
   for (const verb of ["grant", "stop", "start"]) expect((await post(`/verbs/${verb}`, token)).code).toBe(404);
-  expect((await fetch(url)).headers.get("content-security-policy")).toContain("default-src 'none'");
+  expect((await fetch(url)).headers.get("content-security-policy")).toMatch(
+    /^default-src 'none'; script-src 'sha256-\S+'; style-src 'sha256-\S+';/,
+  );
 });

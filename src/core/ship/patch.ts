@@ -1,5 +1,16 @@
 /** Reads the text of `git diff`. */
 
+/** A person's git config can change each of these. */
+export const PLAIN_DIFF = [
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-color",
+  "--src-prefix=a/",
+  "--dst-prefix=b/",
+  "--inter-hunk-context=0",
+  "--submodule=short",
+];
+
 export interface FilePatch {
   /** After the change, or before it for a file that was deleted. */
   path: string;
@@ -9,28 +20,28 @@ export interface FilePatch {
   hunks: [number, number][];
 }
 
+/** Git ends a line at a line feed alone. A pattern's `m` flag would let a file's own text pass for a header. */
+export const fileTexts = (diff: string): string[] => diff.split(/(?<=^|\n)diff --git /).slice(1);
+
 export function filePatches(diff: string): FilePatch[] {
-  return diff
-    .split(/^diff --git /m)
-    .slice(1)
-    .map((text) => {
-      const start = text.search(/^@@ /m);
-      const [header, body] = start < 0 ? [text, ""] : [text.slice(0, start), text.slice(start)];
-      const named = (pattern: RegExp): string | undefined => pattern.exec(header)?.[1];
-      const oldPath = named(/^rename from "?(.+?)"?$/m) ?? named(/^--- "?a\/(.+?)"?\t?$/m) ?? null;
-      const path = named(/^rename to "?(.+?)"?$/m) ?? named(/^\+\+\+ "?b\/(.+?)"?\t?$/m) ?? oldPath;
-      const lines = body.split("\n");
-      const marked = (mark: string): string[] => lines.flatMap((line) => (line[0] === mark ? line.slice(1) : []));
-      return {
-        path: path ?? named(/^"?a\/(.+?)"? "?b\//) ?? "",
-        added: marked("+"),
-        removed: marked("-"),
-        hunks: [...body.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].map(([, first, length = "1"]) => [
-          Number(first),
-          Number(first) + Number(length) - 1,
-        ]),
-      };
-    });
+  return fileTexts(diff).map((text) => {
+    const start = text.search(/(?<=\n)@@ /);
+    const [header, body] = start < 0 ? [text, ""] : [text.slice(0, start), text.slice(start)];
+    const named = (pattern: RegExp): string | undefined => pattern.exec(header)?.[1];
+    const oldPath = named(/^rename from "?(.+?)"?$/m) ?? named(/^--- "?a\/(.+?)"?\t?$/m) ?? null;
+    const path = named(/^rename to "?(.+?)"?$/m) ?? named(/^\+\+\+ "?b\/(.+?)"?\t?$/m) ?? oldPath;
+    const lines = body.split("\n");
+    const marked = (mark: string): string[] => lines.flatMap((line) => (line[0] === mark ? line.slice(1) : []));
+    return {
+      path: path ?? named(/^"?a\/(.+?)"? "?b\//) ?? "",
+      added: marked("+"),
+      removed: marked("-"),
+      hunks: [...body.matchAll(/(?<=^|\n)@@ \S+ \+(\d+)(?:,(\d+))? @@/g)].map(([, first, length = "1"]) => [
+        Number(first),
+        Number(first) + Number(length) - 1,
+      ]),
+    };
+  });
 }
 
 export const isInDiff = (files: readonly FilePatch[], path: string, line: number): boolean =>

@@ -9,6 +9,7 @@ import { Glyph } from "./glyph.tsx";
 import {
   Blank,
   Commands,
+  isAsking,
   lastPart,
   Notice,
   Pending,
@@ -16,9 +17,9 @@ import {
   STATE_GLYPHS,
   useAction,
   useKeys,
-  type Action,
 } from "./parts.tsx";
 import { Sheet } from "./sheet.tsx";
+import { Talk } from "./talk.tsx";
 
 const TABS = ["Timeline", "Output", "Review"] as const;
 /** The next commands that the pane has a control for. */
@@ -98,40 +99,6 @@ function Output({ channel }: { channel: ChannelView }): JSX.Element {
   );
 }
 
-/** Under the sheet it shows only once it is asked for, and keeps what was typed either way. */
-function Talk({ id, action, isTucked }: { id: string; action: Action; isTucked: boolean }): JSX.Element | null {
-  const [text, setText] = useState("");
-  const [asked, setAsked] = useState(0);
-  const box = useRef<HTMLTextAreaElement>(null);
-  useKeys({ "/": () => setAsked(asked + 1) });
-  useLayoutEffect(() => void (asked > 0 && box.current?.focus()), [asked]);
-  if (isTucked && asked === 0 && !text) return null;
-  const send = async (): Promise<void> => {
-    if (text.trim() && !action.busy && (await action.run("say", { channel: id, text }))) setText("");
-  };
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    void send();
-  };
-  return (
-    <div class="bar">
-      <textarea
-        ref={box}
-        rows={1}
-        aria-label="Talk to the crew"
-        placeholder="Talk to the crew"
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-        onKeyDown={onKeyDown}
-      />
-      <button type="button" disabled={!text.trim() || action.busy !== null} onClick={() => void send()}>
-        Send
-      </button>
-    </div>
-  );
-}
-
 function verbsFor({ state, members, allowance }: ChannelView): string[] {
   if (state === "held") return ["resume"];
   // A plain `arm` would drop the clock and the cap that it had.
@@ -146,6 +113,18 @@ function stepThroughTabs({ key, target }: KeyboardEvent): void {
   next?.click();
 }
 
+/** Hands the key on to the open view, unless the focus is on something that has its own use for it. */
+function scrollView(): false {
+  if (!document.activeElement?.closest(".row, .scroll, .callout, .notice"))
+    document.querySelector<HTMLElement>(".scroll")?.focus();
+  return false;
+}
+
+const SCROLL_KEYS = {
+  ...Object.fromEntries(["ArrowDown", "ArrowUp", "PageDown", "PageUp", "Home", "End"].map((key) => [key, scrollView])),
+  " ": () => !document.activeElement?.matches("button") && scrollView(),
+};
+
 export function ChannelPane({ id, status, onBack }: { id: string; status: Status; onBack: () => void }): JSX.Element {
   const live = status.channels.find((channel) => channel.id === id);
   // A channel that has ended leaves the feed, and stays open here.
@@ -155,10 +134,25 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
   const action = useAction();
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => heading.current?.focus(), []);
-  useKeys({ Escape: onBack, ...Object.fromEntries(TABS.map((name, index) => [index + 1, () => setTab(name)])) });
+  // The button that was pressed is about to go, and would take the focus with it.
+  useLayoutEffect(() => {
+    if (action.answer && !document.activeElement?.matches("textarea, .row")) heading.current?.focus();
+  }, [action.answer]);
+  const requests = status.requests.filter((request) => request.channel === id);
+  const newestAsk = requests.at(-1)?.id ?? channel?.hold?.message;
+  useLayoutEffect(() => void (newestAsk && action.moveOn()), [newestAsk]);
+  useLayoutEffect(action.moveOn, [tab]);
+  useKeys({
+    ...SCROLL_KEYS,
+    ...Object.fromEntries(TABS.map((name, index) => [index + 1, () => setTab(name)])),
+    Escape: onBack,
+    // It only moves to the button, so that no single key approves.
+    a: () => document.querySelector<HTMLElement>(".request button")?.focus(),
+  });
   if (!channel) return <Pending answer={asked} />;
 
-  const requests = status.requests.filter((request) => request.channel === id);
+  const isQuestion = requests.length === 0 && isAsking(channel);
+  const call = channel.hold ?? (isQuestion && { message: channel.activity, next: channel.next });
   const button = (verb: string, input: object): JSX.Element => (
     <button key={verb} type="button" disabled={action.busy === verb} onClick={() => void action.run(verb, input)}>
       {sentence(verb)}
@@ -187,10 +181,10 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
             </a>
           )}
         </p>
-        {channel.hold ? (
-          <div class="callout" tabIndex={0}>
-            <p>{channel.hold.message}</p>
-            <Commands lines={channel.hold.next.filter((line) => !DONE_HERE.test(line))} />
+        {call ? (
+          <div class={`callout ${channel.state}`} tabIndex={0}>
+            <p>{call.message}</p>
+            <Commands lines={call.next.filter((line) => !DONE_HERE.test(line))} />
           </div>
         ) : (
           requests.length === 0 &&
@@ -198,7 +192,7 @@ export function ChannelPane({ id, status, onBack }: { id: string; status: Status
         )}
         {requests.map((request) => (
           <div key={request.id} class="callout request">
-            <p>It asks to {request.act}.</p>
+            <p>It asks to {request.act.replace(/\.$/, "")}.</p>
             <div>{["approve", "deny"].map((verb) => button(verb, { request: request.id }))}</div>
           </div>
         ))}

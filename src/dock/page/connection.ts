@@ -3,6 +3,7 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Envelope } from "../../core/envelope.ts";
 import type { ChannelView } from "../../core/channel/view.ts";
+import { inOrder } from "./marks.ts";
 
 export interface Status {
   channels: ChannelView[];
@@ -24,13 +25,22 @@ const post = (path: string, secret: string, body?: object): Promise<Response> =>
 /** Kept for this tab and this port alone, so that a reload stays signed in. */
 const token = (): string => sessionStorage.getItem("token") ?? "";
 
-async function signIn(): Promise<void> {
+/** A ticket in the address is traded for a token. An old one is passed over, as the tab may be signed in already. */
+async function openFeed(): Promise<Response> {
   const ticket = location.hash.slice(1);
-  if (!ticket) return;
-  history.replaceState(null, "", "/");
-  const response = await post("/session", ticket);
-  if (response.ok) sessionStorage.setItem("token", ((await response.json()) as { token: string }).token);
+  if (ticket) {
+    const asked = post("/session", ticket);
+    history.replaceState(null, "", "/");
+    const response = await asked;
+    if (response.ok) {
+      sessionStorage.setItem("token", response.headers.get("dock-token") ?? "");
+      return response;
+    }
+  }
+  return post("/feed", token());
 }
+
+const parse = <Data extends object>(json: string): Envelope<Data> => JSON.parse(inOrder(json)) as Envelope<Data>;
 
 /** Never throws: a failure is an envelope too. */
 export async function call<Data extends object>(verb: string, input: object): Promise<Envelope<Partial<Data>>> {
@@ -43,7 +53,7 @@ export async function call<Data extends object>(verb: string, input: object): Pr
   });
   try {
     const response = await post(`/verbs/${verb}`, token(), input);
-    const body = (await response.json()) as Envelope<Data>;
+    const body = parse<Data>(await response.text());
     return response.ok ? body : failure(body.message);
   } catch {
     return failure("The dock's server did not answer.");
@@ -51,7 +61,7 @@ export async function call<Data extends object>(verb: string, input: object): Pr
 }
 
 async function follow(onStatus: (envelope: Envelope<Status>) => void): Promise<Link> {
-  const response = await post("/feed", token());
+  const response = await openFeed();
   if (!response.ok || !response.body) return "shut-out";
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
@@ -59,7 +69,7 @@ async function follow(onStatus: (envelope: Envelope<Status>) => void): Promise<L
     const lines = (pending + chunk.value).split("\n");
     pending = lines.pop() ?? "";
     const newest = lines.at(-1);
-    if (newest) onStatus(JSON.parse(newest) as Envelope<Status>);
+    if (newest) onStatus(parse<Status>(newest));
   }
   return "lost";
 }
@@ -69,14 +79,10 @@ export function useFeed(): { link: Link; envelope: Envelope<Status> | null } {
   const [envelope, setEnvelope] = useState<Envelope<Status> | null>(null);
   useLayoutEffect(() => {
     const connect = async (): Promise<void> => {
-      const ended = await signIn()
-        .then(() =>
-          follow((next) => {
-            setEnvelope(next);
-            setLink("live");
-          }),
-        )
-        .catch((): Link => "lost");
+      const ended = await follow((next) => {
+        setEnvelope(next);
+        setLink("live");
+      }).catch((): Link => "lost");
       setLink(ended);
       if (ended === "lost") setTimeout(() => void connect(), RETRY_MS);
     };

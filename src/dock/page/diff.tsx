@@ -5,14 +5,11 @@ import { useMemo, useState } from "preact/hooks";
 import type { Finding } from "../../core/ship/review.ts";
 import { FindingNote } from "./finding.tsx";
 import { Glyph } from "./glyph.tsx";
+import { visible } from "./marks.ts";
 import { readPatch, type PatchFile } from "./patch.ts";
 
 /** Beyond this many rows, a file is drawn only when it is asked for. */
 const ROWS_SHOWN_AT_ONCE = 1500;
-
-/** A mark that reverses the text after it could make code read as something else, so it is spelled out. */
-const visible = (text: string): string =>
-  text.replace(/[\u202A-\u202E\u2066-\u2069]/g, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase()}>`);
 
 interface FileProps {
   file: PatchFile;
@@ -50,7 +47,7 @@ export function Diff({ patch, findings }: { patch: string; findings: Finding[] }
   return (
     <section>
       <h2>
-        Diff <span>{files.length === 1 ? "1 file" : `${files.length} files`}</span>
+        Diff <span>{["nothing is handed in yet", "1 file"][files.length] ?? `${files.length} files`}</span>
       </h2>
       {files.map((file) => (
         <FileDiff

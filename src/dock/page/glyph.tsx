@@ -20,6 +20,16 @@ const PATHS = {
 
 export type GlyphName = keyof typeof PATHS;
 
+/** Drawn in place, as a browser builds a whole document for an SVG image. */
+export function Logo(): JSX.Element {
+  return (
+    <svg class="glyph" width={20} height={20} viewBox="0 0 32 32" aria-hidden="true">
+      <rect width={32} height={32} rx={7} fill="#1f6f54" stroke="none" />
+      <path d="M7 10l4.5 13 4.5-10 4.5 10L25 10" stroke="#fff" stroke-width={3} />
+    </svg>
+  );
+}
+
 export function Glyph({ name }: { name: GlyphName }): JSX.Element {
   return (
     <svg class="glyph" width={14} height={14} viewBox="0 0 14 14" aria-hidden="true">

@@ -4,6 +4,7 @@ import { render, type JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ChannelPane } from "./channel.tsx";
 import { useFeed, type Link, type Status } from "./connection.ts";
+import { Logo } from "./glyph.tsx";
 import { Blank, Command, Pending } from "./parts.tsx";
 import { Strip } from "./strip.tsx";
 
@@ -51,7 +52,7 @@ function Dock(): JSX.Element {
       <div class="strip">
         <div class="brand">
           <h1>
-            <img src="/icon.svg" alt="" width={20} height={20} /> Wayari
+            <Logo /> Wayari
           </h1>
           {status?.update && (
             <a href={status.update.url} target="_blank" rel="noreferrer">

@@ -3,7 +3,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Envelope } from "../../core/envelope.ts";
-import type { ChannelState } from "../../core/channel/view.ts";
+import type { ChannelState, ChannelView } from "../../core/channel/view.ts";
 import { call } from "./connection.ts";
 import { Glyph, type GlyphName } from "./glyph.tsx";
 
@@ -11,6 +11,9 @@ export const lastPart = (path: string): string => path.slice(path.lastIndexOf("/
 
 /** A name such as builder-1 keeps its spelling. */
 export const sentence = (text: string): string => text.replace(/^[a-z](?![a-z]*-\d)/, (first) => first.toUpperCase());
+
+export const isAsking = ({ state, next }: ChannelView): boolean =>
+  state === "waiting" && next.some((line) => /^wayari (?:approve|attach|say) /.test(line));
 
 export const STATE_GLYPHS: Record<ChannelState, GlyphName> = {
   idle: "ring",
@@ -101,6 +104,8 @@ export interface Action {
   busy: string | null;
   answer: Envelope | null;
   run: (verb: string, input: object) => Promise<boolean>;
+  /** Takes down the news of a success. A failure stays until the next try. */
+  moveOn: () => void;
 }
 
 export function useAction(): Action {
@@ -109,6 +114,7 @@ export function useAction(): Action {
   return {
     busy,
     answer,
+    moveOn: () => setAnswer((shown) => (shown?.status === "ok" ? null : shown)),
     async run(verb, input) {
       setBusy(verb);
       setAnswer(null);
@@ -120,8 +126,8 @@ export function useAction(): Action {
   };
 }
 
-/** Single keys, for when nothing is being typed. */
-export function useKeys(keys: Record<string, () => void>): void {
+/** Single keys, for when nothing is being typed. One that gives `false` leaves the key to the browser. */
+export function useKeys(keys: Record<string, () => unknown>): void {
   // Before the paint, so that a key works as soon as what it acts on can be seen.
   useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
@@ -129,8 +135,7 @@ export function useKeys(keys: Record<string, () => void>): void {
       const isTyping = event.target instanceof HTMLTextAreaElement;
       if (isTyping && event.key === "Escape") return event.target.blur();
       if (!act || isTyping || event.metaKey || event.ctrlKey || event.altKey) return;
-      event.preventDefault();
-      act();
+      if (act() !== false) event.preventDefault();
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);

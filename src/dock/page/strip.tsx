@@ -5,15 +5,15 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { ChannelView } from "../../core/channel/view.ts";
 import { useVerb, type Status } from "./connection.ts";
 import { Glyph } from "./glyph.tsx";
-import { Blank, lastPart, sentence, STATE_GLYPHS, useKeys } from "./parts.tsx";
+import { Blank, isAsking, lastPart, sentence, STATE_GLYPHS, useKeys } from "./parts.tsx";
 
 const SPEND_EVERY_MS = 30_000;
 const MINUTE_MS = 60_000;
 const GROUPS = ["Waits on you", "At the gate", "At work", "Resting"] as const;
 
-function groupOf({ state, next }: ChannelView): (typeof GROUPS)[number] {
-  const isAsking = state === "waiting" && next.some((line) => /^wayari (?:approve|attach|say) /.test(line));
-  if (state === "held" || state === "ready" || isAsking) return "Waits on you";
+function groupOf(channel: ChannelView): (typeof GROUPS)[number] {
+  const { state } = channel;
+  if (state === "held" || state === "ready" || isAsking(channel)) return "Waits on you";
   if (state === "gating") return "At the gate";
   return state === "building" || state === "reviewing" ? "At work" : "Resting";
 }
@@ -61,12 +61,12 @@ function Row({ channel: { id, goal, state, repo, activity, changedAt }, isOpen, 
   );
 }
 
-function Footer({ status: { channels, trunks } }: { status: Status }): JSX.Element {
+function Footer({ status: { channels, trunks }, isOpen }: { status: Status; isOpen: boolean }): JSX.Element {
   const spend = useVerb("cost", {}, channels.filter(({ state }) => state === "building").length, SPEND_EVERY_MS);
   const unproved = new Set(
     channels.map(({ repo }) => repo).filter((repo) => !trunks.some((trunk) => trunk.repo === repo)),
   );
-  const keys = { "j k": "move", Enter: "open", "/": "talk", Esc: "back" };
+  const keys = isOpen ? { "1 2 3": "views", "/": "talk", m: "merge", Esc: "back" } : { "j k": "move", Enter: "open" };
   return (
     <footer>
       <div class="trunks">
@@ -116,7 +116,10 @@ export function Strip({
     const ageing = setInterval(() => setNow(Date.now()), MINUTE_MS);
     return () => clearInterval(ageing);
   }, []);
-  useKeys({ j: () => moveFocus(1), k: () => moveFocus(-1) });
+  // In an open channel the arrows scroll it.
+  const arrow = (step: number): unknown =>
+    (openId === null || document.activeElement?.matches(".row") === true) && moveFocus(step);
+  useKeys({ j: () => moveFocus(1), k: () => moveFocus(-1), ArrowDown: () => arrow(1), ArrowUp: () => arrow(-1) });
   return (
     <>
       <div class="list">
@@ -146,7 +149,7 @@ export function Strip({
             ),
         )}
       </div>
-      {status.channels.length + status.trunks.length > 0 && <Footer status={status} />}
+      {status.channels.length + status.trunks.length > 0 && <Footer status={status} isOpen={openId !== null} />}
     </>
   );
 }
