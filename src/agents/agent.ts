@@ -80,3 +80,8 @@ export interface Agent {
     dialog(screen: string, worktree: string, env: Env): Promise<Dialog | null>;
   } | null;
 }
+
+/** `said` is the vendor's own account of the fault. */
+export function blocked(reason: string, cause: string, said: string, ...fix: string[]): Signal {
+  return { kind: "blocked", reason, message: `${cause}: ${said}`, fix };
+}

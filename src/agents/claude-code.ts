@@ -10,7 +10,7 @@ import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import { INSTALL_CLAUDE_CODE } from "../system/programs.ts";
 import { askClaudeQuota } from "./account-quota.ts";
-import type { Agent, Dialog, Launch, Signal } from "./agent.ts";
+import { blocked, type Agent, type Dialog, type Launch, type Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
 import { confined, PLACEHOLDERS, requireSandbox, sandboxSettings } from "./claude-code-sandbox.ts";
 import { permissionHook, READING_FLAGS, readingSettings } from "./claude-code-permissions.ts";
@@ -89,21 +89,26 @@ interface HookPayload {
   background_tasks?: { status?: string }[];
 }
 
-function meaningOfFailure({ error, last_assistant_message: said = "" }: HookPayload): Signal {
-  const blocked = (reason: string, cause: string, ...fix: string[]): Signal => ({
-    kind: "blocked",
-    reason,
-    message: `${cause}: ${headline(said || (error ?? ""), 300)}`,
-    fix,
-  });
-  if (error === "authentication_failed") return blocked("agent-signed-out", "Claude Code is not signed in", SIGN_IN);
-  if (error === "billing_error") return blocked("agent-billing", "Claude Code's account cannot pay");
-  if (error === "model_not_found") return blocked("unknown-model", "Claude Code cannot use the model", "wayari lead");
+/** The API has no code for a spend limit that an organisation set itself. */
+const OWN_SPEND_LIMIT = /reached your specified .*usage limits/i;
+
+function meaningOfFailure({ error = "unknown", last_assistant_message: said = "" }: HookPayload): Signal {
+  const message = headline(said || error, 300);
+  if (error === "billing_error" || error === "account_on_hold" || OWN_SPEND_LIMIT.test(said))
+    return blocked("agent-billing", "Claude Code's account cannot pay", message);
+  if (error === "authentication_failed")
+    return blocked("agent-signed-out", "Claude Code is not signed in", message, SIGN_IN);
+  if (error === "oauth_org_not_allowed" || error === "verification_required")
+    return blocked("agent-signed-out", "Claude Code's account is not let in", message, SIGN_IN);
+  if (error === "cloud_credential_error")
+    return blocked("agent-signed-out", "Claude Code has no sign-in for its cloud provider", message);
+  if (error === "model_not_found")
+    return blocked("unknown-model", "Claude Code cannot use the model", message, "wayari lead");
   if (error === "rate_limit" && /(?:hit|reached) your .*limit|out of extra usage/i.test(said))
     return { kind: "limited", readings: [] };
-  if (error === "rate_limit" || error === "server_error" || error === "unknown")
-    return { kind: "turn-failed", message: headline(said || error, 300) };
-  return { kind: "turn-ended" };
+  // These come from the session's own history, so a fresh shift is their cure. Any other is the vendor's, and may pass.
+  const isOwn = error === "invalid_request" || error === "max_output_tokens";
+  return isOwn ? { kind: "turn-ended" } : { kind: "turn-failed", message };
 }
 
 function meaning(payload: unknown): Signal | null {

@@ -8,12 +8,14 @@ import { headline } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import { askCodexQuota } from "./account-quota.ts";
-import type { Agent, Dialog, Signal } from "./agent.ts";
+import { blocked, type Agent, type Dialog, type Signal } from "./agent.ts";
 import { ANSWER_LIMIT_MS, commandLine, confined } from "./codex-launch.ts";
 import { watchFailures, type FailedTurn } from "./codex-transcript.ts";
 
 const SIGN_IN = "codex login";
 const UNAUTHORISED = /\b401\b/;
+/** These share the usage limit's code, and no wait mends them. */
+const CANNOT_PAY = /^Quota exceeded|^To use Codex with your ChatGPT plan|is out of credits|hit your spend cap/;
 const NO_SUCH_MODEL = /model_not_found|\bmodel\b.*(?:does not exist|not supported|not found)/i;
 
 const run = (args: string[], env: Env): Promise<Ran> =>
@@ -22,18 +24,12 @@ const run = (args: string[], env: Env): Promise<Ran> =>
 function meaningOfFailure({ error }: FailedTurn): Signal {
   const message = headline(error.message ?? "", 300);
   const info = JSON.stringify(error.codex_error_info ?? "");
-  const blocked = (reason: string, cause: string, ...fix: string[]): Signal => ({
-    kind: "blocked",
-    reason,
-    message: `${cause}: ${message}`,
-    fix,
-  });
   if (UNAUTHORISED.test(info) || info === '"unauthorized"')
-    return blocked("agent-signed-out", "Codex is not signed in", SIGN_IN);
-  // Billing shares the usage limit's code, and no wait mends it.
-  if (message.startsWith("Quota exceeded")) return blocked("agent-billing", "Codex's account cannot pay");
+    return blocked("agent-signed-out", "Codex is not signed in", message, SIGN_IN);
+  if (CANNOT_PAY.test(message)) return blocked("agent-billing", "Codex's account cannot pay", message);
   if (info === '"usage_limit_exceeded"') return { kind: "limited", readings: [] };
-  if (NO_SUCH_MODEL.test(message)) return blocked("unknown-model", "Codex cannot use the model", "wayari lead");
+  if (NO_SUCH_MODEL.test(message))
+    return blocked("unknown-model", "Codex cannot use the model", message, "wayari lead");
   return info === '"context_window_exceeded"' ? { kind: "turn-ended" } : { kind: "turn-failed", message };
 }
 

@@ -4,7 +4,7 @@ import { messageOf, refuse } from "../core/refusal.ts";
 import { headline, shellWord } from "../core/text.ts";
 import type { Git } from "../system/git.ts";
 import { tokenVariable, type GiteaAddress } from "./gitea-remote.ts";
-import { LEAST_REST_MS, limitedUntil, requireAllowance } from "./rate-limits.ts";
+import { noteRateLimit, requireUnlimited, retryTime } from "./rate-limits.ts";
 import { ForgeError, type Rest } from "./rest.ts";
 
 /** The most that a server gives at once, unless it is set to less. */
@@ -91,7 +91,7 @@ export class Gitea implements Rest {
 
   private async call(method: string, path: string, body?: object): Promise<{ text: string; headers: Headers }> {
     const { url, host } = this.address;
-    requireAllowance(host);
+    requireUnlimited(host);
     const authorization = await (this.authorization ??= this.findAuthorization());
     const { ok, status, headers, text } = await fetch(`${url}/api/v1/${path}`, {
       method,
@@ -113,8 +113,8 @@ export class Gitea implements Rest {
     if (ok) return { text, headers };
 
     if (status === 429) {
-      limitedUntil.set(host, Date.now() + (Number(headers.get("retry-after")) * 1000 || LEAST_REST_MS));
-      requireAllowance(host);
+      noteRateLimit(host, retryTime(headers.get("retry-after")));
+      requireUnlimited(host);
     }
     // The answer to a wrong token may repeat it, so it is never shown.
     if (status === 401) {

@@ -6,7 +6,7 @@ import { headline } from "../core/text.ts";
 import { attempt, complaint, type Ran } from "../system/process.ts";
 import { requireProgram } from "../system/programs.ts";
 import type { GitHubAddress } from "./github-remote.ts";
-import { LEAST_REST_MS, limitedUntil, requireAllowance } from "./rate-limits.ts";
+import { noteRateLimit, requireUnlimited, retryTime } from "./rate-limits.ts";
 import { ForgeError, type Rest } from "./rest.ts";
 
 const ALTERS_GH = /^(?:CLICOLOR_FORCE|GH_FORCE_TTY|GH_DEBUG|DEBUG|GH_REPO)$/;
@@ -19,6 +19,15 @@ export interface Spend {
 }
 
 const PAGE_SIZE = 100;
+
+/** What `--include` puts before the body. */
+const HEADERS = /^HTTP\/[^]*?\n\r\n/;
+/** The limit on making things too fast comes as a 422, and never says "rate limit". */
+const LIMITED = /rate limit|abuse detection|submitted too quickly/i;
+
+interface Reply extends Ran {
+  retryAfter: string | undefined;
+}
 
 export class Gh implements Rest {
   readonly spent: Spend = { points: 0, calls: 0 };
@@ -86,33 +95,37 @@ export class Gh implements Rest {
     return ["api", "--hostname", this.address.host, "--method", method, path];
   }
 
-  private attempt(args: string[], input?: string): Promise<Ran> {
+  private async attempt(args: string[], input?: string): Promise<Reply> {
     requireProgram("gh", this.env);
-    requireAllowance(this.address.host);
+    requireUnlimited(this.address.host);
     this.spent[args.includes("graphql") ? "points" : "calls"] += 1;
-    return attempt("gh", args, { env: this.env, cwd: "/", input, limit: this.limit });
+    const include = args[0] === "api" && !args.includes("--paginate") ? ["--include"] : [];
+    const ran = await attempt("gh", [...args, ...include], { env: this.env, cwd: "/", input, limit: this.limit });
+    const headers = HEADERS.exec(ran.stdout)?.[0] ?? "";
+    return { ...ran, stdout: ran.stdout.slice(headers.length), retryAfter: /^retry-after: *(.+)/im.exec(headers)?.[1] };
   }
 
   /** Asking when a limit resets is free. */
   private async noteLimit(): Promise<void> {
     const asking = this.attempt(this.api("GET", "rate_limit"));
-    limitedUntil.set(this.address.host, Date.now() + LEAST_REST_MS);
+    noteRateLimit(this.address.host, Number.NaN);
     const { code, stdout } = await asking;
     type Limits = { resources?: Record<string, { remaining: number; reset: number } | undefined> };
     const { core, graphql } = (code === 0 && (JSON.parse(stdout) as Limits).resources) || {};
     const resets = [core, graphql].flatMap((limit) => (limit?.remaining === 0 ? limit.reset * 1000 : []));
-    if (resets.some((reset) => reset > Date.now())) limitedUntil.set(this.address.host, Math.max(...resets));
+    if (resets.length > 0) noteRateLimit(this.address.host, Math.max(...resets));
   }
 
-  private async fail(ran: Ran): Promise<never> {
+  private async fail(ran: Reply): Promise<never> {
     const { host } = this.address;
     const login = `gh auth login --hostname ${host}`;
     const status = Number(/\bHTTP (\d{3})\b|status code: (\d{3})\b/.exec(ran.stderr)?.slice(1).join("")) || null;
     // The cause of a 422 is often in the body alone.
     const said = headline(`${complaint(ran).replace(/^gh: /, "")} ${status === 422 ? ran.stdout : ""}`, 500);
-    if (status === 429 || /rate limit/i.test(ran.stderr)) {
-      await this.noteLimit();
-      requireAllowance(this.address.host);
+    if (status === 429 || LIMITED.test(status === 422 ? said : ran.stderr)) {
+      if (ran.retryAfter) noteRateLimit(host, retryTime(ran.retryAfter));
+      else await this.noteLimit();
+      requireUnlimited(this.address.host);
     }
     if (ran.code === 4) refuse("gh-signed-out", `gh is not signed in to ${host}.`, login);
     if (status === 401) {

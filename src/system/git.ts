@@ -10,10 +10,14 @@ interface GitOptions {
   limit?: number;
 }
 
+/** A hook that is declared in git's config ignores `core.hooksPath`. These are the ones that Wayari's commands fire. */
+const HOOKS = ["pre-push", "post-checkout", "post-merge", "post-index-change", "reference-transaction"];
+
 /** Besides keeping git quiet, these undo each personal setting that would change what Wayari reads. */
 // oxfmt-ignore
 const SETTINGS = [
-  "core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "diff.autoRefreshIndex=false",
+  "core.hooksPath=/dev/null", ...HOOKS.map((event) => `hook.${event}.enabled=false`),
+  "gc.auto=0", "maintenance.auto=false", "diff.autoRefreshIndex=false",
   "core.quotePath=false", "i18n.logOutputEncoding=UTF-8", "column.ui=never",
   "color.ui=false", "color.diff=false", "color.grep=false",
   "diff.noprefix=false", "diff.mnemonicPrefix=false", "diff.relative=false",

@@ -3,7 +3,7 @@
 import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
-import { attempt, findProgram } from "./process.ts";
+import { attempt, complaint, findProgram } from "./process.ts";
 
 const INSTALLERS: Record<string, string[]> = {
   brew: ["brew", "install"],
@@ -42,16 +42,24 @@ export function requireProgram(name: string, env: Env): void {
     refuse(`no-${name}`, `${name} is not installed, or not on the PATH.`, installLine(name, env));
 }
 
-/** `git merge-tree --write-tree` came with this version. */
-const OLDEST_GIT = "2.38";
-
-/** The version of git, when it is new enough. */
-export async function requireGit(env: Env): Promise<string> {
-  requireProgram("git", env);
-  const version = /\d+(?:\.\d+)+/.exec((await attempt("git", ["--version"], { env })).stdout)?.[0] ?? "0";
-  const [major = 0, minor = 0] = version.split(".").map(Number);
-  if (major * 100 + minor < Number(OLDEST_GIT) * 100) {
-    refuse("old-git", `Wayari needs git ${OLDEST_GIT} or newer, and this is ${version}.`, installLine("git", env));
-  }
-  return version;
+function rankOf(version: string): number {
+  const [major = 0, minor = 0] = version.split(".").map((part) => Number.parseInt(part));
+  return major * 100 + minor;
 }
+
+/** The program's version, when it is new enough. A build from a development branch has no number, and passes. */
+async function requireVersion(name: string, flag: string, oldest: string, env: Env): Promise<string> {
+  requireProgram(name, env);
+  const ran = await attempt(name, [flag], { env });
+  if (ran.code !== 0) refuse(`${name}-failed`, `${name} does not run: ${complaint(ran)}`, `${name} ${flag}`);
+  const version = /(?<=^(?:git version|tmux) )\d+(?:\.\d+)+[a-z]?/.exec(ran.stdout)?.[0];
+  if (version && rankOf(version) < rankOf(oldest))
+    refuse(`old-${name}`, `Wayari needs ${name} ${oldest} or newer, and this is ${version}.`, installLine(name, env));
+  return version ?? ran.stdout.trim().replace(`${name} `, "");
+}
+
+/** `git merge-tree --write-tree` came with 2.38. */
+export const requireGit = (env: Env): Promise<string> => requireVersion("git", "--version", "2.38", env);
+
+/** `copy-mode -q`, without which nothing can be typed to an agent, came with 3.2. */
+export const requireTmux = (env: Env): Promise<string> => requireVersion("tmux", "-V", "3.2", env);

@@ -23,8 +23,8 @@ import { defaultSettings, readSettings, type Settings } from "../store/settings.
 import { readJson } from "../system/files.ts";
 import { usesLargeFiles } from "../system/git-lfs.ts";
 import { keepAwakeFault } from "../system/keep-awake.ts";
-import { attempt, complaint, findProgram } from "../system/process.ts";
-import { editLine, requireGit, requireProgram } from "../system/programs.ts";
+import { attempt, findProgram } from "../system/process.ts";
+import { editLine, requireGit, requireProgram, requireTmux } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
 import { planSentence } from "./money.ts";
 import { SANDBOX_OFF, sandboxStanding } from "./doctor-sandbox.ts";
@@ -52,12 +52,6 @@ async function ask(name: string, question: () => Promise<string> | string, ownFi
 
 const asNote = (answer: Answer, why: string): Answer =>
   answer.verdict === "miss" ? { ...answer, verdict: "note", message: `${answer.message} ${why}` } : answer;
-
-async function tmuxVersion(env: Env): Promise<string> {
-  requireProgram("tmux", env);
-  const ran = await attempt("tmux", ["-V"], { env });
-  return ran.code === 0 ? ran.stdout.trim() : refuse("tmux-failed", `tmux does not run: ${complaint(ran)}`, "tmux -V");
-}
 
 async function askGh(env: Env, trunk: Trunk | null, limit: number): Promise<Answer> {
   if (trunk?.forge.kind === "github") {
@@ -212,7 +206,7 @@ export async function askEverything(call: CallerCall, repo: string | undefined, 
   const agentOf = (): Promise<Agent> => (asked ??= agentInQuestion(call, settings));
 
   const answers = await Promise.all([
-    ask("tmux", () => tmuxVersion(env)),
+    ask("tmux", async () => `tmux ${await requireTmux(env)}`),
     ask("git", async () => `git ${await requireGit(env)}`),
     askGh(env, trunk ?? null, settings.timers.network),
     ask("agent", async () => agentTurn(call, await agentOf()), editSettings),

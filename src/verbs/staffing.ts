@@ -5,7 +5,7 @@ import { refuse, Refused } from "../core/refusal.ts";
 import { readLead } from "../store/lead.ts";
 import { underPlan } from "../store/plan.ts";
 import { readSettings } from "../store/settings.ts";
-import { requireProgram } from "../system/programs.ts";
+import { requireTmux } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
 import { requireModel } from "./lead.ts";
 import type { Call } from "./verb.ts";
@@ -23,7 +23,7 @@ export async function chooseStaffing(call: Call, pinned: string | null): Promise
     );
   const agent = agentNamed(lead.agent, readSettings(home));
   const agentEnv = underPlan(home, workEnvironment(env, null));
-  requireProgram("tmux", env);
+  await requireTmux(env);
   await agent.requireReady(agentEnv).catch((error: unknown) => {
     const withheld = withheldKeys(call);
     if (!withheld || !(error instanceof Refused) || error.refusal.reason !== "agent-signed-out") throw error;

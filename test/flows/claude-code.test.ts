@@ -137,10 +137,11 @@ test("turns that end without done are reminded twice, and then a fresh shift tak
   expect(routes(factory, id)).toEqual(["haiku", "opus"]);
 });
 
-test("an expired sign-in and an outage each hold by name, and spend no attempt", async () => {
+test("an expired sign-in, a spend limit and an outage each hold by name, and spend no attempt", async () => {
   const outage = Array.from({ length: 20 }, () => failure(500));
   using models = await openModelServer(
     [bash("echo kept > notes.txt"), failure(401), failure(401), failure(401)],
+    Array.from({ length: 5 }, () => failure(400, "You have reached your specified API usage limits.")),
     outage,
     [failure(500), failure(429), failure(500), handIn("right")],
   );
@@ -153,6 +154,10 @@ test("an expired sign-in and an outage each hold by name, and spend no attempt",
 
   await factory.wayari(["resume", id]);
   await eventually(() => models.sessions.length === 2);
+  expect((await factory.until(id, "held")).hold.reason).toBe("agent-billing");
+
+  await factory.wayari(["resume", id]);
+  await eventually(() => models.sessions.length === 3);
   expect((await factory.until(id, "held")).hold).toMatchObject({
     reason: "agent-unavailable",
     message: expect.stringContaining("500"),
@@ -160,7 +165,7 @@ test("an expired sign-in and an outage each hold by name, and spend no attempt",
 
   await factory.wayari(["resume", id]);
   await factory.until(id, "ready");
-  expect(routes(factory, id)).toEqual(["haiku", "haiku", "haiku"]);
+  expect(routes(factory, id)).toEqual(["haiku", "haiku", "haiku", "haiku"]);
   expect(factory.git(["show", `channel/${id}:notes.txt`])).toBe("kept");
 });
 

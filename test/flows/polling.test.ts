@@ -1,6 +1,7 @@
 /** What watching pull requests costs of GitHub's allowance. */
 
 import { expect, onTestFinished, vi } from "vitest";
+import { Gh } from "../../src/forge/github-cli.ts";
 import { pollPullRequest } from "../../src/ship/poll.ts";
 import { openedChannel } from "../support/channels.ts";
 import { contextOf } from "../support/context.ts";
@@ -77,3 +78,24 @@ testWith("gh")(
     expect(contexts[7].channel.ending).not.toBeNull();
   },
 );
+
+testWith("gh")("a secondary limit is waited out for as long as GitHub says, or else ever longer", async () => {
+  await using factory = await openFactory({ remote: true });
+  await using github = await openGitHub(factory, { host: "limited.example.test" });
+  const gh = new Gh({ host: "limited.example.test", owner: "acme", name: "app" }, factory.env, 60_000);
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const secondary = { status: 403, body: { message: "You have exceeded a secondary rate limit." } };
+  const tooQuick = { status: 422, body: { message: "Validation Failed", errors: ["was submitted too quickly"] } };
+  const waits = [];
+  for (const answer of [secondary, tooQuick, secondary, { ...secondary, headers: { "Retry-After": "900" } }]) {
+    github.intercept("/user", () => answer);
+    const { until } = await gh.rest("GET", "user").catch((error) => error);
+    waits.push((until - Date.now()) / 1000);
+    await expect(gh.rest("GET", "user")).rejects.toThrow("rate limit");
+    vi.setSystemTime(until);
+  }
+  expect(waits).toEqual([60, 120, 240, 900]);
+  expect(await gh.rest("GET", "user")).toEqual({ login: "person" });
+  expect(github.named("/user")).toHaveLength(5);
+});

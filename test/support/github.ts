@@ -63,12 +63,16 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
   }
 
   const server = createServer(async (incoming, outgoing) => {
-    const { status = 200, body } = await serve(incoming).catch((error) => {
+    const {
+      status = 200,
+      body,
+      headers,
+    } = await serve(incoming).catch((error) => {
       github.unknownCalls.push(`${incoming.method} ${incoming.url}: ${error.message}`);
       return { status: 501, body: { message: error.message } };
     });
     if (typeof body === "string") outgoing.writeHead(status, { "Content-Type": "text/plain" }).end(body);
-    else outgoing.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(body));
+    else outgoing.writeHead(status, { "Content-Type": "application/json", ...headers }).end(JSON.stringify(body));
   });
   const socket = join(factory.root, "github.sock");
   await once(server.listen(socket), "listening");
@@ -96,7 +100,7 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
     signOut: () => void delete factory.env[tokenName],
     signIn: (token = TOKEN) => void (factory.env[tokenName] = token),
 
-    /** `handle(carryOut, request)` answers the next requests of this name with `{ status, body }`. */
+    /** `handle(carryOut, request)` answers the next requests of this name with `{ status, body, headers }`. */
     intercept: (name, handle, times = 1) => void interceptors.push({ name, handle, times }),
 
     fail: (name, { status = 502, body = { message: "Server Error" }, times = 1 } = {}) =>

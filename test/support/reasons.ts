@@ -47,6 +47,12 @@ export function reasonWords() {
       const name = node.callee?.name ?? node.callee?.property?.name;
       if (node.type !== "CallExpression" || SUCCEEDS.test(name)) return [];
       if (name === "requireProgram") return wordsOf(node.arguments[0]).map((program) => `no-${program}`);
+      if (name === "requireVersion")
+        return wordsOf(node.arguments[0]).flatMap((program) => [
+          `no-${program}`,
+          `old-${program}`,
+          `${program}-failed`,
+        ]);
       return wordsOf(node.arguments[declared(name)?.place]);
     });
   });
