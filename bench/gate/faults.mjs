@@ -2,6 +2,7 @@
 // `test` is the imports and the one assertion of t/a.test.js. `proved` marks an edit that only a proof can see.
 // `built` leaves the trunk's build in the checkout, as an agent would.
 
+import { EVERYDAY_FAULTS } from "./everyday-faults.mjs";
 import { child, decoy, fs, hidden, one, two, using, vitestConfig } from "./shapes.mjs";
 import { SUBTLE_FAULTS } from "./subtle-faults.mjs";
 
@@ -397,4 +398,5 @@ export const FAULTS = {
   },
 
   ...SUBTLE_FAULTS,
+  ...EVERYDAY_FAULTS,
 };

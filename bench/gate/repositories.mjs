@@ -69,13 +69,13 @@ export class Sandbox {
   }
 
   /** A first commit on main, installed. */
-  generate({ files, test, build = PLAIN_CHECK, scripts, manifest, options, config, checks }) {
+  generate({ files, test, build = PLAIN_CHECK, scripts, manifest, options, config, checks, install = "" }) {
     const { runner } = this;
     this.git("init", "--quiet", "--initial-branch=main");
     this.commit({
       ".gitignore": "node_modules\ndist\n",
       "README.md": "Hello",
-      "install.sh": INSTALL,
+      "install.sh": INSTALL + install,
       "wayari.json": { setup: "sh install.sh", checks },
       "package.json": {
         type: "module",

@@ -204,7 +204,12 @@ class Schedule {
     await built;
     const tree = await workingTree(gate.git);
     // A build that rewrites source files or packages has changed what the tests were chosen from.
-    return early && tree === ground.tree && inputs() === before ? early : once(tree);
+    if (early && tree === ground.tree && inputs() === before) return early;
+    const result = await once(tree);
+    if (result.verdict !== "pass" || result.files?.ran === result.files?.total) return result;
+    // So has a test that leaves a fixture altered, which one that was left out may read.
+    const after = await workingTree(gate.git);
+    return after === tree ? result : once(after);
   }
 
   /** turbo and nx check their own settings, and decide which variables a task gets. */

@@ -22,6 +22,9 @@ test.each([
   ["node", "loads a broken file that the changed test no longer loads"],
   ["node", "calls an inner function"],
   ["mocha", "needs a global that another file no longer sets"],
+  ["vitest", "mocks a module that a new file behind a barrel needs more of"],
+  ["node", "has a loader of the project's own"],
+  ["mocha", "shares a package's settings"],
   ["mocha", "has a posttest"],
   ["mocha", "shares a module's state"],
 ])("under %s, the gate is red on a test that %s", async (runner, name) => {

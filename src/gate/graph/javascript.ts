@@ -17,13 +17,14 @@ import {
 } from "./syntax.ts";
 
 const LOADS =
-  /^(?:require(?:\.resolve)?|module\.require|import\.meta\.resolve|(?:vi|vitest|jest)\.(?:mock|unmock)|(?:\w+\.)?(?:doMock|importActual|importMock|requireActual|requireMock|createMockFromModule|unstable_mockModule)|(?:\w+\.)?mock\.module)$/;
+  /^(?:require(?:\.resolve)?|module\.require|import\.meta\.resolve|(?:vi|vitest|jest)\.(?:mock|unmock)|(?:[\w.]+\.)?(?:doMock|importActual|importMock|requireActual|requireMock|createMockFromModule|unstable_mockModule)|(?:\w+\.)?mock\.module)$/;
+const MOCKS = /\.(?:mock|doMock|unstable_mockModule|module)$/;
 const LOADS_UNSEEN =
   /^(?:eval|(?:Shared)?Worker|importScripts|import\.meta\.glob\w*|require\.context|.*\.require|(?:\w+\.)?createRequire|process\.dlopen)$/;
 const READS =
   /(?:^|\.)(?:toMatchFileSnapshot|fileSnapshot|getBuiltinModule|loadEnvFile)$|^process\.binding$|^(?:Bun|Deno)\./;
 const LEAKS =
-  /\b(?:global|globalThis|process|prototype|sinon|should|mock|spyOn|stub\w+|useFakeTimers|setTimeout|setInterval|defineProperty|Reflect)\b|\.(?:use|extend|only|assign)\(|\brequire\.(?:cache|extensions)/;
+  /\b(?:global|globalThis|window|document|(?:local|session)Storage|process|prototype|sinon|should|mock|spyOn|stub\w+|useFakeTimers|setSystemTime|setTimeout|setInterval|defineProperty|Reflect)\b|\.(?:use|extend|only|assign)\(|\brequire\.(?:cache|extensions)/;
 const HOOKS = /^(?:before|after|beforeEach|afterEach|setup|teardown|suiteSetup|suiteTeardown)$/;
 
 /** The request that a top-level `import` or `export from` makes. */
@@ -53,10 +54,11 @@ export function factsIn(program: Node, text: string): ModuleFacts {
   const env = new Set<string>();
   // Code made from text sees no local name, and loads a module only if some text says so.
   const madeCode = { isRun: false, mayLoad: false };
-  const load = (argument: Node | undefined, kind: Request["kind"] = "dynamic"): void => {
+  const load = (argument: Node | undefined, kind: Request["kind"] = "dynamic"): string | undefined => {
     const specifier = stringOf(argument?.type === "ImportExpression" ? child(argument, "source") : argument);
     if (specifier === undefined) facts.blind = true;
     else facts.requests.push({ specifier, kind });
+    return specifier;
   };
   walk(program, (node, parent) => {
     const { type } = node;
@@ -90,8 +92,10 @@ export function factsIn(program: Node, text: string): ModuleFacts {
       // In `require("a").b()`, the inner call is the one that loads.
       if (callee?.type === "CallExpression" || child(callee, "object")?.type === "CallExpression") {
         if (READS.test(name)) facts.reads = true;
-      } else if (LOADS.test(name)) load(list(node, "arguments")[0]);
-      else if (name === "Function") madeCode.isRun = true;
+      } else if (LOADS.test(name)) {
+        const specifier = load(list(node, "arguments")[0]);
+        if (specifier && MOCKS.test(name)) (facts.mocks ??= []).push(specifier);
+      } else if (name === "Function") madeCode.isRun = true;
       else if (LOADS_UNSEEN.test(name)) facts.blind = true;
       else if (READS.test(name)) facts.reads = true;
     } else if (type === "ExpressionStatement" && parent === program && HOOKS.test(dotted(child(node, "expression"))))

@@ -14,7 +14,7 @@ import { isMainThread, parentPort } from "node:worker_threads";
 import { RUNNER_PARTS } from "../../core/checks/reach/paths.ts";
 import { BUNDLE, type Trace } from "../../core/checks/reach/proof.ts";
 import { atVeryEnd, TRACE_VARIABLE, type TraceOrder } from "./job.ts";
-import { callers, observe, watch, type Access } from "./watch.ts";
+import { callers, LOADER, observe, watch, type Access } from "./watch.ts";
 
 const PARENT_VARIABLE = "WAYARI_TRACE_PARENT";
 const LOADERS =
@@ -143,7 +143,11 @@ function namesOf(absolute: string): string[] {
 
 function access(absolute: string, how: Access): void {
   const isInstalled = absolute.includes("/node_modules/");
-  if (isInstalled && how !== "read") return;
+  if (isInstalled && how !== "read") {
+    // A workspace's own package is linked there.
+    const own = namesOf(absolute).find((path) => !path.includes("node_modules"));
+    return own && !root.includes("/node_modules") ? access(join(root, own), how) : undefined;
+  }
   const paths = namesOf(absolute).map((path) => (how === "list" ? `${path}/` : path));
   if (paths.length === 0) return;
   const stack = isInstalled ? [] : callers();
@@ -169,6 +173,7 @@ function access(absolute: string, how: Access): void {
 
 function start(program: string, isNode: boolean): void {
   const stack = callers().filter(({ file }) => !file.startsWith("node:"));
+  if (program === LOADER && RUNNERS.test(stack[0]?.file ?? "")) return;
   if (!current) {
     if (
       stack.some(({ file }) => isProjectFile(file)) &&

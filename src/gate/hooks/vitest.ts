@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import type { TestModule, TestSpecification, Vitest } from "vitest/node";
+import type { TestModule, TestProject, TestSpecification, Vitest } from "vitest/node";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
 import { USUAL_RESOLVING } from "../../core/checks/reach/paths.ts";
 import { takeJob } from "./job.ts";
@@ -36,6 +36,11 @@ function wholeReason({ config, projects }: Vitest): string | null {
     return "it has a reporter of its own";
   return null;
 }
+
+const waysOf = ({ resolve, plugins, esbuild }: TestProject["vite"]["config"]): string =>
+  JSON.stringify([resolve, esbuild, plugins.map(({ name }) => name)], (_, value: unknown) =>
+    value instanceof RegExp ? String(value) : value,
+  );
 
 function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
   const projects = [...new Set([vitest.getRootProject(), ...vitest.projects])];
@@ -84,6 +89,7 @@ function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
         /"(?:isolate":false|single\w+":true)/.test(JSON.stringify(Reflect.get(config, "poolOptions") ?? {})),
     ),
     checksTypes: false,
+    mixed: new Set(vitest.projects.map(({ vite }) => waysOf(vite.config))).size > 1,
     foreign: foreign
       ? `the plugin ${foreign}`
       : environment

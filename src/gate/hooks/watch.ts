@@ -19,6 +19,8 @@ export interface Watcher {
   contend: () => void;
 }
 
+export const LOADER = "a module loader";
+
 const CALLS: Record<Access, string[]> = {
   read: ["readFile", "open", "createReadStream", "copyFile", "openAsBlob", "readlink", "link", "rename"],
   probe: ["stat", "lstat", "access", "exists", "realpath"],
@@ -115,6 +117,8 @@ export function watch(watcher: Watcher): void {
   observe(childProcess, "execFileSync", started);
   observe(childProcess, "execSync", () => watcher.start("a shell", false));
   observe(workerThreads, "Worker", () => watcher.start("a thread", false));
+  // Its hooks run in a thread of Node's own.
+  observe(Module, "register", () => watcher.start(LOADER, false));
   observe(process, "dlopen", () => watcher.start("a native addon", false));
   // jest opens an addon once for all the test files in a process, and hands it to the later ones from here.
   observe(Module, "_load", (name: string) => void (name.endsWith(".node") && watcher.start("a native addon", false)));

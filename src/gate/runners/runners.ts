@@ -67,6 +67,16 @@ interface JestSettings {
   };
 }
 
+/** The settings by which a project finds and compiles a module. */
+const JEST_WAYS = [
+  "moduleNameMapper",
+  "moduleFileExtensions",
+  "modulePaths",
+  "resolver",
+  "transform",
+  "transformIgnorePatterns",
+];
+
 function jestSuite({ folder, cwd, call }: RunnerPlace): Partial<Suite> | null {
   const settings = readCache<JestSettings>(join(folder, "settings.json"));
   const tests = readCache<string[]>(join(folder, "tests.json"));
@@ -125,6 +135,7 @@ function jestSuite({ folder, cwd, call }: RunnerPlace): Partial<Suite> | null {
       ),
     ),
     checksTypes: transforms.some((path) => !/\/node_modules\/(?:babel-jest|@swc\/jest)\//.test(path)),
+    mixed: new Set(configs.map((one) => JSON.stringify(JEST_WAYS.map((key) => one[key])))).size > 1,
     foreign: transforms.some(isOdd) || hasPlugins ? "a transform" : resolvesItself ? "jest's way of resolving" : null,
     whole:
       global.collectCoverage && global.coverageThreshold

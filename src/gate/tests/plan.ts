@@ -16,6 +16,8 @@ export interface SuitePlan {
   suite: Suite;
   selection: Selection;
   durations: ReadonlyMap<string, number>;
+  /** The files were chosen by what the trunk saw them do, and not by their imports alone. */
+  isRecorded?: boolean;
   /** The checkout's tree when the plan was made. */
   tree: string;
 }
@@ -106,7 +108,7 @@ export class Planner {
     ground.facts.save();
     if (selection.everything) return all(selection.everything);
     run.distrustsCache = suite.foreign !== null;
-    return { suite, selection, durations, tree };
+    return { suite, selection, durations, tree, isRecorded: proof !== null };
   }
 
   private describe(run: SuiteRun): Promise<Suite | null> {

@@ -121,9 +121,9 @@ export class TestsCheck {
     return (this.planner ??= new Planner(this.ground, this.suites, tree));
   }
 
-  private note({ suite, selection }: SuitePlan, files: readonly string[]): void {
+  private note({ suite, selection, isRecorded }: SuitePlan, files: readonly string[]): void {
     const running = new Set(files);
-    const evidence = this.ground.proof
+    const evidence = isRecorded
       ? "nothing that it ran or read on the trunk has changed"
       : "it imports nothing that changed";
     for (const file of suite.tests) {

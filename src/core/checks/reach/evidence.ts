@@ -18,6 +18,8 @@ export interface Suite {
   shared: boolean;
   /** Its compiler checks types, so that an edit to types alone can fail a test. */
   checksTypes: boolean;
+  /** Its projects resolve or compile differently, so an import that works in one may fail in another. */
+  mixed?: boolean;
   /** A plugin, transform or resolver that may link files in ways that the graph does not show. */
   foreign: string | null;
   /** Why only the command as written will do. */

@@ -24,6 +24,8 @@ export interface ModuleFacts {
   /** It looks at stack traces or line numbers. */
   readsStacks?: true;
   jsx?: true;
+  /** The specifiers of the modules that it replaces. */
+  mocks?: string[];
   /** The environment variables that it names. */
   env?: string[];
 }

@@ -2,6 +2,7 @@
 
 import type { Edit } from "./edit.ts";
 import { isBlind, isOpen, Reach, type Evidence, type ReachEvidence, type Suite } from "./evidence.ts";
+import { outgrownMocks } from "./mocks.ts";
 import type { Module } from "./modules.ts";
 import { isDoc, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
 import { BUNDLE } from "./proof.ts";
@@ -77,6 +78,8 @@ function editsOf({ suite, code, changes }: Evidence): Map<string, Edit> {
   for (const [path, { status, edit }] of changes) {
     // A new file matters only to those that now load it, and they have changed too, or are marked below.
     if (status !== "added" || suite.checksTypes) edits.set(path, edit && !suite.checksTypes ? edit : { kind: "whole" });
+    // One test file cannot show that it still loads in every project.
+    if (suite.mixed && edit?.kind === "parts" && edit.loads.length > 0) whole(path);
   }
   for (const [path, { status }] of changes) {
     for (const { path: importer, edge } of code.importers(path)) {
@@ -165,10 +168,18 @@ export function selectTests(evidence: Evidence): Selection {
     for (const [test, path] of open) choose(test, `${path === test ? "it" : path} may read more than it imports`);
   }
 
+  for (const [test, why] of outgrownMocks(evidence, reach)) choose(test, why);
   addWitnesses(evidence, reach, reasons);
   const leaked = suite.shared ? addProcessMates(evidence, reach, reasons, loadsChange) : null;
   return leaked ? selectAll(suite, leaked) : { reasons, everything: null, open: new Set(open.keys()) };
 }
+
+/** A package keeps its settings, such as a locale, for the whole process. `leaks` shows what is done to those left out here. */
+const packagesWithState = ({ edges }: Module): string[] =>
+  edges
+    .filter(({ kind, outside }) => kind !== "types" && outside === "package")
+    .map(({ specifier }) => specifier.replace(/\/.*/, ""))
+    .filter((name) => !/^(?:vitest|mocha|chai|expect|expect-type|tslib)$/.test(name));
 
 /** In one process, test files also meet in the modules and the globals that they share. Gives a reason to run them all. */
 function addProcessMates(
@@ -189,9 +200,12 @@ function addProcessMates(
   for (const [test, path] of leaking) reasons.set(test, `${path} may set up the process that all share`);
   for (let size = 0; size < reasons.size;) {
     size = reasons.size;
-    const modules = [...reach.below([...reasons.keys(), ...suite.setup])].filter(
-      (path) => !code.module(path).stateless,
-    );
+    const loaded = [...reach.below([...reasons.keys(), ...suite.setup])];
+    const modules = loaded.filter((path) => !code.module(path).stateless);
+    const packages = new Set(loaded.flatMap((path) => packagesWithState(code.module(path))));
+    for (const [test, path] of reach.through((module) => packagesWithState(module).some((name) => packages.has(name))))
+      if (!reasons.has(test))
+        reasons.set(test, `it shares a process, and a package that ${path} uses, with a file that runs`);
     for (const [test, path] of reach.above(new Map(modules.map((module) => [module, module]))))
       if (!reasons.has(test)) reasons.set(test, `it shares a process, and ${path}, with a file that runs`);
   }
