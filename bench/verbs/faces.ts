@@ -43,7 +43,9 @@ export async function dock(factory) {
       headers: { origin, authorization: `Bearer ${secret}` },
       body: JSON.stringify(input),
     });
-  const { token } = await (await post("/session", hash.slice(1))).json();
+  const session = await post("/session", hash.slice(1));
+  const token = session.headers.get("dock-token");
+  await session.body.cancel();
   return async (verb, input) => {
     const response = await post(`/verbs/${verb}`, token, {
       ...input,
