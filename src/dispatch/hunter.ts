@@ -7,15 +7,13 @@ import { blocks, fenced, section } from "../core/markdown.ts";
 import { rolesSection } from "../core/crew/roles.ts";
 import { headline } from "../core/text.ts";
 import { pinFinding } from "../knowledge/findings.ts";
-import { readStanding } from "../knowledge/standing.ts";
 import type { Home } from "../store/home.ts";
 
-export function hunterTask({ goal, words, roles = [], passes, sighted, repository }: Channel): string {
+export function hunterTask({ goal, words, roles = [], passes, sighted }: Channel): string {
   const known = [...newIn(passes), ...sighted].map((found) => `${placeOf(found)} ${headline(found.text, 300)}`);
   return blocks(
     "# Task for hunter",
     rolesSection(roles),
-    section("## Standing orders", readStanding(repository)),
     section("## What to hunt for", fenced(goal)),
     section("## What the person said", ...words.map(({ text }) => fenced(text))),
     known.length > 0 && section("## Found already", "Do not file these again.", fenced(known.join("\n"))),

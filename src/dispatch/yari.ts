@@ -7,7 +7,6 @@ import { blocks, fenced, section } from "../core/markdown.ts";
 import { headline } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import { standingOf } from "../core/channel/view.ts";
-import { readStanding } from "../knowledge/standing.ts";
 import { channelsWhere } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
 import { waitingMaps } from "./maps.ts";
@@ -50,7 +49,6 @@ export function yariTask(home: Home, { repository, words, answers, authority }: 
   return blocks(
     "# Task for yari",
     "You are Yari, this repository's dispatcher. The person tells you what they want, and you turn it into work for other agents. You write no code, and you cannot merge, grant or approve. A question needs only an answer, and an unclear wish needs a question back.",
-    section("## Standing orders", readStanding(repository)),
     section(
       "## What you can do",
       "Learn before you plan: read the code, and run `wayari status`, `wayari atlas <path>`, `wayari findings`, `wayari thread` or `wayari roles`.",

@@ -6,9 +6,11 @@ import { agentNamed } from "../agents/registry.ts";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
 import { worktreeOf, type ReadingSeat, type Shift } from "../core/channel/channel.ts";
+import { blocks, section } from "../core/markdown.ts";
 import { taskPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
+import { readStanding } from "../knowledge/standing.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 
 export interface Sitting {
@@ -19,11 +21,15 @@ export interface Sitting {
   agent: string;
   model: string;
   routing: string;
-  /** The whole task file. It must say how the seat hands in. */
+  /** The task file, from its title on, less the standing orders. It must say how the seat hands in. */
   task: string;
   /** Install dependencies, for a seat that has the code run. */
   setUp?: true;
 }
+
+/** Under the title, so that they come before any quoted material. */
+const withOrders = (task: string, standing: string): string =>
+  task.replace(/^.*/, (title) => blocks(title, section("## Standing orders", standing)));
 
 export async function beginReading(context: ChannelContext, { task, commit, setUp, ...who }: Sitting): Promise<void> {
   const { channel, settings, record, signal } = context;
@@ -34,7 +40,7 @@ export async function beginReading(context: ChannelContext, { task, commit, setU
   if (setUp) await checkouts.setUp(checkout);
   const file = join(checkout, taskPath(who.member));
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, `${await redactor.mask(task)}\n`);
+  writeFileSync(file, `${await redactor.mask(withOrders(task, readStanding(channel.repository)))}\n`);
   signal.throwIfAborted();
   record({
     type: "shift-started",

@@ -1,16 +1,25 @@
-/** Takes a channel over from the remote: finds it, claims it with a fast-forward push, and brings its branches here. */
+/** Takes a channel over from the remote: finds it, owns it with a fast-forward push, and brings its branches here. */
 
 import { existsSync } from "node:fs";
-import { readRecord, wordsInTask, type AdoptedRecord } from "../core/channel/adopted-record.ts";
+import { readRecord, wordsInTask, type AdoptedRecord, type Limits } from "../core/channel/adopted-record.ts";
 import type { Adoption } from "../core/channel/fold-night.ts";
-import { channelBranch, checkpointBranch, memberBranch, recordPath, taskPath } from "../core/names.ts";
-import { didYouMean } from "../core/nearest.ts";
-import { messageOf, refuse, wrongCall } from "../core/refusal.ts";
-import { listed, shellWord, unique } from "../core/text.ts";
+import {
+  channelBranch,
+  checkpointBranch,
+  idNamed,
+  limitsBranch,
+  memberBranch,
+  recordPath,
+  taskPath,
+} from "../core/names.ts";
+import { messageOf, refuse } from "../core/refusal.ts";
+import type { Blocker } from "../core/ship/stacks.ts";
+import { shellWord, unique } from "../core/text.ts";
 import { fetchBranch } from "../forge/fetch.ts";
 import { commitEdits, subjectStyle } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
+import { limitsAt } from "./limits-branch.ts";
 import { remoteTips } from "./ownership.ts";
 
 export interface Remote {
@@ -25,6 +34,7 @@ export interface Found {
   tip: string;
   text: string;
   record: AdoptedRecord;
+  limits: Limits | null;
 }
 
 const unreachable =
@@ -42,12 +52,11 @@ export async function findOnRemote(remote: Remote, word: string): Promise<Found>
   const ids = [...tips.keys()]
     .map((branch) => branch.slice("channel/".length))
     .filter((id) => /^[a-z0-9][a-z0-9-]*$/.test(id));
-  const prefix = word.replace(/^(?:#|channel\/)/, "");
-  const [id, ...others] = ids.includes(prefix) ? [prefix] : ids.filter((other) => prefix && other.startsWith(prefix));
   const list = `git -C ${shellWord(git.dir)} ls-remote ${name} 'channel/*'`;
-  if (!id) wrongCall("no-channel", `${name} has no channel named "${word}".${didYouMean(prefix, ids)}`, list);
-  if (others.length > 0) wrongCall("ambiguous-channel", `"${word}" could be ${listed([id, ...others])}.`, list);
-  const tip = await fetchBranch(git, name, channelBranch(id), limit).catch(unreachable(remote));
+  const id = idNamed(word, ids, `${name} has no channel`, list);
+  const fetch = (branch: string): Promise<string | null> =>
+    fetchBranch(git, name, branch, limit).catch(unreachable(remote));
+  const [tip, limitsTip] = [await fetch(channelBranch(id)), await fetch(limitsBranch(id))];
   const text = tip && (await git.fileAt(tip, recordPath(id)));
   if (!tip || !text) refuse("bad-record", `${channelBranch(id)} has no ${recordPath(id)}, so it is no channel.`, list);
   return {
@@ -55,7 +64,26 @@ export async function findOnRemote(remote: Remote, word: string): Promise<Found>
     tip,
     text,
     record: readRecord(text, recordPath(id), `git -C ${shellWord(git.dir)} show ${tip}:${recordPath(id)}`),
+    limits: limitsTip ? await limitsAt(git, limitsTip) : null,
   };
+}
+
+/** A follower's blocker, once the trunk has it. Its record arrives there with its merge, by any method. */
+export async function mergedBlocker(
+  git: Git,
+  trunkCommit: string,
+  { channel, head }: NonNullable<AdoptedRecord["after"]>,
+): Promise<Blocker | null> {
+  const mergedAs = await git.run([
+    "log",
+    "-1",
+    "--first-parent",
+    "--format=%H",
+    trunkCommit,
+    "--",
+    recordPath(channel),
+  ]);
+  return mergedAs ? { head, mergedAs } : null;
 }
 
 /** The checkouts of this repository that stand on one of the channel's branches. */
@@ -68,7 +96,7 @@ export async function checkoutsOn(git: Git, id: string): Promise<string[]> {
 }
 
 /** Only one machine's push can be the next commit, so of two that adopt at once, one is refused. */
-export async function claim(
+export async function takeOwnership(
   { git, name, limit }: Remote,
   { id, tip, text, record }: Found,
   machine: string,
@@ -78,7 +106,14 @@ export async function claim(
   const message = `${subject(`Adopt channel ${id}`)}\n\nWayari-Record: ${id}`;
   const head = await commitEdits(git, tip, { [recordPath(id)]: owned }, message);
   const ran = await git.attempt(
-    ["push", "--porcelain", "--no-follow-tags", name, `${head}:refs/heads/${channelBranch(id)}`],
+    [
+      "push",
+      "--porcelain",
+      "--no-follow-tags",
+      "--recurse-submodules=no",
+      name,
+      `${head}:refs/heads/${channelBranch(id)}`,
+    ],
     { limit },
   );
   if (ran.code === 0) return head;
@@ -98,13 +133,13 @@ export async function claim(
 }
 
 /** Points a local branch at what the remote has. Commits that only this machine had stay under a ref. */
-async function follow(git: Git, branch: string, commit: string): Promise<void> {
+async function moveBranch(git: Git, branch: string, commit: string): Promise<void> {
   const own = await git.findCommit(`refs/heads/${branch}`);
   if (own && !(await git.contains(commit, own))) await git.run(["update-ref", `refs/wayari/before-adopt/${own}`, own]);
   await git.run(["update-ref", `refs/heads/${branch}`, commit]);
 }
 
-/** Run after the claim, when the other machine pushes no more. */
+/** Run after `takeOwnership`, when the other machine pushes no more. */
 export async function bringHere(
   remote: Remote,
   { id, tip, record }: Found,
@@ -122,7 +157,7 @@ export async function bringHere(
     commit,
   ]);
   const pushed: Record<string, string> = { ...Object.fromEntries(fetched), [channelBranch(id)]: head };
-  for (const [branch, commit] of Object.entries(pushed)) await follow(git, branch, commit);
+  for (const [branch, commit] of Object.entries(pushed)) await moveBranch(git, branch, commit);
 
   const hasWork = (await git.changedPaths(record.base, tip, [".wayari"])).length > 0;
   const { words, plan = null, summaries, doubts } = record.memory;

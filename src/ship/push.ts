@@ -13,6 +13,7 @@ import type { ChannelContext } from "../store/channel-context.ts";
 import { namesIn } from "../system/files.ts";
 import { usesLargeFiles } from "../system/git-lfs.ts";
 import { complaint } from "../system/process.ts";
+import { commitLimits } from "./limits-branch.ts";
 import { noteIfAdopted } from "./ownership.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
 
@@ -112,6 +113,7 @@ export async function pushNewWork(context: ChannelContext): Promise<void> {
     await noteIfAdopted(context, settings.timers.push / 4);
     return;
   }
+  await commitLimits(context);
   const branches = await channelBranches(context);
   const own = channelBranch(channel.id);
   // Once a pull request can exist, the remote's channel branch moves only to commits that passed the gate.

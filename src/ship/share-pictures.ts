@@ -11,7 +11,7 @@ import { pictureAddress } from "../core/ship/screens-section.ts";
 import { short } from "../core/text.ts";
 import { isHosted } from "../core/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
-import { commitTree, treeOf } from "../system/git-commits.ts";
+import { keepOnSideBranch } from "../system/git-commits.ts";
 import { pushBranches } from "./push.ts";
 
 /** A picture is kept in a folder named for its commit. */
@@ -31,14 +31,7 @@ export async function sharePictures(
   const tree = await git.run(["mktree"], { input });
   const branch = memberBranch(channel.id, "screens");
   // On top of the last ship's, whose addresses then go on working.
-  const last = await git.findCommit(`refs/heads/${branch}`);
-  const commit =
-    last && (await treeOf(git, last)) === tree
-      ? last
-      : await commitTree(git, tree, last ? [last] : [], `Picture the screens of ${channel.id}\n\n[skip ci]`, {
-          sign: false,
-        });
-  await git.run(["update-ref", `refs/heads/${branch}`, commit]);
+  const commit = await keepOnSideBranch(git, branch, tree, `Picture the screens of ${channel.id}`);
   // A failure holds nothing: the background push takes every branch of the channel's, and tries again.
   await pushBranches(context, workshop, trunk.remote, { [branch]: commit }).catch((error: unknown) =>
     record({ type: "push-failed", message: messageOf(error) }),

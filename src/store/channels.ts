@@ -4,9 +4,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import type { Channel } from "../core/channel/channel.ts";
 import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
 import { fold } from "../core/channel/fold.ts";
-import { didYouMean } from "../core/nearest.ts";
+import { idNamed } from "../core/names.ts";
 import { refuse, wrongCall, type Refusal } from "../core/refusal.ts";
-import { listed, shellWord } from "../core/text.ts";
+import { shellWord } from "../core/text.ts";
 import { namesIn } from "../system/files.ts";
 import type { Home } from "./home.ts";
 import { readJournal } from "./journal.ts";
@@ -32,17 +32,8 @@ export function findChannel(home: Home, id: string): Channel | null {
   return channel ? { ...channel, hold } : refuse(hold.reason, hold.message, ...hold.next);
 }
 
-/** The full id that a person's word names: an id, or any prefix that only one has. */
-export function resolveChannelId(home: Home, word: string): string {
-  const ids = channelIds(home);
-  const prefix = word.replace(/^(?:#|channel\/)/, "");
-  if (ids.includes(prefix)) return prefix;
-  const [only, ...others] = prefix ? ids.filter((id) => id.startsWith(prefix)) : [];
-  if (!only) wrongCall("no-channel", `No channel is named "${word}".${didYouMean(prefix, ids)}`, "wayari status --all");
-  if (others.length > 0)
-    wrongCall("ambiguous-channel", `"${word}" could be ${listed([only, ...others])}.`, "wayari status --all");
-  return only;
-}
+export const resolveChannelId = (home: Home, word: string): string =>
+  idNamed(word, channelIds(home), "No channel is", "wayari status --all");
 
 export function readChannel(home: Home, word: string): Channel {
   const id = resolveChannelId(home, word);

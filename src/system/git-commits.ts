@@ -121,6 +121,15 @@ export async function commitEdits(
   return tree === before ? parent : commitTree(git, tree, [parent], message);
 }
 
+/** Makes a tree the tip of a branch that shares no history with any code, and so is neither merged nor built. */
+export async function keepOnSideBranch(git: Git, branch: string, tree: string, subject: string): Promise<string> {
+  const last = await git.findCommit(`refs/heads/${branch}`);
+  if (last && (await treeOf(git, last)) === tree) return last;
+  const commit = await commitTree(git, tree, last ? [last] : [], `${subject}\n\n[skip ci]`, { sign: false });
+  await git.run(["update-ref", `refs/heads/${branch}`, commit]);
+  return commit;
+}
+
 export async function mergeTrees(
   git: Git,
   ours: string,

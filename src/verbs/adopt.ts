@@ -2,15 +2,26 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { checkoutPath, locateRepository } from "../checkout/repository.ts";
+import { allowanceAfterAdoption, limitsOf } from "../core/channel/adopted-record.ts";
 import { isTaken, type Channel, type Opening } from "../core/channel/channel.ts";
 import { recordPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { wear } from "../core/crew/roles.ts";
+import type { Blocker } from "../core/ship/stacks.ts";
 import { shellWord } from "../core/text.ts";
 import { fetchBranch } from "../forge/fetch.ts";
-import { findTrunk } from "../forge/trunk.ts";
-import { bringHere, checkoutsOn, claim, findOnRemote, type Found, type Remote } from "../ship/adopt.ts";
-import { channelIds } from "../store/channels.ts";
+import { findTrunk, freshTrunk } from "../forge/trunk.ts";
+import {
+  bringHere,
+  checkoutsOn,
+  findOnRemote,
+  mergedBlocker,
+  takeOwnership,
+  type Found,
+  type Remote,
+} from "../ship/adopt.ts";
+import { channelIds, findChannel } from "../store/channels.ts";
+import { readLead } from "../store/lead.ts";
 import { allRoles } from "../store/roles.ts";
 import { readSettings } from "../store/settings.ts";
 import { fingerprint } from "../system/fingerprint.ts";
@@ -43,10 +54,31 @@ async function openingFor(
     id,
     machine,
     base: record.base,
+    ...(record.after && { after: record.after.channel }),
+    ...(record.noFollow && { noFollow: true }),
     pinnedChecks: [...new Set([...checks, ...opening.pinnedChecks])],
     checkout: checkoutPath(repository, stem),
     crew: members.map((member) => ({ name: member, worktree: checkoutPath(repository, `${stem}.${member}`) })),
   };
+}
+
+/** The merge of a follower's blocker. Until there is one, only the machine that has the blocker can keep the two in order. */
+async function requireBlocker(
+  { home }: DaemonCall,
+  { git, limit }: Remote,
+  { id, record }: Found,
+  { trunk, after }: Opening,
+): Promise<Blocker | null> {
+  if (!after) return null;
+  const stack = record.after ?? { channel: after, head: record.base };
+  const merged = await mergedBlocker(git, await freshTrunk(git, trunk, limit), stack);
+  if (merged || findChannel(home, after)?.elsewhere === false) return merged;
+  return refuse(
+    "blocker-unmerged",
+    `${id} stacks on ${after}, which has not merged and is not this machine's. Adopt that first, or wait for its merge.`,
+    `wayari adopt ${after}`,
+    `wayari adopt ${id}`,
+  );
 }
 
 const checkoutsOf = ({ checkout, crew }: Channel): string[] => [checkout, ...crew.map(({ worktree }) => worktree)];
@@ -89,9 +121,14 @@ export const adopt = defineVerb({
 
     // New at each adoption, as two machines can share a host name and a path.
     const machine = fingerprint(randomUUID());
-    const opening = known ? null : await openingFor(call, remote, found, machine);
-    const staffing = record.members.length > 0 ? await chooseStaffing(call, known?.pinnedModel ?? null) : null;
-    const allowance = staffing && (await chooseAllowance(call, limits, staffing, known ?? undefined));
+    const opening = known ?? (await openingFor(call, remote, found, machine));
+    const blocker = await requireBlocker(call, remote, found, opening);
+    // A model's name means nothing to another vendor.
+    const pinned = record.pinned?.agent === readLead(home)?.agent ? record.pinned?.model : undefined;
+    const staffing =
+      record.members.length > 0 ? await chooseStaffing(call, known?.pinnedModel ?? pinned ?? null) : null;
+    const given = staffing && (await chooseAllowance(call, limits, staffing, known ?? undefined));
+    const { allowance, mayArm } = allowanceAfterAdoption(given, found.limits ?? limitsOf(known?.allowance ?? null));
     const inUse = await checkoutsOn(git, id);
     const foreign = inUse.find((dir) => !known || !checkoutsOf(known).includes(dir));
     if (foreign)
@@ -107,13 +144,18 @@ export const adopt = defineVerb({
     }
 
     call.signal.throwIfAborted();
-    const head = await claim(remote, found, machine);
+    const head = await takeOwnership(remote, found, machine);
     const notes = await setAside(git, inUse, `before-${machine.slice(0, 6)}`);
-    const adoption = await bringHere(remote, found, head, machine);
-    if (opening) factory.open({ type: "opened", opening, staffing: null }, env);
-    else factory.useEnvironment(id, env);
+    const adoption = {
+      ...(await bringHere(remote, found, head, machine)),
+      ...(blocker && { blocker }),
+      ...(pinned && { pinnedModel: pinned }),
+      ...(allowance && !mayArm && { spentElsewhere: allowance }),
+    };
+    if (known) factory.useEnvironment(id, env);
+    else factory.open({ type: "opened", opening, staffing: null, allowance }, env);
     factory.record(id, { type: "adopted", adoption });
-    if (staffing) factory.record(id, { type: "armed", staffing, allowance });
+    if (staffing && mayArm) factory.record(id, { type: "armed", staffing, allowance });
     const answer = await onceMoving(call, id, "adopted", "Adopted");
     return { ...answer, message: [answer.message, ...notes].join("\n") };
   },

@@ -121,7 +121,7 @@ export function armingLines(call: Call, channel: Channel): string[] {
   const forecast = forecastFor(channel, spendHistory(call.home, plan), plan);
   return [
     `It runs ${allowancePhrase(channel.allowance)}.`,
-    ...(forecast ? [forecastSentence(forecast)] : []),
+    ...(channel.kind ? [] : [forecastSentence(forecast)]),
     ...[withheldKeys(call)].filter((line) => line !== null),
   ];
 }

@@ -6,7 +6,7 @@ import { claudeMetering } from "../../src/agents/claude-code-usage.ts";
 import { overrun } from "../../src/core/money/allowance.ts";
 import { noticeOf } from "../../src/core/channel/notices.ts";
 import { pauseOn, shareOf, withReserve } from "../../src/core/money/quota.ts";
-import { costOf, costPhrase, forecastFor, spendOf, totalOf } from "../../src/core/money/spend.ts";
+import { costOf, costPhrase, forecastFor, forecastSentence, spendOf, totalOf } from "../../src/core/money/spend.ts";
 import { standingOf } from "../../src/core/channel/view.ts";
 import { eventsOf } from "../../src/shift/signals.ts";
 import { after, decisionOn, openedChannel, shiftAtWork, TIMERS } from "../support/channels.ts";
@@ -17,7 +17,9 @@ const working = shiftAtWork(after(openedChannel(), { type: "prepared", head: "cu
 const signalled = (channel, signal) => after(channel, ...eventsOf(signal, channel, channel.shifts[0]));
 const spent = (usage) => ({
   launchedAt: 0,
+  seat: "builder",
   agent: "claude",
+  model: "haiku",
   usage: usage && { inputTokens: 10, outputTokens: 1, ...usage },
 });
 const week = (at, used, resetsAt = 100 * HOUR) => ({ at, window: "week", used, resetsAt });
@@ -56,7 +58,12 @@ test("the forecast comes from the last five like channels whose cost is known", 
       API,
     );
   const like = [90, 1, 2, 3, 4, 50].map((dollars, index) => shipped(dollars, index));
-  const unlike = [shipped(null, 7), shipped(99, 8, { pipeline: "full" }), shipped(99, 9, { readyHead: null })];
+  const unlike = [
+    shipped(null, 7),
+    shipped(99, 8, { pipeline: "full" }),
+    shipped(99, 9, { readyHead: null }),
+    shipped(99, 10, { shifts: [{ ...spent({ dollars: 99 }), model: "opus" }] }),
+  ];
   expect(forecastFor(working, [...unlike, ...like], API)).toEqual({
     channels: 5,
     unit: "dollars",
@@ -64,7 +71,7 @@ test("the forecast comes from the last five like channels whose cost is known", 
     median: 3,
     most: 50,
   });
-  expect(forecastFor(working, unlike, API)).toBeNull();
+  expect(forecastSentence(forecastFor(working, unlike, API))).toContain("nothing to learn from yet");
 });
 
 test("shifts side by side count each rise of the week once, and nothing from before they began", () => {

@@ -11,7 +11,8 @@ test("members who skip claims have their conflict sent back, and one with nothin
   await using factory = await openFactory({
     agent: `case $shift_number-$WAYARI_MEMBER in
       [12]-*) save "$WAYARI_MEMBER.txt" mine; save answer.txt "$WAYARI_MEMBER"; wayari done;;
-      3-*) mark conflict "$(cat "$WAYARI_TASK")"; mark unresolved "$(wayari done)"; git add --all; git commit -qm Merge
+      3-*) mark assembly "$(cd "../$WAYARI_CHANNEL" && git status --porcelain && git rev-parse -q --verify MERGE_HEAD)"
+        mark conflict "$(cat "$WAYARI_TASK")"; mark unresolved "$(wayari done)"; git add --all; git commit -qm Merge
            mark markers "$(wayari done)"; save answer.txt wrong; wayari done;;
       [45]-builder-1) save answer.txt 'wrong again'; wayari done;;
       *-builder-1) save answer.txt right; wayari done;;
@@ -25,6 +26,9 @@ test("members who skip claims have their conflict sent back, and one with nothin
   expect(await factory.marked("conflict")).toMatch(
     new RegExp(`conflicts with agent/${id}/builder-1[^]*answer.txt[^]*agent/${id}/builder-2`),
   );
+  expect(await factory.marked("assembly")).toBe("");
+  for (const { outcome } of factory.events(id, "shift-ended").slice(0, 2))
+    expect(factory.git(["branch", "--contains", outcome.head])).toContain(`agent/${id}/builder-`);
   for (const name of ["unresolved", "markers"])
     expect(await factory.marked(name)).toMatch("conflict markers remain in answer.txt");
   expect(["answer", "builder-1", "builder-2"].map((name) => factory.git(["show", `${head}:${name}.txt`]))).toEqual([
@@ -69,14 +73,16 @@ test("a goal from standard input and roles reach the task in order, ask waits fo
 test("a planner that edits is turned back, and each stage's gate can be run by hand", async () => {
   await using factory = await openFactory({
     agent: `case $shift_number in
-      1) touch scribble; mark refused "$(wayari claim a; wayari done --plan '- answer.txt: mend it')"
+      1) mark task "$(cat "$WAYARI_TASK")"; touch scribble; mark refused "$(wayari claim a; wayari done --plan '- answer.txt: mend it')"
          rm scribble; wayari done --plan '- answer.txt: mend it';;
       2) save answer.txt right; wayari done;;
       3) save answer.test 'is right'; wayari done;;
     esac`,
   });
+  await factory.ok(["standing", "add", "add no dependency"]);
   const { id, checkout } = await factory.start("fix the answer", "--pipeline", "full");
   await factory.until(id, "ready");
+  expect(await factory.marked("task")).toMatch(/^# Task for planner\n\n## Standing orders\n\n- add no dependency/);
   expect(await factory.marked("refused")).toMatch(/not a verb that a planner may use[^]*you changed scribble/);
   expect(factory.git(["worktree", "list"])).not.toMatch("planner");
   expect((await factory.ok(["gate", checkout, "--stage", "plan"])).checks).toMatchObject([

@@ -54,7 +54,7 @@ test("on api a dollar cap stops the real Claude Code with no daemon, and cost, r
   await factory.until(id, "ready");
   const dollars = `$${(await factory.ok(["cost"])).total.amount.toFixed(2)}`;
   expect((await factory.wayari(["review", id])).markdown).toContain(`Cost in all: ${dollars}.`);
-  expect((await factory.wayari(["start", "fix it again"])).message).toContain(
+  expect((await factory.wayari(["start", "fix it again", "--model", "opus"])).message).toContain(
     `Forecast: about ${dollars}, from the last channel`,
   );
 });

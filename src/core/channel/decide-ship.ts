@@ -1,7 +1,7 @@
 /** Says what is due between a green gate and a merge. A review never holds the ship. */
 
 import type { Agenda } from "./agenda.ts";
-import { overrun } from "../money/allowance.ts";
+import { overrun, overrunPhrase } from "../money/allowance.ts";
 import { isSettled, type Channel, type MergeOrder } from "./channel.ts";
 import type { Observed } from "./effects.ts";
 import { grantEnded, isGranted } from "../ship/grants.ts";
@@ -27,7 +27,7 @@ export function decidePublish(agenda: Agenda, channel: Channel, observed: Observ
 
   const begin = (seat: ReviewSeat): void => {
     const ended = overrun(channel, now);
-    if (ended) return agenda.record(reviewCut(seat, `the channel's ${ended === "clock" ? "clock" : "cap"} ended`));
+    if (ended) return agenda.record(reviewCut(seat, overrunPhrase(ended)));
     if (observed.pause) return agenda.record(reviewCut(seat, "the vendor is paused"));
     agenda.run({ kind: "begin-review", head, seat });
   };

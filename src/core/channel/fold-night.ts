@@ -1,6 +1,7 @@
 /** The part of `fold` that follows an unattended run: clocks and caps, pauses, sleep, and a change of machine. */
 
 import { allowanceFlags, type Allowance, type Overrun } from "../money/allowance.ts";
+import type { Blocker } from "../ship/stacks.ts";
 import type { Channel } from "./channel.ts";
 import type { Stamped } from "./events.ts";
 import { freshAttempts, standDown } from "./fold-steps.ts";
@@ -36,6 +37,11 @@ export interface Adoption {
   /** The members with work still to hand in. */
   due: string[];
   restorable: Record<string, string>;
+  /** A cap that came along, under which nothing more may be spent. */
+  spentElsewhere?: Allowance;
+  /** The channel that it stacks on has merged. */
+  blocker?: Blocker;
+  pinnedModel?: string;
 }
 
 export type NightEvent =
@@ -61,6 +67,8 @@ export function nightState(allowance: Allowance | null): NightState {
 
 export function applyAllowance(channel: Channel, allowance: Allowance | null): void {
   if (channel.ranOut && /^(?:clock|cap)-/.test(channel.hold?.reason ?? "")) channel.hold = null;
+  // The remote keeps a copy, for a machine that adopts the channel.
+  if (allowance ?? channel.allowance) channel.pushesOwed += 1;
   channel.allowance = allowance;
   channel.ranOut = null;
 }
@@ -116,6 +124,12 @@ function applyAdoption(channel: Channel, adoption: Adoption, at: number): void {
     stage: stage === "ship" ? lastGatedStage(channel.pipeline) : stage,
     step: isFinished ? "assemble" : "prepare",
   } satisfies Partial<Channel>);
+  channel.blocker = adoption.blocker ?? channel.blocker;
+  channel.pinnedModel = adoption.pinnedModel ?? channel.pinnedModel;
+  if (adoption.spentElsewhere) {
+    applyAllowance(channel, adoption.spentElsewhere);
+    channel.ranOut = "adopted";
+  }
   const known = new Set(channel.words.map(({ text }) => text));
   for (const text of adoption.words) if (!known.has(text)) channel.words.push({ at, text });
   for (const member of channel.members) {

@@ -1,5 +1,6 @@
 /** The part of `fold` from a green gate to a merge: reviews, follow-ups, stacks and grants. */
 
+import { overrunPhrase } from "../money/allowance.ts";
 import { shiftNumbered, type Channel, type Opening, type Staffing } from "./channel.ts";
 import type { ChannelEvent, Stamped } from "./events.ts";
 import { endShift } from "./fold-shift.ts";
@@ -152,7 +153,7 @@ function applyToReview(channel: Channel, event: Event): void {
       return cutReview(channel, why, event.at, seat);
     }
     case "ran-out":
-      return cutReview(channel, `the channel's ${event.cause === "clock" ? "clock" : "cap"} ended`, event.at);
+      return cutReview(channel, overrunPhrase(event.cause), event.at);
     case "shift-limited": {
       const { seat } = shiftNumbered(channel, event.shift);
       if (isReviewSeat(seat)) cutReview(channel, `${SEAT_TITLES[seat]} met a usage limit`, event.at, seat);

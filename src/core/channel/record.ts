@@ -11,6 +11,8 @@ function numbered(items: readonly string[]): Record<string, string> {
 
 export function recordOf(channel: Channel): object {
   const notes = (kind: "summary" | "doubt"): string[] => builderNotes(channel, kind).map(({ text }) => text);
+  const { after, blocker, noFollow, pinnedModel, staffing, shifts } = channel;
+  const agent = staffing?.agent ?? shifts.at(-1)?.agent;
   return {
     format: 1,
     id: channel.id,
@@ -21,6 +23,9 @@ export function recordOf(channel: Channel): object {
     base: channel.base,
     pipeline: channel.pipeline,
     stage: channel.stage,
+    ...(after && { after: { channel: after, head: blocker?.head ?? channel.base } }),
+    ...(noFollow && { noFollow }),
+    ...(pinnedModel && agent && { pinned: { agent, model: pinnedModel } }),
     checks: numbered(channel.pinnedChecks),
     members: numbered(channel.members.map(({ name }) => name)),
     roles: numbered((channel.roles ?? []).map(({ name }) => name)),

@@ -19,8 +19,10 @@ export interface Allowance {
   cap: Cap | null;
 }
 
-/** `unmetered`: there is a cap, and spend that cannot be measured against it. */
-export type Overrun = "clock" | "cap" | "unmetered";
+/** `unmetered`: there is a cap, and spend that cannot be measured against it. `adopted`: it was spent on another machine. */
+export type Overrun = "clock" | "cap" | "unmetered" | "adopted";
+
+export const overrunPhrase = (cause: Overrun): string => `the channel's ${cause === "clock" ? "clock" : "cap"} ended`;
 
 /** A vendor's first quota report trails its first answer, so its absence means nothing until both of these have passed. */
 const QUOTA_PATIENCE = { calls: 5, ms: 60_000 };
@@ -82,6 +84,10 @@ export function overrunHold(channel: Channel, cause: Overrun): Refusal {
     return { reason: "clock-ended", message: `Its clock ended at ${clockTime(until ?? 0)}. ${kept}`, next };
   const amount = amountIn(cap.unit, cap.amount);
   if (cause === "cap") return { reason: "cap-reached", message: `It has spent its cap of ${amount}. ${kept}`, next };
+  if (cause === "adopted") {
+    const message = `It has a cap of ${amount}, and only the machine that it came from knows what is left. ${kept}`;
+    return { reason: "cap-unmetered", message, next: next.slice(0, 1) };
+  }
   const why = cap.unit === "dollars" ? "a model with no known price answered" : "the agent reports no quota";
   return { reason: "cap-unmetered", message: `Its cap of ${amount} cannot be kept, as ${why}. ${kept}`, next };
 }

@@ -1,6 +1,7 @@
 /** What work cost, in the unit that the person's plan makes real. What is unknown is never counted as zero. */
 
 import type { Channel, Shift } from "../channel/channel.ts";
+import { routeBuilder } from "../crew/routing.ts";
 import { count, grouped } from "../text.ts";
 
 export const PLAN_NAMES = ["api", "free", "go", "plus", "pro", "max5", "max20", "team", "business", "enterprise"];
@@ -89,11 +90,11 @@ export interface Forecast {
   most: number;
 }
 
-/** Channels are alike with the same repository, pipeline, agent and size of crew. */
+/** Channels are alike with the same repository, pipeline and size of crew, and the same agent and model building first. */
 const likenessOf = (
   { repository, pipeline, crew }: Pick<Channel, "repository" | "pipeline" | "crew">,
-  agent?: string,
-): string => [repository.commonDir, pipeline, crew.length, agent].join(" ");
+  builder?: Pick<Shift, "agent" | "model"> | null,
+): string => [repository.commonDir, pipeline, crew.length, builder?.agent, builder?.model].join(" ");
 
 /** What `cost` and a forecast need of a channel. */
 export interface Spend extends Pick<Channel, "id" | "openedAt"> {
@@ -104,7 +105,8 @@ export interface Spend extends Pick<Channel, "id" | "openedAt"> {
 
 export function spendOf(channel: Channel, plan: Plan | null): Spend {
   const { id, openedAt, shifts, readyHead } = channel;
-  return { id, openedAt, cost: costOf(shifts, plan), likeness: readyHead && likenessOf(channel, shifts[0]?.agent) };
+  const builder = shifts.find(({ seat }) => seat === "builder");
+  return { id, openedAt, cost: costOf(shifts, plan), likeness: readyHead && likenessOf(channel, builder) };
 }
 
 /** From the last five channels like this one that shipped. */
@@ -113,7 +115,8 @@ export function forecastFor(
   history: readonly Spend[],
   plan: Plan | null,
 ): Forecast | null {
-  const own = likenessOf(channel, channel.staffing?.agent);
+  const { staffing } = channel;
+  const own = likenessOf(channel, staffing && { ...staffing, ...routeBuilder(staffing, { reds: 0, stalls: 0 }) });
   const amounts = history
     .filter(({ id, likeness }) => id !== channel.id && likeness === own)
     .toSorted((a, b) => a.openedAt - b.openedAt)
@@ -130,7 +133,9 @@ export function forecastFor(
   return { channels: length, unit: unitOf(plan) ?? "tokens", least: at(0), median, most: at(length - 1) };
 }
 
-export function forecastSentence({ channels, unit, least, median, most }: Forecast): string {
+export function forecastSentence(forecast: Forecast | null): string {
+  if (!forecast) return "Forecast: nothing to learn from yet, as no channel like it has a known cost here.";
+  const { channels, unit, least, median, most } = forecast;
   const amount = (value: number): string =>
     unit === "tokens" ? count(Math.round(value), "token") : amountIn(unit, value);
   const range = least === most ? "" : `, which ran from ${amount(least)} to ${amount(most)}`;
