@@ -42,6 +42,12 @@ testWith("tmux")("in twin factories, every tool does and answers what its verb d
     compared.add(`wayari_${verb}`);
   }
   const inBoth = (act) => Promise.all([overMcp, inTerminal].map(act));
+  /** What the daemon does by itself would otherwise fall before a call in one factory, and after it in the other. */
+  const afterEvent = (channel, type, times = 1) =>
+    inBoth(async (factory) => {
+      const { id } = await factory.channel(channel);
+      await eventually(() => factory.events(id, type).length === times);
+    });
 
   await same(["lead", "other", "--agent", "scripted"], { model: "other", agent: "scripted" });
   await same(["plan", "api"], { name: "api", ceiling: null });
@@ -57,14 +63,12 @@ testWith("tmux")("in twin factories, every tool does and answers what its verb d
   await same(["adopt", "elsewhere"], { channel: "elsewhere" }, "no-remote");
 
   await same(["do", "fix the answer", "--wait"], { goal: "fix the answer", wait: true });
-  await inBoth(async (factory) => {
-    const { id } = await factory.channel("fix");
-    await eventually(() => factory.events(id, "shift-closed").length === 2);
-  });
+  await afterEvent("fix", "shift-closed", 2);
   for (const verb of ["review", "diff", "logs", "open", "status", "cost"])
     await same([verb, "fix"], { channel: "fix" });
   await same(["graph"], {});
   await same(["merge", "fix"], { channel: "fix", confirmed_by_person: true });
+  await afterEvent("fix", "trunk-gated");
   await same(["clean"], {});
 
   await same(["take", "mine"], { goal: "mine" });
@@ -85,12 +89,13 @@ testWith("tmux")("in twin factories, every tool does and answers what its verb d
   await same(["yari", "--hours", "1"], { hours: 1 });
   await same(["loop", "start", "leaks"], { action: "start", subject: "leaks" });
   await same(["propose", "--approve"], { approve: true, confirmed_by_person: true });
+  await afterEvent("write-a", "prepared");
   await same(["say", "write-a", "in ink"], { channel: "write-a", text: "in ink" });
   await same(["kill", "write-a"], { channel: "write-a" });
   await same(["resume", "write-a"], { channel: "write-a" });
   await same(["archive", "write-a"], { channel: "write-a" });
   await same(["arm", "leaks", "--hours", "1"], { channel: "leaks", hours: 1 });
-  await same(["start", "wait", "--members", "2", "--no-follow"], { goal: "wait", members: 2, no_follow: true });
+  await same(["start", "wait", "--members", "1", "--no-follow"], { goal: "wait", members: 1, no_follow: true });
 
   const { tools } = await mcp.client.listTools();
   expect(compared).toEqual(new Set(tools.map(({ name }) => name)));
