@@ -2,7 +2,7 @@
 
 import { EventEmitter } from "node:events";
 import { statSync } from "node:fs";
-import { blockerOf, hasSpareSeat } from "../core/channel/admission.ts";
+import { reasonToWait, hasSpareSeat } from "../core/channel/admission.ts";
 import { isSettled, type Channel } from "../core/channel/channel.ts";
 import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts";
 import type { ChannelEvent } from "../core/channel/events.ts";
@@ -78,7 +78,7 @@ export class LiveFactory implements Factory {
     for (const channel of channels) {
       repointShims(this.home, channel, this.self);
       if (isSettled(channel)) markSettled(this.home, channel);
-      else this.wake(this.hold(channel));
+      else this.wake(this.makeLive(channel));
     }
     this.night.begin();
   }
@@ -97,7 +97,7 @@ export class LiveFactory implements Factory {
     const stamped = { ...event, at: Date.now() };
     writeJson(this.envFile(id), workEnvironment(env, repository.root));
     appendToJournal(journalPath(this.home, id), stamped);
-    const live = this.hold(opened(stamped));
+    const live = this.makeLive(opened(stamped));
     this.useEnvironment(id, env, "tokensOnly");
     this.wake(live);
   }
@@ -228,14 +228,14 @@ export class LiveFactory implements Factory {
   }
 
   private liveOne(id: string): Live {
-    return this.live.get(id) ?? this.hold(readChannel(this.home, id));
+    return this.live.get(id) ?? this.makeLive(readChannel(this.home, id));
   }
 
   private wake({ channel, reconciler }: Live): void {
     if (channel.hold?.reason !== JOURNAL_DAMAGED) reconciler.wake();
   }
 
-  private hold(channel: Channel): Live {
+  private makeLive(channel: Channel): Live {
     const { id } = channel;
     const inboxes = new Inboxes(this.home, this, id, () => this.wake(live));
     const live: Live = {
@@ -257,7 +257,7 @@ export class LiveFactory implements Factory {
           grantTurn: isGranted(live.channel, Date.now())
             ? { channel: nextUnderGrant(this.channels(), Date.now()), lastTriedAt: this.lastGrantTry }
             : null,
-          blockedBy: blockerOf(live.channel, this.channels(), this.settings().shifts),
+          blockedBy: reasonToWait(live.channel, this.channels(), this.settings().shifts),
           hasSpareSeat: hasSpareSeat(live.channel, this.channels(), this.settings().shifts),
           pause: live.channel.staffing && currentPause(this.home, live.channel.staffing.agent),
         }),

@@ -1,34 +1,26 @@
-/**
- * Puts the members' work, and any commits that a person pushed, together on the channel branch. No model is near it.
- *
- * A member's commits arrive as one, without `.wayari/tasks/`: merging them and then removing the folder would leave the
- * task text in the trunk's history and conflict from the second round on.
- */
+/** Puts the members' work, and any commits that a person pushed, together on the channel branch. No model is near it. */
 
-import { dirtIn, discard } from "../checkout/unsaved.ts";
-import { workshopOf, type Workshop } from "../checkout/workshop.ts";
+import { workshopOf } from "../checkout/workshop.ts";
 import { isTaken, type Change, type Member } from "../core/channel/channel.ts";
-import { inert } from "../core/markdown.ts";
-import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
-import { titleOf } from "../core/ship/receipts.ts";
+import { channelBranch, memberBranch, recordPath } from "../core/names.ts";
 import { Postponed, refuse } from "../core/refusal.ts";
 import { unmergedBlocker } from "../core/ship/stacks.ts";
-import { indented, listed, shellWord, unique } from "../core/text.ts";
+import { listed, unique } from "../core/text.ts";
 import { isHosted } from "../core/trunk.ts";
 import { fetchBranch } from "../forge/fetch.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import { releaseClaims } from "../shift/claims.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
-import { commitTree, editTree, fastForward, mergeCommits, subjectStyle, treeOf } from "../system/git-commits.ts";
-import { excluding, type Git } from "../system/git.ts";
+import { mergeCommits, subjectStyle } from "../system/git-commits.ts";
+import { excluding } from "../system/git.ts";
+import { moveCheckout, requireCleanCheckout } from "./channel-checkout.ts";
 import { rejoined } from "./flatten.ts";
+import { incomingFor } from "./incoming.ts";
+import { workOf } from "./member-work.ts";
 import { holdOnMovedTrunk } from "./moved-trunk.ts";
 import { commitRecord } from "./record-commit.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
-import { incomingFor } from "./update.ts";
-
-type Subject = Awaited<ReturnType<typeof subjectStyle>>;
 
 export async function assemble(context: ChannelContext): Promise<void> {
   const { channel, git, settings, home, record } = context;
@@ -73,18 +65,8 @@ export async function assemble(context: ChannelContext): Promise<void> {
       return sendBack(member.name, await otherSide(context, member, start, merge.conflicts), head, merge.conflicts);
     head = merge.commit;
   }
-  if (pushedByPerson) {
-    const merge = await mergeCommits(git, head, pushedByPerson, subject(`Merge the commits pushed to ${branch}`));
-    if ("conflicts" in merge)
-      return sendBack(
-        channel.members[0]?.name ?? null,
-        `the commits pushed to ${branch}`,
-        pushedByPerson,
-        merge.conflicts,
-      );
-    head = merge.commit;
-  }
-  for (const { name, commit } of await incomingFor(context, head, subject)) {
+  const pushed = pushedByPerson ? [{ name: `the commits pushed to ${branch}`, commit: pushedByPerson }] : [];
+  for (const { name, commit } of [...pushed, ...(await incomingFor(context, head, subject))]) {
     const merge = await mergeCommits(git, head, commit, subject(`Merge ${name}`));
     if ("conflicts" in merge) return sendBack(channel.members[0]?.name ?? null, name, commit, merge.conflicts);
     head = merge.commit;
@@ -127,90 +109,6 @@ async function remoteHead({ channel, git, settings }: ChannelContext): Promise<s
   const fetching = fetchBranch(git, trunk.remote, channelBranch(id), settings.timers.network);
   // On the local forge the remote is only a backup, and its absence holds nothing.
   return isHosted(trunk) ? fetching : fetching.catch(() => null);
-}
-
-/** Refuses while a channel's checkout holds uncommitted work or has left its branch. */
-export async function requireCleanCheckout({ channel }: ChannelContext, checkout: Git): Promise<void> {
-  const here = `git -C ${shellWord(checkout.dir)}`;
-  const branch = channelBranch(channel.id);
-  const [{ unsaved, leftovers }, current] = await Promise.all([
-    dirtIn(checkout),
-    checkout.ask(["symbolic-ref", "--quiet", "HEAD"]),
-  ]);
-  if (unsaved.length > 0) {
-    const paths = listed(unsaved.map(({ path }) => path));
-    refuse(
-      "uncommitted",
-      `The gate checks commits, and ${checkout.dir} has uncommitted work in ${paths}.`,
-      `${here} add --all && ${here} commit`,
-    );
-  }
-  if (current !== `refs/heads/${branch}`)
-    refuse("wrong-branch", `${checkout.dir} is no longer on ${branch}.`, `${here} switch ${branch}`);
-  // In a person's checkout, a file that appeared during a gate may be theirs.
-  if (!isTaken(channel))
-    await discard(
-      checkout,
-      leftovers.filter(({ by }) => by === "gate"),
-    );
-}
-
-async function moveCheckout(checkout: Git, head: string): Promise<void> {
-  const obstacle = await fastForward(checkout, head);
-  if (obstacle)
-    refuse(
-      "checkout-in-the-way",
-      `${checkout.dir} cannot take the assembled work. git said:\n${indented(obstacle)}`,
-      `git -C ${shellWord(checkout.dir)} status`,
-    );
-}
-
-/** A member's new work as one commit, or null when it has none. `known` are commits that it may have merged. */
-async function workOf(
-  context: ChannelContext,
-  { trunk, redactor }: Workshop,
-  member: Member,
-  known: string[],
-  subject: Subject,
-): Promise<string | null> {
-  const { channel, git } = context;
-  const { doneHead } = member;
-  if (!doneHead) return null;
-  if (member.handedIn?.from === doneHead) return member.handedIn.commit;
-  const [tree, bases] = await Promise.all([
-    editTree(git, doneHead, { [TASKS_FOLDER]: null }),
-    Promise.all([...known, trunk.commit].map((other) => git.lines(["merge-base", "--all", doneHead, other]))),
-  ]);
-  const parents = await git.lines(["merge-base", "--independent", ...unique(bases.flat())]);
-  const [only, ...others] = parents;
-  if (only && others.length === 0 && tree === (await treeOf(git, only))) return only;
-
-  const log = [
-    "log",
-    "-z",
-    "--reverse",
-    "--no-merges",
-    "--format=%B",
-    doneHead,
-    "--not",
-    ...parents,
-    "--",
-    ...excluding([TASKS_FOLDER]),
-  ];
-  const messages = (await git.entries(log)).map((message) => message.trim());
-  const message =
-    messages.length === 1
-      ? messages.join("")
-      : [subject(titleOf(await redactor.mask(channel.goal)), "feat"), ...messages].join("\n\n");
-  const work = await commitTree(git, tree, parents, inert(await redactor.mask(message)));
-
-  // With this commit among its ancestors, the member's branch shares a merge base with the channel from here on.
-  const ref = `refs/heads/${memberBranch(channel.id, member.name)}`;
-  const tip = (await git.findCommit(ref)) ?? doneHead;
-  const joined = await commitTree(git, await treeOf(git, tip), [tip, work], subject("Hand in the work"));
-  await git.attempt(["update-ref", ref, joined, tip]);
-  context.record({ type: "handed-in", member: member.name, from: doneHead, commit: work });
-  return work;
 }
 
 const MOST_FILES_KEPT = 200;

@@ -6,9 +6,8 @@
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { goOnLine } from "../core/money/allowance.ts";
-import { isTaken, type Channel, type Failure, type MergeOrder, type PullRequest } from "../core/channel/channel.ts";
-import { mayFollowUp, unansweredComments } from "../core/ship/follow-ups.ts";
+import type { Channel, MergeOrder, PullRequest } from "../core/channel/channel.ts";
+import { unansweredComments } from "../core/ship/follow-ups.ts";
 import { grantEnded, isGranted } from "../core/ship/grants.ts";
 import {
   BEHIND,
@@ -22,21 +21,16 @@ import {
   type PullRequestView,
 } from "../core/ship/merge-rules.ts";
 import { channelBranch } from "../core/names.ts";
-import { titleOf } from "../core/ship/receipts.ts";
 import { refuse, Refused, type Refusal } from "../core/refusal.ts";
-import { hasPassed, needsRestack, unmergedBlocker } from "../core/ship/stacks.ts";
-import { listed, shellWord, short } from "../core/text.ts";
-import { failedNames, isGreen } from "../core/checks/verdict.ts";
-import { workshopOf } from "../checkout/workshop.ts";
+import { needsRestack, unmergedBlocker } from "../core/ship/stacks.ts";
 import { TRUNK_MOVED, type Forge } from "../forge/forge.ts";
 import { forgeOf } from "../forge/registry.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import { requireRepository, type ChannelContext } from "../store/channel-context.ts";
-import { mergeCommits, treeOf } from "../system/git-commits.ts";
 import { waitForLock } from "../system/lock.ts";
 import { flatten } from "./flatten.ts";
-import { gateMergeResult } from "./gate-step.ts";
 import { isOutage, mergeFailure, refuseAsUnconfirmed } from "./merge-failure.ts";
+import { gateIfNew, mergeResult } from "./merge-result.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
@@ -181,85 +175,4 @@ async function viewUntil(
     if (isSettled(view) || looks === MOST_LOOKS || Date.now() >= until) return view;
     await sleep(settings.timers.retry * looks, null, { signal });
   }
-}
-
-/** The commit that joins the trunk and the channel. It is kept under a ref, so that a new daemon finds its gate again. */
-async function mergeResult(context: ChannelContext, { head }: MergeOrder, trunkCommit: string): Promise<string> {
-  const { channel, git } = context;
-  const ref = `refs/wayari/merges/${channel.id}`;
-  const [kept, ...parents] = (await git.ask(["rev-list", "--parents", "--max-count=1", ref, "--"]))?.split(" ") ?? [];
-  if (kept && parents.join(" ") === `${trunkCommit} ${head}`) return kept;
-  const goal = await (await workshopOf(context)).redactor.mask(channel.goal);
-  const merged = await mergeCommits(
-    git,
-    trunkCommit,
-    head,
-    `Merge branch '${channelBranch(channel.id)}'\n\n${titleOf(goal)}`,
-  );
-  if ("conflicts" in merged) {
-    const failure: Failure = {
-      kind: "conflict",
-      with: channel.trunk.branch,
-      commit: trunkCommit,
-      paths: merged.conflicts,
-    };
-    return sendBack(
-      context,
-      failure,
-      trunkCommit,
-      "conflict",
-      `${channel.id} conflicts with ${channel.trunk.branch} in ${listed(merged.conflicts)}`,
-    );
-  }
-  await git.run(["update-ref", ref, merged.commit]);
-  return merged.commit;
-}
-
-/** Makes sure that the result's tree has passed a gate, and says whether one had to run. */
-async function gateIfNew(
-  context: ChannelContext,
-  { head, number, granted }: MergeOrder,
-  trunkCommit: string,
-  result: string,
-): Promise<boolean> {
-  const { channel, git } = context;
-  // With nobody watching, a grant has the gate run again, whatever the ship's said. It does not run a red one twice.
-  const earlier = granted && channel.gates.findLast((run) => run.head === result && run.stage === "merge");
-  const isProved =
-    !granted &&
-    (hasPassed(channel, result) ||
-      (hasPassed(channel, head) && (await treeOf(git, result)) === (await treeOf(git, head))));
-  if (isProved) return false;
-  const run = earlier || (await gateMergeResult(context, number, result));
-  if (granted && isGreen(run) && run.testLosses?.length)
-    refuse("tests", run.testLosses.join(" "), `wayari review ${channel.id}`);
-  if (isGreen(run)) return !earlier;
-  const cause = `Together with ${channel.trunk.branch} at ${short(trunkCommit)}, ${channel.id} fails ${listed(failedNames(run))}`;
-  return sendBack(context, { kind: "red", gate: run.number }, trunkCommit, "gate-red", cause);
-}
-
-function sendBack(
-  { channel, record }: ChannelContext,
-  failure: Failure,
-  trunkCommit: string,
-  reason: string,
-  cause: string,
-): never {
-  const { id, step, members, staffing, checkout, head, mergeOrder } = channel;
-  if (mergeOrder?.granted && !mayFollowUp(channel, Date.now()))
-    refuse(reason, `${cause}. Nothing merged.`, `wayari merge ${id}`);
-  if (step === "ready")
-    record({ type: "sent-back", failure, member: members[0]?.name ?? null, incoming: trunkCommit, head });
-  if (isTaken(channel))
-    refuse(
-      reason,
-      `${cause}. Nothing merged.`,
-      `git -C ${shellWord(checkout)} merge ${trunkCommit}`,
-      `wayari ship ${id}`,
-    );
-  refuse(
-    reason,
-    `${cause}. Nothing merged, and the work goes back to a builder.`,
-    staffing ? `wayari open ${id}` : goOnLine(channel),
-  );
 }

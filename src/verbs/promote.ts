@@ -5,10 +5,10 @@ import { ok } from "../core/envelope.ts";
 import { channelBranch } from "../core/names.ts";
 import { draftSkill } from "../core/knowledge/promotion.ts";
 import { refuse } from "../core/refusal.ts";
-import { indented, shellWord } from "../core/text.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { SKILLS_FOLDER } from "../knowledge/skills.ts";
-import { commitEdits, fastForward, subjectStyle } from "../system/git-commits.ts";
+import { moveCheckout, requireOnBranch } from "../ship/channel-checkout.ts";
+import { commitEdits, subjectStyle } from "../system/git-commits.ts";
 import { channelHere } from "./steer.ts";
 import { channelField, defineVerb, described } from "./verb.ts";
 
@@ -47,18 +47,8 @@ export const promote = defineVerb({
     const { checkouts, redactor, trunk } = await workshopOf(context);
     const checkout = await checkouts.ensure(channel.checkout, channelBranch(id), channel.head);
     const path = `${SKILLS_FOLDER}/${name}/SKILL.md`;
-    const [head, branch, subject] = await Promise.all([
-      checkout.commitOf("HEAD"),
-      checkout.ask(["symbolic-ref", "--quiet", "HEAD"]),
-      subjectStyle(checkout, trunk.commit),
-    ]);
-    const here = `git -C ${shellWord(checkout.dir)}`;
-    if (branch !== `refs/heads/${channelBranch(id)}`)
-      refuse(
-        "wrong-branch",
-        `${checkout.dir} is no longer on ${channelBranch(id)}.`,
-        `${here} switch ${channelBranch(id)}`,
-      );
+    await requireOnBranch(checkout, id);
+    const [head, subject] = await Promise.all([checkout.commitOf("HEAD"), subjectStyle(checkout, trunk.commit)]);
     if ((await checkout.fileAt(head, path)) !== null)
       refuse("skill-exists", `${path} is already there.`, `wayari promote ${id} --as ${name}-2`);
 
@@ -68,13 +58,7 @@ export const promote = defineVerb({
       { [path]: draftSkill(await redactor.maskAll(channel), name) },
       subject(`Draft the skill ${name}`, "docs"),
     );
-    const obstacle = await fastForward(checkout, commit);
-    if (obstacle)
-      refuse(
-        "checkout-in-the-way",
-        `${checkout.dir} cannot take the draft. git said:\n${indented(obstacle)}`,
-        `${here} status`,
-      );
+    await moveCheckout(checkout, commit);
 
     // A channel that is still at work takes the commit to its next gate by itself.
     const heads = Object.fromEntries(

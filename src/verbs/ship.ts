@@ -14,7 +14,7 @@ import { isReviewSeat, reviewsAt, reviewSentence } from "../core/ship/review.ts"
 import { indented, listed, shellWord } from "../core/text.ts";
 import { failedChecks } from "../core/checks/verdict.ts";
 import { failureSentence, viewOf } from "../core/channel/view.ts";
-import { requireCleanCheckout } from "../ship/assemble.ts";
+import { requireCleanCheckout } from "../ship/channel-checkout.ts";
 import { channelBranches } from "../ship/push.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { listChannels } from "../store/channels.ts";

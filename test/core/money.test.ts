@@ -173,3 +173,21 @@ test.each([API, MAX, null])("a total of costs is the cost of all their shifts, o
       ),
     ).toEqual(costOf(some.flat(), plan));
 });
+
+test.each([
+  [5, "unpaused"],
+  [3, "ran-out"],
+])("with a clock of %i hours, a limit that resets in four ends in %s, and nothing is typed", (hours, type) => {
+  const pause = { agent: "claude", cause: "limit", until: 4 * HOUR };
+  const limited = signalled(
+    { ...working, allowance: { since: 0, until: hours * HOUR, cap: null } },
+    { kind: "limited" },
+  );
+  // The vendor's menu, with its paid option, is on the screen until the shift is closed.
+  const told = after(limited, { type: "paused", pause }, { type: "said", text: "1" });
+  const panes = { 1: { exited: false, lastSignAt: 0 } };
+  expect(decisionOn(told, HOUR, { pause, panes }).effects).toEqual([{ kind: "close-shift", shift: 1 }]);
+  const paused = after(told, { type: "shift-closed", shift: 1, lastOutput: "", usage: null });
+  expect(paused.attempts).toMatchObject({ reds: 0, stalls: 0 });
+  expect(decisionOn(paused, 4 * HOUR).event.type).toBe(type);
+});

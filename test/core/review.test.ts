@@ -124,6 +124,8 @@ test("a reviewer that always blocks gets three follow-ups, and red CI then holds
   expect(channel).toMatchObject({ step: "ready", hold: null, shifts: { length: 8 } });
   expect(standingFindings(channel, channel.head)).toEqual([BLOCKING]);
   expect(isTried(granted(channel))).toBe(false);
+  const nextDay = decisionOn(channel, 24 * 3_600_000);
+  expect([nextDay.event, nextDay.effects.filter(({ kind }) => kind.startsWith("begin"))]).toEqual([null, []]);
 
   const red = after(channel, { type: "trouble-seen", head: channel.head, trouble: { checks: [{ name: "unit" }] } });
   const { event } = decisionOn(red);

@@ -7,7 +7,7 @@ import { testWith } from "../support/programs.ts";
 const crewTest = testWith("tmux");
 const read = (...path) => readFileSync(join(...path), "utf8");
 
-crewTest("dependencies are installed before a shift and a gate, and again only when the lockfile changes", async () => {
+crewTest("dependencies are installed in every checkout, and again only when the lockfile changes", async () => {
   const dependencies = { local: "file:local" };
   const packages = {
     "": { dependencies },
@@ -31,11 +31,15 @@ crewTest("dependencies are installed before a shift and a gate, and again only w
         3) git checkout main -- package-lock.json; echo right > answer.txt ;;
       esac
       git add --all; git commit -qm Work; wayari done`,
+    reviewer: `mark reviewer "$(node -p 'require("local"), "installed"')"; wayari done`,
   });
   const { id } = await factory.start();
   const { head } = await factory.until(id, "ready");
   expect(await Promise.all([1, 2, 3].map((shift) => factory.marked(`installs-${shift}`)))).toEqual(["1", "1", "2"]);
   expect(factory.git(["diff", "--name-only", "main", head, "--", ":!.wayari"])).toBe("answer.txt");
+  expect(await factory.marked("reviewer")).toBe("installed");
+  await factory.ok(["merge", id]);
+  expect(await eventually(async () => (await factory.ok(["status"])).trunks[0])).toMatchObject({ verdict: "green" });
 });
 
 crewTest(

@@ -45,6 +45,10 @@ test("merge refuses what hosted checks and a late push forbid, and gates a moved
   await using github = await openGitHub(factory, { drafts: false, forbiddenMethods: ["MERGE"] });
   const { id } = await takeAndFix(factory);
   const fork = github.openPull({ title: "Theirs", branch: `channel/${id}`, base: "main", fork: "acme/fork" });
+  const isAboutFork = ({ path, body }) =>
+    new RegExp(`/(?:pulls|issues)/${fork.number}\\b`).test(path) ||
+    body?.variables?.number === fork.number ||
+    body?.query?.includes(`pullRequest(number: ${fork.number})`);
   await factory.ok(["ship", id]);
   const merge = () => factory.wayari(["merge", id, "--on-local-gate"]);
 
@@ -79,6 +83,7 @@ test("merge refuses what hosted checks and a late push forbid, and gates a moved
   const { run } = factory.events(id, "gated").at(-1);
   expect(github.git("rev-parse", "main^{tree}")).toBe(factory.git(["rev-parse", `${run.head}^{tree}`]));
   expect(github.pulls).toMatchObject([{ number: fork.number, state: "OPEN", body: "" }, { method: "SQUASH" }]);
+  expect(github.requests.filter(isAboutFork)).toEqual([]);
 });
 
 test("CI that is absent, unstarted, endless or unreadable is told apart, clean frees what merged anywhere, and a spent limit stops no gate", async () => {
@@ -186,17 +191,21 @@ testWith(
 });
 
 test("an unknown host needs no gh, and GitHub does", async () => {
-  await using factory = await openFactory({ remote: true, without: ["gh"], agent: "exit 1" });
+  await using factory = await openFactory({
+    remote: true,
+    without: ["gh"],
+    agent: "save answer.txt right; wayari done",
+  });
   await using _ = await openGitHub(factory);
   expect((await factory.wayari(["start", "fix the answer"])).reason).toBe("no-gh");
 
   const url = "https://code.example.test/acme/app.git";
   factory.git(["config", `url.${factory.origin}.insteadOf`, url]);
   factory.git(["remote", "set-url", "origin", url]);
-  const taken = await factory.wayari(["take", "fix the answer"]);
-  expect(taken.message).toContain("local forge");
-  const { id, checkout } = taken.data.channel;
-  factory.commit({ "answer.txt": "right\n" }, checkout);
-  const { channel } = await factory.ok(["ship", id]);
+  const started = await factory.wayari(["start", "fix the answer"]);
+  expect(started.message).toContain("local forge");
+  const { id } = started.data.channel;
+  const channel = await factory.until(id, "ready");
+  expect((await factory.wayari(["review", id])).markdown).toMatch(/## Gate attempts[^]*## Who did what/);
   expect(factory.git(["rev-parse", `channel/${id}`], factory.origin)).toBe(channel.readyHead);
 });

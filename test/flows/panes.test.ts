@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { openFactory, writeFiles } from "../support/factory.ts";
@@ -84,7 +84,7 @@ test("in a terminal, open shows the pane and passes on what is typed or pasted, 
   expect((await factory.channel(id)).state).toBe("building");
 });
 
-test("a screen that nobody knows gets no key, and is quoted to the person", async () => {
+test("a screen that nobody knows gets no key and is quoted to the person, whose words wait for the next task", async () => {
   await using factory = await openFactory({ settings: { timers: { launch: "200ms" } } });
   // It stands in for a later Claude Code, with a dialog that this one lacks.
   writeFiles(factory.root, {
@@ -100,4 +100,10 @@ test("a screen that nobody knows gets no key, and is quoted to the person", asyn
     next: [`wayari attach ${id} builder-1`],
   });
   expect(factory.events(id, "shift-ended")).toEqual([]);
+
+  expect(await factory.wayari(["say", id, "use tabs"])).toMatchObject({ reason: "undelivered" });
+  await factory.ok(["kill", id]);
+  await factory.ok(["resume", id]);
+  const task = readFileSync(join(channel.members[0].worktree, ".wayari/tasks/builder-1.md"), "utf8");
+  expect(task).toMatch(/since the last shift[^]*use tabs/);
 });

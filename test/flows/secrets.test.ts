@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
+import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
 import { githubToken, noise } from "../support/tokens.ts";
 
@@ -10,8 +11,8 @@ const everythingOnRemote = (factory) => factory.git(["cat-file", "--batch-all-ob
 const onRemote = (factory, branch) =>
   factory.git(["for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`], factory.origin);
 
-crewTest(
-  "what a check prints, an agent says and a checkpoint finds reaches the remote without secrets or the home path",
+testWith("tmux", "gh")(
+  "what a check prints, an agent says and a checkpoint finds reaches the remote and the forge without secrets or the home path",
   async () => {
     const [variable, password, copied, homeName] = ["variable", "password", "copied", "home"].map((seed) =>
       noise(seed, 20),
@@ -34,9 +35,10 @@ crewTest(
       esac
       wayari done --summary "Used $SERVICE_TOKEN in $HOME/notes" --doubt "$(cat .env)"`,
     });
+    await using github = await openGitHub(factory);
     writeFiles(factory.repo, { ".env": `ANYTHING=${copied}\n` });
     const { id } = await factory.start(`fix the answer, which is wrong for the account that has the key ${variable}`);
-    const { head, pr } = await factory.until(id, "ready");
+    const { head } = await factory.until(id, "ready");
     const checkpoint = `agent/${id}/builder-1-checkpoint`;
     await eventually(() => onRemote(factory, checkpoint) && onRemote(factory, `channel/${id}`) === head);
 
@@ -44,7 +46,11 @@ crewTest(
     expect(factory.git(["show", "--stat", checkpoint], factory.origin)).toMatch(
       /Left out.*\.env\.backup[^]*draft\.txt +\| 1 \+\n 1 file/,
     );
-    const texts = [everythingOnRemote(factory), readFileSync(new URL(pr.url), "utf8")];
+    await eventually(() => github.comments.length > 0);
+    const thread = JSON.stringify(await factory.ok(["thread"]));
+    expect(thread).toContain(id);
+    expect([password, githubToken()].filter((printed) => thread.includes(printed))).toEqual([]);
+    const texts = [everythingOnRemote(factory), JSON.stringify(github.requests)];
     for (const text of texts) expect(text).toContain("Used [redacted] in ~/notes");
     expect(
       [variable, password, copied, homeName, githubToken()].filter((secret) => texts.join("").includes(secret)),

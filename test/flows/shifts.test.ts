@@ -31,9 +31,11 @@ test("done is checked against the worktree, and the shim offers only a builder's
   expect(factory.launches()).toHaveLength(1);
 });
 
-test("the fourth shift to end without done holds the channel, and work committed by an earlier one still counts", async () => {
+test("the fourth shift to end without done holds the channel, and an earlier one's edits survive and its commits count", async () => {
   await using factory = await openFactory({
-    agent: `[ $shift_number = 1 ] && save answer.txt right; [ $shift_number -le 4 ] && { echo "gave up"; exit 3; }; wayari done`,
+    agent: `[ $shift_number = 1 ] && { save answer.txt draft; echo right > answer.txt; echo new > new.txt; }
+      [ $shift_number -le 4 ] && { echo "gave up"; exit 3; }
+      mark left "$(git status --porcelain)"; git checkout -q answer.txt; rm new.txt; wayari done`,
   });
   const { id } = (await factory.wayari(["start", "fix the answer"])).data.channel;
   expect((await factory.until(id, "held")).hold).toMatchObject({
@@ -41,7 +43,9 @@ test("the fourth shift to end without done holds the channel, and work committed
     message: expect.stringContaining("gave up"),
   });
   expect(factory.launches()).toHaveLength(4);
+  expect(factory.events(id, "readied")).toEqual([]);
   await factory.ok(["resume", id]);
+  expect(await factory.marked("left")).toBe(" M answer.txt\n?? new.txt");
   await factory.until(id, "ready");
 });
 

@@ -4,7 +4,7 @@
  * Time is `elapsed`, which only runs on, and `now()`, the wall clock, which sleep and people move.
  */
 
-import { blockerOf } from "../../src/core/channel/admission.ts";
+import { reasonToWait } from "../../src/core/channel/admission.ts";
 import { decide } from "../../src/core/channel/decide.ts";
 import { effectKey, isBackground, laneOf } from "../../src/core/channel/effects.ts";
 import { apply } from "../../src/core/channel/fold.ts";
@@ -197,7 +197,7 @@ export class World {
       ...shippingSurroundings(this, job),
       finishedAt: loop.finishedAt,
       awakeSince: this.daemon.awakeSince,
-      blockedBy: blockerOf(
+      blockedBy: reasonToWait(
         channel,
         this.jobs.map((other) => other.channel),
         this.mostShifts,

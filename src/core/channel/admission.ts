@@ -29,7 +29,7 @@ export function hasSpareSeat(channel: Channel, all: readonly Channel[], mostShif
 const NO_SEAT = "a free seat";
 
 /** What keeps a channel from taking its turn, given every live channel. Those that wait go in the order they came. */
-export function blockerOf(channel: Channel, all: readonly Channel[], mostShifts: number): string | null {
+export function reasonToWait(channel: Channel, all: readonly Channel[], mostShifts: number): string | null {
   if (channel.admitted) return null;
   const others = all.filter(({ id }) => id !== channel.id);
   const neighbours = others.filter(({ repository }) => repository.commonDir === channel.repository.commonDir);

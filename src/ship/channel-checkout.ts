@@ -1,0 +1,50 @@
+/** A channel's own checkout takes a commit only by fast-forward, and only while it stands on the channel's branch. */
+
+import { dirtIn, discard } from "../checkout/unsaved.ts";
+import { isTaken } from "../core/channel/channel.ts";
+import { channelBranch } from "../core/names.ts";
+import { refuse } from "../core/refusal.ts";
+import { indented, listed, shellWord } from "../core/text.ts";
+import type { ChannelContext } from "../store/channel-context.ts";
+import { fastForward } from "../system/git-commits.ts";
+import type { Git } from "../system/git.ts";
+
+export async function requireOnBranch(checkout: Git, id: string): Promise<void> {
+  const branch = channelBranch(id);
+  if ((await checkout.ask(["symbolic-ref", "--quiet", "HEAD"])) === `refs/heads/${branch}`) return;
+  refuse(
+    "wrong-branch",
+    `${checkout.dir} is no longer on ${branch}.`,
+    `git -C ${shellWord(checkout.dir)} switch ${branch}`,
+  );
+}
+
+/** Refuses while a channel's checkout holds uncommitted work or has left its branch. */
+export async function requireCleanCheckout({ channel }: ChannelContext, checkout: Git): Promise<void> {
+  const here = `git -C ${shellWord(checkout.dir)}`;
+  const [{ unsaved, leftovers }] = await Promise.all([dirtIn(checkout), requireOnBranch(checkout, channel.id)]);
+  if (unsaved.length > 0) {
+    const paths = listed(unsaved.map(({ path }) => path));
+    refuse(
+      "uncommitted",
+      `The gate checks commits, and ${checkout.dir} has uncommitted work in ${paths}.`,
+      `${here} add --all && ${here} commit`,
+    );
+  }
+  // In a person's checkout, a file that appeared during a gate may be theirs.
+  if (!isTaken(channel))
+    await discard(
+      checkout,
+      leftovers.filter(({ by }) => by === "gate"),
+    );
+}
+
+export async function moveCheckout(checkout: Git, head: string): Promise<void> {
+  const obstacle = await fastForward(checkout, head);
+  if (obstacle)
+    refuse(
+      "checkout-in-the-way",
+      `${checkout.dir} cannot take the new commit. git said:\n${indented(obstacle)}`,
+      `git -C ${shellWord(checkout.dir)} status`,
+    );
+}
