@@ -86,6 +86,11 @@ export class Gh implements Rest {
     await this.run(["pr", verb, String(number), "--repo", this.repository, ...flags]);
   }
 
+  /** Refuses a gh that cannot pin a merge to a commit. It reaches no server. */
+  async requireRecent(): Promise<void> {
+    await this.run(["pr", "merge", "--match-head-commit", "HEAD", "--help"]);
+  }
+
   private async run(args: string[], input?: string): Promise<string> {
     const ran = await this.attempt(args, input);
     return ran.code === 0 ? ran.stdout : this.fail(ran);
@@ -127,6 +132,13 @@ export class Gh implements Rest {
       else await this.noteLimit();
       requireUnlimited(this.address.host);
     }
+    const lacking = /^unknown flag: (\S+)/m.exec(ran.stderr)?.[1];
+    if (lacking)
+      refuse(
+        "old-gh",
+        `This gh is too old to have ${lacking}. https://cli.github.com has a newer one.`,
+        "gh --version",
+      );
     if (ran.code === 4) refuse("gh-signed-out", `gh is not signed in to ${host}.`, login);
     if (status === 401) {
       const names = /^github\.com$|\.ghe\.com$/.test(host)

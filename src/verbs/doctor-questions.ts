@@ -58,7 +58,8 @@ async function askGh(env: Env, trunk: Trunk | null, limit: number): Promise<Answ
     const { forge } = trunk;
     // Not `gh auth status`, which calls a sound token invalid during an outage, and fails for any one stale account.
     const signedIn = async (): Promise<string> => {
-      const login = await ownLogin(new Gh(forge, env, limit));
+      const gh = new Gh(forge, env, limit);
+      const [login] = await Promise.all([ownLogin(gh), gh.requireRecent()]);
       return `Signed in to ${forge.host}${login ? ` as ${login}` : ", with an app's token"}.`;
     };
     return ask("gh", signedIn, [`gh api --hostname ${forge.host} user`]);

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { approvedMerge } from "../../src/core/channel/acts.ts";
 import { allowanceAfterAdoption } from "../../src/core/channel/adopted-record.ts";
 import { overrunHold } from "../../src/core/money/allowance.ts";
+import { isGranted } from "../../src/core/ship/grants.ts";
 import { after, decisionOn, openedChannel } from "../support/channels.ts";
 
 const limits = (until, amount) => ({ since: 0, until, cap: amount ? { unit: "dollars", amount } : null });
@@ -29,4 +31,22 @@ test("a cap that came along holds the crew until arm gives one, and the remote i
   expect(held.hold).toEqual(event.hold);
   const armed = after(held, { type: "armed", staffing: openedChannel().staffing, allowance });
   expect(armed).toMatchObject({ hold: null, ranOut: null, pushesOwed: held.pushesOwed + 1 });
+});
+
+test("neither a grant nor an approved merge covers what another machine did meanwhile", () => {
+  const request = { id: "goal-1.1", act: "merge", covers: [], shift: null, merges: ["a"] };
+  const allowed = after(
+    openedChannel(),
+    { type: "granted", until: 9 },
+    { type: "requested", request },
+    { type: "answered", request: request.id, approved: true },
+  );
+  const adoption = { head: "b", pushed: {}, stage: "build", words: [], due: [] };
+  const back = after(allowed, { type: "adopted-away" }, { type: "adopted", adoption });
+  const mayMerge = (channel) => [
+    isGranted(channel, 0),
+    approvedMerge({ ...channel, step: "ready", readyHead: "b" }) !== null,
+  ];
+  expect(mayMerge(allowed)).toEqual([true, true]);
+  expect(mayMerge(back)).toEqual([false, false]);
 });

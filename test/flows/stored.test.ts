@@ -11,6 +11,14 @@ const FIXTURES = join(import.meta.dirname, "../fixtures");
 /** Wording may change. */
 const SENTENCES = new Set(["activity", "message", "next", "text"]);
 
+/** The thread of 0.1.0 listed a draft again when its review ended. */
+function withoutRepeatedDrafts(key, value) {
+  if (key !== "entries") return value;
+  const isRepeat = ({ text }, index) =>
+    text?.startsWith("draft pull request") && value.findIndex((other) => other.text === text) < index;
+  return value.filter((entry, index) => !isRepeat(entry, index));
+}
+
 for (const version of readdirSync(FIXTURES)) {
   testWith("tmux")(`what ${version} stored opens whole, and its channels go on`, async () => {
     await using factory = await openFactory({ agent: 'save "$WAYARI_CHANNEL.txt" right; wayari done' });
@@ -27,7 +35,9 @@ for (const version of readdirSync(FIXTURES)) {
     factory.git(["fetch", "--update-head-ok", join(FIXTURES, version, "repository.bundle"), "+refs/*:refs/*"]);
     factory.git(["reset", "--hard"]);
 
-    const answers = read("answers.json", (key, value) => (SENTENCES.has(key) ? undefined : value));
+    const answers = JSON.parse(JSON.stringify(read("answers.json", withoutRepeatedDrafts)), (key, value) =>
+      SENTENCES.has(key) ? undefined : value,
+    );
     for (const [line, data] of Object.entries(answers))
       expect(await factory.ok(line.split(" ")), line).toMatchObject(data);
     // The second reading comes from digests, and the third finds them torn.

@@ -93,6 +93,8 @@ export function applyNight(channel: Channel, event: Stamped<NightEvent>): void {
     case "adopted-away":
       channel.elsewhere = true;
       channel.mergeOrder = null;
+      // If it comes back, it has work that the approval never covered.
+      for (const request of channel.requests) delete request.merges;
       channel.staffing = null;
       channel.hold = {
         reason: "adopted-elsewhere",

@@ -280,6 +280,7 @@ function applyToGrant(channel: Channel, event: Event): void {
       grant.state = event.why;
       return;
     case "said":
+    case "adopted-away":
       if (grant.state === "given") grant.state = "suspended";
       return;
     case "merge-ordered":

@@ -20,7 +20,7 @@ export const MOST_GRANT_HOURS = 8;
 export interface Grant {
   since: number;
   until: number;
-  /** `suspended`: the person asked for a change after granting. `used`: it merged the channel. */
+  /** `suspended`: the person asked for a change, or moved the channel, after granting. `used`: it merged the channel. */
   state: "given" | "suspended" | "revoked" | "expired" | "used";
   triedAt: number | null;
   /** Why the last try did not merge. */
@@ -113,7 +113,8 @@ export function grantStanding(channel: Channel, now: number): GrantStanding {
   if (isGranted(channel, now)) return { state: "covered", message: `until ${clockTime(grant.until)}`, unmet };
   const why = {
     revoked: "you revoked the grant",
-    suspended: "you asked for a change, which suspends the grant until you give it again",
+    suspended:
+      "you asked for a change or moved it to another machine, which suspends the grant until you give it again",
   }[grant.state as string];
   return { state: "waiting", message: why ?? `the grant ended at ${clockTime(grant.until)}`, unmet };
 }
