@@ -9,6 +9,10 @@ const inProjects = `import { put } from "@/db.js"; ${one} export const g = () =>
 const aliasing = (prefix) =>
   `export const resolve = (name, context, next) => next(name.replace("${prefix}", process.cwd() + "/src/"), context);`;
 const speaking = (line) => [`import dayjs from "dayjs"; ${line}`, `dayjs.locale() === "en" || ${line !== ""}`];
+const serving = [
+  `import net from "node:net";`,
+  `await new Promise((done) => { const server = net.createServer().listen("app.sock", () => setTimeout(() => server.close(() => done(true)), 2000)); })`,
+];
 
 export const EVERYDAY_FAULTS = {
   "mocks a module that a new file behind a barrel needs more of": {
@@ -89,6 +93,19 @@ export const EVERYDAY_FAULTS = {
     files: { "packages/templates/all/a.json": "1" },
     test: [fs, `fs.readdirSync("node_modules/templates/all").length === 1`],
     edit: { "packages/templates/all/b.json": "1" },
+  },
+  "listens where a new test listens too": {
+    options: { node: "--test-concurrency=4" },
+    test: serving,
+    edit: { "t/b.test.js": serving },
+    runners: ["node"],
+  },
+  "follows a new test that leaves a builtin patched": {
+    options: { jest: "--runInBand --no-cache" },
+    test: [`import os from "node:os";`, `os.platform() !== "other"`],
+    // With no timings, jest starts with the largest file.
+    edit: { "t/b.test.js": [`import os from "node:os"; os.platform = () => "other"; // ${"-".repeat(99)}`, "true"] },
+    runners: ["jest"],
   },
   "reads a fixture that a new test leaves altered": {
     build: "mkdir -p dist && cp src/aside.js dist",

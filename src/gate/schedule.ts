@@ -32,6 +32,7 @@ const READS_COVERAGE = /coverage|lcov|codecov|\bnyc\b|\bc8\b/;
 
 class Schedule {
   readonly cautions: string[] = [];
+  readonly losses: string[] = [];
   private maySkipBuild = false;
   private readonly steps = new Map<Check, Step[] | null>();
 
@@ -196,6 +197,7 @@ class Schedule {
       const tests = new TestsCheck(ground, { check, steps, build, built, withNewTests });
       const result = (await tests.unchanged(tree)) ?? (await tests.run(tree));
       this.cautions.splice(0, Infinity, ...tests.cautions);
+      this.losses.splice(0, Infinity, ...tests.losses);
       return result;
     };
     const inputs = (): string => stampOfInputs(gate.dir, ground.proof);
@@ -245,7 +247,7 @@ export async function runSchedule(ground: Ground, plan: readonly Check[]): Promi
     testFiles.filter(addsTests).map(({ path }) => path),
   );
   const checks = await schedule.run();
-  const testLosses = cautionsFor(testFiles);
+  const testLosses = [...cautionsFor(testFiles), ...schedule.losses];
   const cautions = [...testLosses, ...schedule.cautions];
   return { checks, ...(cautions.length > 0 && { cautions, testLosses }) };
 }

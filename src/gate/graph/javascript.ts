@@ -1,5 +1,6 @@
 /** Reads what a JavaScript or TypeScript file asks for, and how else it can reach beyond itself. */
 
+import { isBuiltin } from "node:module";
 import type { ModuleFacts, Request } from "../../core/checks/reach/modules.ts";
 import { isStateless } from "./state.ts";
 import {
@@ -51,6 +52,7 @@ export function factsIn(program: Node, text: string): ModuleFacts {
   const facts: ModuleFacts = { requests: [] };
   const declared = new Set(["module", "exports", "this"]);
   const assigned: string[] = [];
+  const builtins = new Set<string>();
   const env = new Set<string>();
   // Code made from text sees no local name, and loads a module only if some text says so.
   const madeCode = { isRun: false, mayLoad: false };
@@ -67,6 +69,7 @@ export function factsIn(program: Node, text: string): ModuleFacts {
     const request = parent === program ? staticRequest(node) : null;
     // Under another name, its mocks would pass unnoticed.
     if (request?.imports?.some(([as, name]) => /^(?:vi|vitest|jest)$/.test(name) && as !== name)) facts.blind = true;
+    if (request && isBuiltin(request.specifier)) for (const [as] of request.imports ?? []) builtins.add(as);
     if (request) facts.requests.push(request);
     else if (type === "ImportExpression") load(child(node, "source"));
     else if (type === "TSExternalModuleReference") load(child(node, "expression"));
@@ -78,6 +81,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
       const from = dotted(child(node, "init"));
       const names = [child(node, "id"), ...list(node, "params")].flatMap(bound);
       if (from !== "require") for (const name of names) declared.add(name);
+      else if (isBuiltin(stringOf(list(child(node, "init"), "arguments")[0]) ?? ""))
+        for (const name of names) builtins.add(name);
       if (from.endsWith(".env"))
         for (const key of list(child(node, "id"), "properties")) env.add(nameOf(child(key, "key")) ?? "");
     } else if (type === "MemberExpression") {
@@ -102,6 +107,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
       facts.leaks = true;
   });
   if (LEAKS.test(text) || assigned.some((target) => !declared.has(target.split(".")[0] ?? ""))) facts.leaks = true;
+  if (/\bchdir\(/.test(text) || assigned.some((target) => builtins.has(target.split(".")[0] ?? "")))
+    facts.patchesNode = true;
   if (/\.stack\b|\.[cm]?[jt]sx?:\d/.test(text)) facts.readsStacks = true;
   if (madeCode.isRun && madeCode.mayLoad) facts.blind = true;
   if (isStateless(program)) facts.stateless = true;

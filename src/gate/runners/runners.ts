@@ -135,6 +135,7 @@ function jestSuite({ folder, cwd, call }: RunnerPlace): Partial<Suite> | null {
       ),
     ),
     checksTypes: transforms.some((path) => !/\/node_modules\/(?:babel-jest|@swc\/jest)\//.test(path)),
+    sharesNode: true,
     mixed: new Set(configs.map((one) => JSON.stringify(JEST_WAYS.map((key) => one[key])))).size > 1,
     foreign: transforms.some(isOdd) || hasPlugins ? "a transform" : resolvesItself ? "jest's way of resolving" : null,
     whole:

@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import type { DeclaredTest, TestFileChange } from "../../core/checks/cautions.ts";
-import { isSource, looksLikeTest } from "../../core/checks/reach/paths.ts";
+import { isSource, looksLikeTest, mayHoldTests } from "../../core/checks/reach/paths.ts";
 import { readText } from "../../system/files.ts";
-import { child, dotted, list, nameOf, parse, stringOf, walk } from "../graph/syntax.ts";
+import { child, dotted, isFunction, list, nameOf, parse, stringOf, walk } from "../graph/syntax.ts";
 import type { Ground } from "../ground.ts";
 
 const DECLARES = /^(?:t\.)?([xf]?)(?:it|test|describe|suite|context|specify)((?:\.\w+)*)$/;
@@ -19,10 +19,10 @@ function javascriptTests(path: string, text: string): DeclaredTest[] {
   walk(program, (node) => {
     const [whole, prefix, members = ""] = (node.type === "CallExpression" && DECLARES.exec(dotted(node))) || [];
     const [title, options] = list(node, "arguments");
-    const name =
-      stringOf(title) ??
-      (title?.type === "TemplateLiteral" ? text.slice(Number(title.start) + 1, Number(title.end) - 1) : undefined);
-    if (!whole || name === undefined) return;
+    // A title need not be a string, as in `describe(Parser.name, ...)`. With one argument, this is `it.each(rows)` or a hook.
+    const isTitle = title && (title.type.endsWith("Literal") || (options && !isFunction(title)));
+    if (!whole || !isTitle || typeof title.value === "boolean") return;
+    const name = stringOf(title) ?? text.slice(Number(title.start), Number(title.end)).replace(/^`|`$/g, "");
     const set = list(options, "properties")
       .filter((one) => child(one, "value")?.value !== false)
       .map((one) => nameOf(child(one, "key")));
@@ -53,7 +53,9 @@ function otherTests(text: string): DeclaredTest[] {
 
 export async function changedTestFiles({ gate, changed, base }: Ground): Promise<TestFileChange[]> {
   const files: TestFileChange[] = [];
-  for (const [path, { status }] of [...changed].filter(([one]) => looksLikeTest(one)).slice(0, MOST_FILES)) {
+  for (const [path, { status }] of [...changed]
+    .filter(([one]) => looksLikeTest(one) || mayHoldTests(one))
+    .slice(0, MOST_FILES)) {
     const testsIn = (text: string | null): DeclaredTest[] | null =>
       text === null ? null : isSource(path) ? javascriptTests(path, text) : otherTests(text);
     const before = status === "added" ? null : await gate.git.fileAt(base, path);
@@ -63,5 +65,5 @@ export async function changedTestFiles({ gate, changed, base }: Ground): Promise
       after: testsIn(status === "deleted" ? null : readText(join(gate.dir, path))),
     });
   }
-  return files;
+  return files.filter(({ path, before, after }) => looksLikeTest(path) || before?.length || after?.length);
 }

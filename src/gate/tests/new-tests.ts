@@ -2,7 +2,7 @@
 
 import { newTestCautions } from "../../core/checks/cautions.ts";
 import { isOpen } from "../../core/checks/reach/evidence.ts";
-import { isDoc, isSource, looksLikeTest } from "../../core/checks/reach/paths.ts";
+import { isRecord, isSource, looksLikeTest } from "../../core/checks/reach/paths.ts";
 import type { Step } from "../../core/checks/steps/steps.ts";
 import { Graph } from "../graph/graph.ts";
 import { stepKey, type Ground } from "../ground.ts";
@@ -25,8 +25,8 @@ export function mayNeedOutput(ground: Ground, step: Step, files: readonly string
 /** The lines for the receipts. */
 export async function tryNewTests(ground: Ground, files: readonly string[], order: BaseOrder): Promise<string[]> {
   const isOfTests = (path: string): boolean =>
-    looksLikeTest(path) || /(?:^|\/)(?:tests?|__\w+__|fixtures?)\//.test(path);
-  const paths = [...ground.changed.keys()].filter((path) => !isDoc(path));
+    files.includes(path) || looksLikeTest(path) || /(?:^|\/)(?:tests?|__\w+__|fixtures?)\//.test(path);
+  const paths = [...ground.changed.keys()].filter((path) => !isRecord(path));
   const bring = paths.filter((path) => isOfTests(path) && ground.changed.get(path)?.status !== "deleted");
   const graph = new Graph(ground.files, ground.facts);
   const isMissing = (path: string): boolean =>

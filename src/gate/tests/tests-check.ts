@@ -11,7 +11,7 @@ import { isRecord } from "../../core/checks/reach/paths.ts";
 import { shareOf } from "../../core/checks/reach/shards.ts";
 import type { Step } from "../../core/checks/steps/steps.ts";
 import { onlyReads, runnerCall } from "../../core/checks/steps/tools.ts";
-import { count, unique } from "../../core/text.ts";
+import { count, listed, unique } from "../../core/text.ts";
 import type { CheckResult, TestChoice } from "../../core/checks/verdict.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { workingTree } from "../../system/git-commits.ts";
@@ -27,6 +27,7 @@ import { mayNeedOutput, tryNewTests } from "./new-tests.ts";
 import { Planner, provedSuite, type SuitePlan } from "./plan.ts";
 import { judgeRed, type Judgement } from "./reds.ts";
 import { SuiteRun } from "./suite-run.ts";
+import { testsBefore } from "./unlisted.ts";
 
 export interface TestsOrder {
   check: RunnableCheck;
@@ -40,6 +41,8 @@ export interface TestsOrder {
 
 export class TestsCheck {
   readonly cautions: string[] = [];
+  /** Cautions that tell of tests which no longer run. */
+  readonly losses: string[] = [];
   private readonly outputs: string[] = [];
   private readonly choices: TestChoice[] = [];
   private readonly judgements: Judgement[] = [];
@@ -79,9 +82,11 @@ export class TestsCheck {
     const began = performance.now();
     const { runs, suites } = this;
     let planner = this.plannerFor(tree);
+    const planned: [Step, SuitePlan][] = [];
     for (const [index, step] of order.steps.entries()) {
       const run = runs[index];
       const plan = run && (await planner.plan(run));
+      if (plan) planned.push([step, plan]);
       if (run && plan && !plan.suite.whole) {
         await this.runSuite(run, plan, order.steps.slice(0, index));
         continue;
@@ -99,7 +104,18 @@ export class TestsCheck {
     const failed = this.judgements.flatMap((judgement) => [...judgement.failed, ...judgement.flaky]);
     if (failed.length > 0 || readCache(this.failuresFile)) writeJson(this.failuresFile, failed);
     if (result.verdict === "pass") for (const trial of this.trials) this.cautions.push(...(await trial()));
+    if (result.verdict === "pass") await this.noteUnlisted(planned);
     return result;
+  }
+
+  private async noteUnlisted(planned: readonly [Step, SuitePlan][]): Promise<void> {
+    const now = new Set(this.choices.map(({ file }) => file));
+    const lost: string[] = [];
+    for (const [step, { suite }] of planned) {
+      const before = await testsBefore(this.ground, suite, { step, before: [], build: undefined, needsOutput: false });
+      lost.push(...before.filter((file) => !now.has(file)));
+    }
+    if (lost.length > 0) this.losses.push(`Its settings leave out ${listed(unique(lost), 5)}, which ran before.`);
   }
 
   /** The result when the change is to docs that no step can read. Otherwise null. */

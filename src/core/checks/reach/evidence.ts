@@ -16,6 +16,8 @@ export interface Suite {
   aliases: { pattern: string; flags: string; replacement: string }[];
   /** Test files share a process. */
   shared: boolean;
+  /** Each test file has modules of its own, but Node's are those that the last one left. */
+  sharesNode?: boolean;
   /** Its compiler checks types, so that an edit to types alone can fail a test. */
   checksTypes: boolean;
   /** Its projects resolve or compile differently, so an import that works in one may fail in another. */

@@ -19,6 +19,8 @@ export interface ModuleFacts {
   reads?: true;
   /** It may change what other files in its process see. */
   leaks?: true;
+  /** It may alter one of Node's own modules, or the working folder. */
+  patchesNode?: true;
   /** It is only functions and constants. */
   stateless?: true;
   /** It looks at stack traces or line numbers. */

@@ -25,6 +25,10 @@ export const isToolSetting = (path: string): boolean => TOOL_SETTINGS.some((patt
 export const looksLikeTest = (path: string): boolean =>
   /[._-](?:test|spec)\.\w+$|(?:^|\/)test_[^/]*\.py$|(?:^|\/)(?:__tests__|tests?)\/[^/]*\.[cm]?[jt]sx?$/.test(path);
 
+/** Where runners also look for tests, though helpers and fixtures live there too. */
+export const mayHoldTests = (path: string): boolean =>
+  isSource(path) && /(?:^|\/)(?:__tests__|tests?|specs?|e2e)[/.-]|[a-z](?:Test|Spec)s?\.\w+$/.test(path);
+
 /** The test file that a snapshot belongs to, by the runners' convention. */
 export function snapshotOwner(path: string): string | null {
   const owner = path.replace(/(^|\/)__snapshots__\/([^/]+)\.snap$/, "$1$2");

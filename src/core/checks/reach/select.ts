@@ -41,12 +41,14 @@ function reasonForAll(evidence: Evidence, reach: Reach): string | null {
   const staleForAll = stale.find((path) => shared.has(path));
   if (staleForAll) return `${staleForAll} is not as it was on the trunk`;
 
-  for (const [path, { status, isData }] of changes) {
+  for (const [path, { status, isData, edit }] of changes) {
     // A compiler that checks types reads every source file, and the graph knows which test files need each.
     const isForTypes = suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.paths.has(path);
     if (isToolSetting(path) || config.has(path) || (shared.has(path) && !isForTypes))
       return `${path} is an input of the runner`;
     if (isDoc(path)) continue;
+    if (suite.sharesNode && edit?.kind !== "comments" && code.paths.has(path) && code.module(path).patchesNode)
+      return `${path} may alter Node itself for the test files that follow`;
     if (status !== "modified" && configIsOpen) return `the runner's config may look for ${path}`;
     if (suite.checksTypes && /\.[cm]?tsx?$/.test(path) && code.outline(path) === null)
       return `${path} may declare types for every file`;
@@ -137,6 +139,12 @@ export function selectTests(evidence: Evidence): Selection {
       const unseen = recorded.has(test) ? recorded.get(test)?.unseen : "is not in the proof";
       if (unseen) choose(test, `it ${unseen}`);
     }
+    // A test copied from another may take its port, its folder or its rows in a database.
+    const rival = suite.tests.find(
+      (test) => changes.has(test) && changes.get(test)?.edit?.kind !== "comments" && open.has(test),
+    );
+    for (const { file, calm } of rival ? proof.tests : [])
+      if (!calm) choose(file, `it writes files or uses a socket, where ${rival} may get in its way`);
     for (const [test, path] of reach.through(readsNatively))
       choose(test, `${path} opens files where nothing can record it`);
     for (const path of [...changes.keys(), ...stale])
