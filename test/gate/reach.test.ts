@@ -106,6 +106,20 @@ test("a flaky file passes only when it also fails at the base", async () => {
   expect([broken.verdict, broken.flaky, broken.alreadyRed]).toEqual(["fail", undefined, undefined]);
 });
 
+test("a base that lacks only what an install generates is not called red", async () => {
+  const sandbox = generate("node", {
+    scripts: { postinstall: "mkdir -p dist && cp src/aside.js dist" },
+    manifest: { dependencies: { own: "file:own" } },
+    test: [`import "../dist/aside.js"; import { f } from "../src/m.js";`, "f() === 1"],
+    files: { "src/m.js": source(), "own/package.json": { name: "own" }, "wayari.json": {} },
+  });
+  await sandbox.passes("rm -r node_modules && npm install --offline --no-audit");
+  sandbox.commit();
+  const { tests } = await gateWith(sandbox, { "src/m.js": source("2") });
+  expect([tests.verdict, tests.alreadyRed]).toEqual(["fail", undefined]);
+  expect(tests.output).not.toContain("ERR_MODULE_NOT_FOUND");
+});
+
 test("a green names the tests that were deleted, skipped or narrowed, and what the new ones do at the base", async () => {
   const head = `import assert from "node:assert"; import { test } from "node:test"; import { f } from "../src/m.js";\n`;
   const sandbox = generate("node", {

@@ -59,6 +59,12 @@ function isPeerOfInstalled({ gate, project }: Ground, members: readonly Package[
   );
 }
 
+/** Whether installing it may write files, as `prisma generate` does. To set up git's hooks writes none that a test reads. */
+const generatesOnInstall = ({ scripts }: Package): boolean =>
+  ["preinstall", "install", "postinstall", "prepare"].some(
+    (name) => !/^(?:(?:husky|simple-git-hooks|lefthook)(?: install)?)?$/.test(scripts[name] ?? ""),
+  );
+
 /** Null when the base cannot be made ready. */
 export async function atBase<Result>(
   ground: Ground,
@@ -70,10 +76,12 @@ export async function atBase<Result>(
   const isChanged = ({ dir }: Package): boolean =>
     [...changed.keys()].some((path) => !isDoc(path) && path.startsWith(`${dir}/`));
   const members = project.members.filter(isChanged);
+  const isOnlyInstall =
+    !config.setup && ![...project.members, project.packages.get(".")].some((one) => one && generatesOnInstall(one));
   // The checkout's own packages will do, unless they or their programs may lead to a workspace package that changed.
   const borrows =
     !changesSettings(ground) &&
-    (needsOutput ? !config.setup && members.every(({ dir }) => dir === step.dir) : !isPeerOfInstalled(ground, members));
+    (needsOutput ? isOnlyInstall && members.every(({ dir }) => dir === step.dir) : !isPeerOfInstalled(ground, members));
   const checkouts = new Checkouts({ ...gate, config: borrows ? { ...config, setup: [], teardown: [] } : config });
   const dir = checkoutPath(gate.repository, `${basename(gate.dir)}.base-${fingerprint(gate.dir).slice(0, 6)}`);
   try {

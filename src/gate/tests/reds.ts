@@ -54,7 +54,11 @@ export async function judgeRed(
     return unseen.length === 0;
   };
   const isBase = ground.changed.size === 0;
-  const alsoAtBase = isBase || (!wanted.some(isNew) && (await atBase(ground, order, failAtBase)) === true);
+  const failsThere = async (): Promise<boolean> =>
+    (await atBase(ground, order, failAtBase)) === true &&
+    // The runner's config may need what set-up or the build makes, though no test does.
+    (order.needsOutput || (await atBase(ground, { ...order, needsOutput: true }, failAtBase)) !== false);
+  const alsoAtBase = isBase || (!wanted.some(isNew) && (await failsThere()));
 
   if (failed.length > 0) {
     const finding = alsoAtBase
