@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { readNotes } from "../checkout/notes.ts";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
+import { checkoutsOf } from "../core/channel/channel.ts";
 import { TASKS_FOLDER } from "../core/names.ts";
 import { listed } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -52,11 +53,7 @@ export async function cleanChannel(context: ChannelContext, mergedHead: string):
   const cleaning: Cleaning = { removed: [], kept: [] };
   // Commits that a person pushed before merging on the forge may never have come here.
   const merged = (await git.findCommit(mergedHead)) ?? channel.readyHead ?? channel.base;
-  for (const path of [
-    channel.checkout,
-    ...channel.members.map(({ worktree }) => worktree),
-    throwAwayCheckout(channel),
-  ]) {
+  for (const path of [...checkoutsOf(channel), throwAwayCheckout(channel)]) {
     const isOurs = readNotes(path).whole;
     const why = !isOurs
       ? "it is no longer a checkout that Wayari knows"

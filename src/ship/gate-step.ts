@@ -3,6 +3,7 @@
 import { dirtIn, discard, noteLeftovers, strayIgnored } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { approvedFingerprints, isTaken, type GateRun } from "../core/channel/channel.ts";
+import { checksToKeep } from "../core/channel/trunk-gate.ts";
 import { channelBranch } from "../core/names.ts";
 import { takesNoShortcuts } from "../core/channel/pipeline.ts";
 import { isGreen, type GateResult } from "../core/checks/verdict.ts";
@@ -40,9 +41,7 @@ async function recordRun(
   attempt: Attempt,
   result: GateResult,
 ): Promise<GateRun> {
-  // What a passing check printed stays in its log.
-  const checks = result.checks.map((check) => (check.verdict === "pass" ? { ...check, output: "" } : check));
-  const run: GateRun = { ...attempt, ...result, checks: await redactor.maskAll(checks) };
+  const run: GateRun = { ...attempt, ...result, checks: await redactor.maskAll(checksToKeep(result)) };
   // What is learned only helps later shifts, so a failure to learn it must not cost this gate its result.
   if (isGreen(run)) await learnFrom(context, redactor, run).catch(() => undefined);
   context.record({ type: "gated", run });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { checkoutPath, locateRepository } from "../checkout/repository.ts";
 import { allowanceAfterAdoption, limitsOf } from "../core/channel/adopted-record.ts";
-import { isTaken, type Channel, type Opening } from "../core/channel/channel.ts";
+import { checkoutsOf, isTaken, type Opening } from "../core/channel/channel.ts";
 import { recordPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { wear } from "../core/crew/roles.ts";
@@ -80,8 +80,6 @@ async function requireBlocker(
     `wayari adopt ${id}`,
   );
 }
-
-const checkoutsOf = ({ checkout, crew }: Channel): string[] => [checkout, ...crew.map(({ worktree }) => worktree)];
 
 /** A channel that comes back finds its old checkouts, which may hold what never reached the remote. */
 async function setAside(git: Git, dirs: readonly string[], suffix: string): Promise<string[]> {

@@ -19,7 +19,7 @@ import { waitForShiftsToEnd } from "../gate/turn.ts";
 import { listChannels } from "../store/channels.ts";
 import { declarationsIn } from "../store/declarations.ts";
 import { readSettings } from "../store/settings.ts";
-import { approvedFingerprints } from "../core/channel/channel.ts";
+import { approvedFingerprints, checkoutsOf } from "../core/channel/channel.ts";
 import { trunkVerdicts } from "../store/trunk-verdicts.ts";
 import { waitForLock } from "../system/lock.ts";
 import { gatePlan } from "./gate-plan.ts";
@@ -64,9 +64,7 @@ export const gate = defineVerb({
       wrongCall("no-gate", "The ship stage has no gate: what follows it is your merge.", "wayari gate --stage build");
     const { repository, git } = await locateRepository(resolve(cwd, dir ?? repo ?? "."), env);
     const { setup = [] } = declarationsIn(git.dir).config;
-    const channel = listChannels(home, "unsettled").channels.find(({ checkout, members }) =>
-      [checkout, ...members.map(({ worktree }) => worktree)].includes(git.dir),
-    );
+    const channel = listChannels(home, "unsettled").channels.find((live) => checkoutsOf(live).includes(git.dir));
     if (stage === "plan")
       return ok("green", "The plan names only files that are real or declared new.", await gatePlan(git, channel));
     // A checkout with no default branch in it, as CI makes, is compared with its own last commit.

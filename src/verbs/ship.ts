@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { readNotes } from "../checkout/notes.ts";
 import { unsavedPaths } from "../checkout/unsaved.ts";
 import { overrun, overrunHold } from "../core/money/allowance.ts";
-import { failedGate, isTaken, liveShifts, type Channel } from "../core/channel/channel.ts";
+import { checkoutsOf, failedGate, isTaken, liveShifts, type Channel } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { actionRequired } from "../core/envelope.ts";
 import { brief } from "../core/excerpt.ts";
@@ -24,8 +24,8 @@ import { channelField, defineVerb, described, flag, type Call } from "./verb.ts"
 
 function channelAt({ home, cwd }: Call): string {
   const here = realpathSync(cwd) + sep;
-  const found = listChannels(home, "unsettled").channels.find(({ checkout, members }) =>
-    [checkout, ...members.map(({ worktree }) => worktree)].some((dir) => here.startsWith(dir + sep)),
+  const found = listChannels(home, "unsettled").channels.find((live) =>
+    checkoutsOf(live).some((dir) => here.startsWith(dir + sep)),
   );
   return (
     found?.id ??

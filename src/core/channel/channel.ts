@@ -288,6 +288,12 @@ export function worktreeOf(channel: Channel, { checkout, member }: ShiftStart): 
   return checkout ?? memberNamed(channel, member).worktree;
 }
 
+/** The channel's own checkout, then each member's. */
+export const checkoutsOf = ({ checkout, members }: Channel): string[] => [
+  checkout,
+  ...members.map(({ worktree }) => worktree),
+];
+
 export function planOf({ shifts, inherited }: Channel): string | null {
   return (
     shifts.flatMap(({ outcome }) => (outcome?.kind === "planned" ? outcome.plan : [])).at(-1) ?? inherited?.plan ?? null

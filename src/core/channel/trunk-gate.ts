@@ -22,9 +22,12 @@ export interface TrunkGated {
   after: { channel: string; paths: string[] } | null;
 }
 
+/** What a passing check printed stays in its log, and out of every journal. */
+export const checksToKeep = ({ checks }: GateResult): CheckResult[] =>
+  checks.map((check) => (check.verdict === "pass" ? { ...check, output: "" } : check));
+
 export function trunkAnswer(result: GateResult): Pick<TrunkGated, "verdict" | "checks" | "cause"> {
-  // What a passing check printed stays in its log.
-  const checks = result.checks.map((check) => (check.verdict === "pass" ? { ...check, output: "" } : check));
+  const checks = checksToKeep(result);
   return { verdict: isGreen(result) ? "green" : "red", checks, cause: listed(failedNames(result)) };
 }
 
