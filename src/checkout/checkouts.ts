@@ -117,11 +117,10 @@ export class Checkouts {
     ]);
     if (added.code !== 0) {
       rmSync(mark);
-      refuse(
-        "checkout-failed",
-        `git could not make a checkout at ${dir}: ${complaint(added)}`,
-        `git -C ${shellWord(git.dir)} worktree list`,
-      );
+      const message = `git could not make a checkout at ${dir}: ${complaint(added)}`;
+      // A full disk may pass, so it is tried again before it holds.
+      if (/unable to write|No space left/.test(added.stderr)) throw new Error(message);
+      refuse("checkout-failed", message, `git -C ${shellWord(git.dir)} worktree list`);
     }
     updateNotes(dir, { whole: true, slot: takeSlot(home, dir) });
     rmSync(mark);

@@ -1,5 +1,6 @@
 /** A channel's own checkout takes a commit only by fast-forward, and only while it stands on the channel's branch. */
 
+import { existsSync } from "node:fs";
 import { dirtIn, discard } from "../checkout/unsaved.ts";
 import { isTaken } from "../core/channel/channel.ts";
 import { channelBranch } from "../core/names.ts";
@@ -41,6 +42,8 @@ export async function requireCleanCheckout({ channel }: ChannelContext, checkout
 
 export async function moveCheckout(checkout: Git, head: string): Promise<void> {
   const obstacle = await fastForward(checkout, head);
+  // Removed meanwhile. The next try makes it again, with no need of a person.
+  if (obstacle && !existsSync(checkout.dir)) throw new Error(obstacle);
   if (obstacle)
     refuse(
       "checkout-in-the-way",
