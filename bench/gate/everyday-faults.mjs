@@ -13,6 +13,10 @@ const serving = [
   `import net from "node:net";`,
   `await new Promise((done) => { const server = net.createServer().listen("app.sock", () => setTimeout(() => server.close(() => done(true)), 2000)); })`,
 ];
+const cached = (n) => `const get = () => ${n}; export class Cache { get() {} } export const f = () => get();`;
+/** It stands for esbuild's `keepNames`, which tsx turns on. */
+const keepingNames = vitestConfig(`{ plugins: [{ name: "names", transform: (code, id) => id.endsWith("src/m.js")
+  ? "var __name = (target, value) => target;" + code.replace(/get = (.*?);/, 'get = __name($1, "get");') : null }] }`);
 
 export const EVERYDAY_FAULTS = {
   "mocks a module that a new file behind a barrel needs more of": {
@@ -106,6 +110,12 @@ export const EVERYDAY_FAULTS = {
     // With no timings, jest starts with the largest file.
     edit: { "t/b.test.js": [`import os from "node:os"; os.platform = () => "other"; // ${"-".repeat(99)}`, "true"] },
     runners: ["jest"],
+  },
+  "calls a function whose name its compiler keeps aside": {
+    files: { ...keepingNames, "src/m.js": cached(1), "t/0.test.js": calling("f", "m.js") },
+    test: [`import { f } from "../src/m.js";`, "f() === 1"],
+    edit: { "src/m.js": cached(2), "t/0.test.js": calling("Cache", "m.js") },
+    runners: ["vitest"],
   },
   "reads a fixture that a new test leaves altered": {
     build: "mkdir -p dist && cp src/aside.js dist",

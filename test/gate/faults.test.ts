@@ -23,7 +23,7 @@ test.each([
   ["node", "calls an inner function"],
   ["mocha", "needs a global that another file no longer sets"],
   ["vitest", "mocks a module that a new file behind a barrel needs more of"],
-  ["node", "has a loader of the project's own"],
+  ["vitest", "calls a function whose name its compiler keeps aside"],
   ["mocha", "shares a package's settings"],
   ["mocha", "has a posttest"],
   ["mocha", "shares a module's state"],

@@ -90,12 +90,30 @@ function save(trace: OpenTrace): void {
   );
 }
 
-/** A bundler's table of exports has a getter named after each function. To run that is not to run the function. */
-function withoutExportGetters({ scriptId, functions }: Profiler.ScriptCoverage): Profiler.FunctionCoverage[] {
+function sourceOf(scriptId: string): string {
   let source = "";
+  // Starting it lists every script, so it stays on until `end` has read them all.
   session?.post("Debugger.enable");
   session?.post("Debugger.getScriptSource", { scriptId }, (_, found) => (source = found.scriptSource));
-  session?.post("Debugger.disable");
+  return source;
+}
+
+/** esbuild's `keepNames`, which tsx turns on, makes `f = __name(() => {}, "f")`. The engine has no name for that function. */
+function withKeptNames({ scriptId, functions }: Profiler.ScriptCoverage): Profiler.FunctionCoverage[] {
+  if (!functions.some(({ functionName }) => /^__name\d*$/.test(functionName))) return functions;
+  const source = sourceOf(scriptId);
+  const kept = functions.flatMap((one) => {
+    const { startOffset = 0, endOffset = 0, count } = one.ranges[0] ?? {};
+    const name = /^\s*,\s*"([^"]+)"\s*\)/.exec(source.slice(endOffset, endOffset + 300))?.[1];
+    const isWrapped = /__name\d*\(\s*$/.test(source.slice(Math.max(0, startOffset - 20), startOffset));
+    return name && (count || isWrapped) ? { ...one, functionName: name } : [];
+  });
+  return [...functions, ...kept];
+}
+
+/** A bundler's table of exports has a getter named after each function. To run that is not to run the function. */
+function withoutExportGetters({ scriptId, functions }: Profiler.ScriptCoverage): Profiler.FunctionCoverage[] {
+  const source = sourceOf(scriptId);
   const tables = [...source.matchAll(EXPORT_TABLE)].map(({ index, 0: { length } }) => [index, index + length] as const);
   const isGetter = (at = 0): boolean => tables.some(([from, to]) => from < at && at < to);
   return functions.filter(({ ranges }) => !isGetter(ranges[0]?.startOffset));
@@ -112,7 +130,8 @@ function noteScript(trace: OpenTrace, coverage: Profiler.ScriptCoverage): void {
   else if (!isBundle && (query !== undefined || path.includes("node_modules/"))) trace.reads.add(path);
   else {
     const script = (trace.scripts[isBundle ? BUNDLE : path] ??= { ran: [], idle: [] });
-    for (const { functionName, ranges } of isBundle ? withoutExportGetters(coverage) : coverage.functions)
+    const functions = withKeptNames(coverage);
+    for (const { functionName, ranges } of isBundle ? withoutExportGetters({ ...coverage, functions }) : functions)
       (ranges[0]?.count ? script.ran : script.idle).push(functionName);
   }
 }
@@ -124,6 +143,7 @@ function end(): void {
   session?.post("Profiler.takePreciseCoverage", (_, taken) =>
     taken.result.forEach((script) => noteScript(trace, script)),
   );
+  session?.post("Debugger.disable");
   if (isVitestWorker)
     trace.test = inside((Reflect.get(globalThis, "__vitest_worker__") as { filepath: string }).filepath);
   save(trace);
