@@ -14,7 +14,7 @@ import type { RunningGate } from "./gate.ts";
 import { readCache } from "./graph/graph.ts";
 import { proofFolder } from "./has-proof.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 const KEPT = 4;
 /** Node, a runner or the C library reads these, where no source file shows it. */
 const GOVERNING =

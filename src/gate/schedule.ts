@@ -187,7 +187,11 @@ class Schedule {
       (other) =>
         !isCanonical(other.name) && other.command !== null && READS_COVERAGE.test(other.calls.flat().join(" ")),
     );
-    if (check.command === null || !steps || !canNarrow(steps)) return this.runPlain(check);
+    if (check.command === null) return this.runPlain(check);
+    if (!steps || !canNarrow(steps)) {
+      const note = `It ran whole${gate.shard ? ", as it does in every shard" : ""}: the gate does not know all of its command`;
+      return { ...((gate.explain || gate.shard) && { note }), ...(await this.runPlain(check)) };
+    }
     if (gate.full || isReportRead)
       return this.runAsWritten(check, steps, ground.doubt ?? "another check reads their coverage");
 

@@ -48,6 +48,7 @@ export class TestsCheck {
   private readonly judgements: Judgement[] = [];
   private readonly wholeReasons: string[] = [];
   private readonly shares: string[] = [];
+  private readonly loads: number[] = [];
   private readonly trials: (() => Promise<string[]>)[] = [];
   /** Trials that are under way, and must end before the gate does. */
   private readonly started: Promise<unknown>[] = [];
@@ -158,7 +159,7 @@ export class TestsCheck {
     const { gate } = ground;
     const { suite, selection, durations } = plan;
     const chosen = suite.tests.filter((file) => selection.reasons.has(file));
-    const files = gate.shard && !suite.shared ? shareOf(chosen, durations, gate.shard) : chosen;
+    const files = gate.shard && !suite.shared ? shareOf(chosen, durations, gate.shard, this.loads) : chosen;
     this.shares.push(JSON.stringify(chosen.map((file) => [file, durations.get(file)])));
     this.note(plan, files);
     if (files.length === 0) return;
