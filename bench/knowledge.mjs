@@ -2,7 +2,7 @@
 // Times the atlas and the thread against a floor in the same run, and measures how often the slice names the right file.
 // With no checkout, the atlas is timed on a generated repository of 50,000 files. A checkout is cloned, never changed.
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, utimesSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -82,6 +82,8 @@ function benchThread() {
   generate(1);
   const [channels, eventsEach, recentChannels] = [2000, 50, 10];
   const repository = { root: repo, commonDir: join(repo, ".git") };
+  const endings = [];
+  wayari("plan", "api");
   for (let number = 0; number < channels; number += 1) {
     const began = Date.now() - (number < recentChannels ? 1 : 3 + number / 10) * 86_400_000;
     const opening = { id: `goal-${number}`, goal: `goal number ${number}`, repository, trunk: { branch: "main" } };
@@ -91,13 +93,15 @@ function benchThread() {
     }));
     const path = join(data, "channels", opening.id, "journal.jsonl");
     write(path, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+    if (number >= recentChannels) endings.push(`${opening.id}@${events.at(-1).at}`);
     utimesSync(path, new Date(began + eventsEach), new Date(began + eventsEach));
   }
   const { length } = JSON.parse(wayari("thread", "--since", "2d", "--json")).data.entries;
-  againstFloor(
-    `thread --since 2d, ${length} of ${readdirSync(join(data, "channels")).length * eventsEach} events`,
-    () => wayari("thread", "--since", "2d"),
-  );
+  const label = `thread --since 2d, ${length} of ${channels * eventsEach} events`;
+  againstFloor(`${label}, with every channel open`, () => wayari("thread", "--since", "2d"));
+  // As the daemon notes each channel that has merged or been archived.
+  for (const note of endings) write(join(data, "settled", note), "");
+  againstFloor(`${label}, with the old channels ended`, () => wayari("thread", "--since", "2d"));
 }
 
 /** The files that hold the most of the goal's words, as many as fit in the slice's 1,600 characters. */

@@ -10,7 +10,7 @@ import { commandLine, dock, mcp, median, node, timed } from "./verbs/faces.ts";
 import { openSizedFactory, SIZES } from "./verbs/factories.ts";
 
 const READ_RUNS = 15;
-const LIVES = 3;
+const LIVES = Number(process.env.LIVES ?? 3);
 
 // oxfmt-ignore
 const reads = (channel) => [

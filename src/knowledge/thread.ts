@@ -46,8 +46,11 @@ export function readThread(
       ? channelIds(home)
       : digestAll(home, "paths", pathsOf).flatMap(({ id, paths }) => (isAbout(paths) ? id : []));
   const settled = settledChannels(home);
+  const folder = home.path("channels");
+  // Joining thousands of paths properly would take as long as asking for their times.
   const lastWritten = (id: string): number =>
-    settled.get(id) || (statSync(journalPath(home, id), { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS;
+    settled.get(id) ||
+    (statSync(`${folder}/${id}/journal.jsonl`, { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS;
   const journals = (channel ? [channel] : candidates())
     .map((id) => ({ id, writtenAt: lastWritten(id) }))
     .filter(({ writtenAt }) => writtenAt >= since)
