@@ -342,7 +342,7 @@ export const FAULTS = {
       "t/__snapshots__/a.test.js.snap":
         "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`holds 1`] = `1`;\n",
     },
-    test: [`import { expect } from "vitest";`, "!expect(1).toMatchSnapshot()?.x"],
+    test: [`import { expect } from "vitest";`, "(expect(1).toMatchSnapshot(), true)"],
     edit: {
       "t/__snapshots__/a.test.js.snap":
         "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`holds 1`] = `2`;\n",

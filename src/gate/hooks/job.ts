@@ -18,7 +18,7 @@ export interface RunnerJob {
   batches?: Batch[];
 }
 
-/** A test file's end. One that several projects share ends more than once. */
+/** A test file's end. It can end more than once, as when several projects share it. */
 export interface FileEnded {
   file: string;
   passed: boolean;

@@ -64,10 +64,14 @@ prototype.run = function (done) {
   if (!job.files) describe(this);
   const runner = run.call(this, done);
   const files = new Map(this.files.map((file) => [resolve(file), { passed: true, ms: 0 }]));
-  const of = (test: Suite): { passed: boolean; ms: number } | undefined =>
-    files.get(resolve(test.file ?? test.parent?.file ?? ""));
+  const fileOf = (test: Suite): string => resolve(test.file ?? test.parent?.file ?? "");
+  const of = (test: Suite): { passed: boolean; ms: number } | undefined => files.get(fileOf(test));
   runner.on("test end", (test) => Object.assign(of(test) ?? {}, { ms: (of(test)?.ms ?? 0) + (test.duration ?? 0) }));
-  runner.on("fail", (test) => Object.assign(of(test) ?? {}, { passed: false }));
+  runner.on("fail", (test) => {
+    // mocha does not say when a file ends, and the first red must not wait for the last file.
+    if (of(test)?.passed) job.report({ file: fileOf(test), passed: false, ms: 0 });
+    Object.assign(of(test) ?? {}, { passed: false });
+  });
   runner.on("end", () => files.forEach((ended, file) => job.report({ file, ...ended })));
   return runner;
 };
