@@ -162,6 +162,13 @@ export const SUBTLE_FAULTS = {
     edit: { "src/m.web.js": two },
     runners: ["vitest"],
   },
+  "has a JSX runtime of its own": {
+    ...hidden(`import { f } from "../src/view.jsx";`, "f() === 1", {
+      "src/view.jsx": "/** @jsxImportSource ./own */\nexport const f = () => <a />;",
+      "src/own/jsx-dev-runtime.js": `export { f as jsxDEV } from "../m.js";`,
+    }),
+    runners: ["vitest"],
+  },
   "has coverage turned on with no provider": {
     test: ["", "true"],
     edit: vitestConfig(`{ test: { coverage: { enabled: true, provider: "istanbul" } } }`),

@@ -60,6 +60,10 @@ export function stateOf(root: string, path: string): string {
   }
 }
 
+/** Whether a build may have made an input that git does not hold. */
+export const isOutput = (path: string, state: string): boolean =>
+  state !== "absent" && state !== "folder" && !path.includes("node_modules/");
+
 /** Changes when anything writes to a file outside git that the proof's tests read or looked for. */
 export function stampOfInputs(root: string, proof: Proof | null): string {
   const stamp = (path: string): string => {

@@ -55,7 +55,7 @@ export async function filesOf(git: Git, tree: string): Promise<Files> {
 }
 
 /** Raise it when a language's facts change. */
-const FACTS_FORMAT = 5;
+const FACTS_FORMAT = 6;
 const SPARE_FACTS = 5000;
 
 export class FactsCache {
@@ -155,7 +155,10 @@ export class Graph implements Code {
       const edges = facts.requests.map((request): Edge => ({ ...request, ...this.resolve(path, request.specifier) }));
       module = { ...facts, edges };
       const isUnheld = !this.files.blobs.has(path) && !this.files.gone.has(path);
-      if (isUnheld || (facts.jsx && this.options.hasOwnJsx)) module.blind = true;
+      if (isUnheld) module.blind = true;
+      // It imports one runtime that the graph cannot find. Unlike a computed name, that cannot be a doc.
+      if (facts.namesJsx || (facts.jsx && this.options.hasOwnJsx))
+        edges.push({ specifier: "jsx-runtime", kind: "static", targets: [], outside: "unresolved" });
       this.modules.set(path, module);
     }
     return module;

@@ -116,12 +116,8 @@ export function factsIn(program: Node, text: string): ModuleFacts {
   for (const [, specifier = ""] of text.matchAll(/<reference path=["']([^"']+)/g))
     facts.requests.push({ specifier: specifier.replace(/^(?!\.)/, "./"), kind: "types" });
   // A docblock can name a test environment of the project's own, or where JSX comes from.
-  if (
-    /@(?:jest|vitest)-environment\s+(?!(?:node|jsdom|happy-dom|edge-runtime)\b)|@jsxImportSource\s+(?!p?react\b)/.test(
-      text,
-    )
-  )
-    facts.blind = true;
+  if (/@(?:jest|vitest)-environment\s+(?!(?:node|jsdom|happy-dom|edge-runtime)\b)/.test(text)) facts.blind = true;
+  if (/@jsxImportSource\s+(?!p?react\b)/.test(text)) facts.namesJsx = true;
   return facts;
 }
 

@@ -6,9 +6,21 @@ import { isRecord, isSource, looksLikeTest } from "../../core/checks/reach/paths
 import type { Step } from "../../core/checks/steps/steps.ts";
 import { Graph } from "../graph/graph.ts";
 import { stepKey, type Ground } from "../ground.ts";
+import { isOutput, type ProvedSuite } from "../proof.ts";
 import { atBase, type BaseOrder } from "./at-base.ts";
 
-/** False when no test on the trunk read a build's output, and nothing in these files suggests that they do. */
+function readOutput({ record, states, needsOutput }: ProvedSuite, file: string): boolean {
+  const index = record?.tests.findIndex((test) => test.file === file && !test.unseen) ?? -1;
+  if (!record || index < 0) return needsOutput;
+  const isUsed = (path: string): boolean =>
+    record.shared.includes(path) ||
+    [record.reads[path] ?? [], ...(record.loads[path] ?? []).map(({ tests }) => tests)].some((tests) =>
+      tests.includes(index),
+    );
+  return Object.entries(states).some(([path, state]) => isOutput(path, state) && isUsed(path));
+}
+
+/** False when the trunk saw these files read none of a build's output, and nothing in them suggests that they now do. */
 export function mayNeedOutput(ground: Ground, step: Step, files: readonly string[]): boolean {
   const graph = new Graph(ground.files, ground.facts);
   const looksOutside = (file: string): boolean => {
@@ -17,9 +29,8 @@ export function mayNeedOutput(ground: Ground, step: Step, files: readonly string
   };
   const importsOutput = (file: string): boolean =>
     graph.module(file).edges.some(({ outside }) => outside === "ignored");
-  return (
-    ground.proof?.suites[stepKey(step)]?.needsOutput !== false || files.some(looksOutside) || files.some(importsOutput)
-  );
+  const proved = ground.proof?.suites[stepKey(step)];
+  return !proved || files.some((file) => readOutput(proved, file) || looksOutside(file) || importsOutput(file));
 }
 
 /** The lines for the receipts. */

@@ -28,6 +28,8 @@ export interface ModuleFacts {
   jsx?: true;
   /** The specifiers of the modules that it replaces. */
   mocks?: string[];
+  /** A comment says that its JSX comes from something other than React. */
+  namesJsx?: true;
   /** The environment variables that it names. */
   env?: string[];
 }
