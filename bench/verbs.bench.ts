@@ -3,9 +3,11 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { columns } from "../src/core/columns.ts";
-import { BIN, eventually } from "../test/support/factory.ts";
+import { BIN, eventually, openFactory } from "../test/support/factory.ts";
+import { openGitHub } from "../test/support/github.ts";
 import { commandLine, dock, mcp, median, node, timed } from "./verbs/faces.ts";
 import { openSizedFactory, SIZES } from "./verbs/factories.ts";
 
@@ -152,4 +154,20 @@ test.each((process.env.SIZES ?? "small,large").split(","))("%s", async (name) =>
   const parts = { reads: timeReads, writes: timeWrites, moments: timeMoments };
   for (const part of process.env.PARTS?.split(",") ?? Object.keys(parts))
     console.log(columns(await parts[part](factory, faces)));
+});
+
+test("a green gate to an open pull request", async () => {
+  await using factory = await openFactory({ remote: true, agent: 'save "$WAYARI_CHANNEL.txt" right; wayari done' });
+  await using github = await openGitHub(factory);
+  const spans = { own: [], bare: [] };
+  for (let run = 0; run < 7; run += 1) {
+    const { id } = await factory.start();
+    await eventually(() => factory.events(id, "readied").length > 0);
+    spans.own.push(factory.events(id, "pr-seen")[0].at - factory.events(id, "gated")[0].at);
+    const script = `git push -q origin channel/$1:refs/heads/bare-$1 &&
+      gh api repos/${github.nameWithOwner}/pulls -f head=bare-$1 -f base=main -f title=Bare -f body=Bare -F draft=true`;
+    const options = { cwd: factory.repo, env: factory.env, extendEnv: false };
+    spans.bare.push((await timed(() => execa("sh", ["-c", script, "sh", id], options))).ms);
+  }
+  console.log(`A green gate to an open pull request: ${inMs(spans.own)}; bare git and gh: ${inMs(spans.bare)}`);
 });
