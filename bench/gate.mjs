@@ -78,7 +78,7 @@ async function trunkBefore(commit) {
   fitToInstall();
   makeTrunk(sandbox, checks);
   // This also warms the rival's typecheck. An old commit may not fit what is installed, and a proof costs far more.
-  if (!(await run(withBins(warmTypecheck, checks.build))).time.passed) {
+  if (!(await run(`(${withBins(warmTypecheck)}) && ${checks.build}`)).time.passed) {
     console.log(`The trunk before ${commit.slice(0, 7)} does not build with what is installed.`);
     return results.add({ trunkFor: commit, head: sandbox.git("rev-parse", "main") });
   }
