@@ -169,6 +169,11 @@ export const SUBTLE_FAULTS = {
     }),
     runners: ["vitest"],
   },
+  "imports the channel records by a glob": {
+    test: ["", `Object.keys(import.meta.glob("../.wayari/channels/*.json")).length === 0`],
+    edit: { ".wayari/channels/x.json": "{}" },
+    runners: ["vitest"],
+  },
   "has coverage turned on with no provider": {
     test: ["", "true"],
     edit: vitestConfig(`{ test: { coverage: { enabled: true, provider: "istanbul" } } }`),

@@ -55,7 +55,7 @@ export async function filesOf(git: Git, tree: string): Promise<Files> {
 }
 
 /** Raise it when a language's facts change. */
-const FACTS_FORMAT = 6;
+const FACTS_FORMAT = 7;
 const SPARE_FACTS = 5000;
 
 export class FactsCache {

@@ -111,6 +111,7 @@ export function factsIn(program: Node, text: string): ModuleFacts {
     facts.patchesNode = true;
   if (/\.stack\b|\.[cm]?[jt]sx?:\d/.test(text)) facts.readsStacks = true;
   if (madeCode.isRun && madeCode.mayLoad) facts.blind = true;
+  if (facts.blind && /import\.meta\.glob|require\.context|\.wayari/.test(text)) facts.findsRecords = true;
   if (isStateless(program)) facts.stateless = true;
   if (env.size > 0) facts.env = [...env];
   for (const [, specifier = ""] of text.matchAll(/<reference path=["']([^"']+)/g))

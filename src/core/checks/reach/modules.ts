@@ -25,6 +25,8 @@ export interface ModuleFacts {
   stateless?: true;
   /** It looks at stack traces or line numbers. */
   readsStacks?: true;
+  /** It may come upon a channel's record: by a pattern that the runner expands, or by the name of its folder. */
+  findsRecords?: true;
   jsx?: true;
   /** The specifiers of the modules that it replaces. */
   mocks?: string[];

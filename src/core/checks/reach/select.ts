@@ -4,7 +4,7 @@ import type { Edit } from "./edit.ts";
 import { isBlind, isOpen, Reach, type Evidence, type ReachEvidence, type Suite } from "./evidence.ts";
 import { outgrownMocks } from "./mocks.ts";
 import type { Module } from "./modules.ts";
-import { isDoc, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
+import { isDoc, isRecord, isSealed, isSource, isToolSetting, snapshotOwner } from "./paths.ts";
 import { BUNDLE } from "./proof.ts";
 import { spreadEdits } from "./spread.ts";
 import { addWitnesses } from "./witnesses.ts";
@@ -162,7 +162,12 @@ export function selectTests(evidence: Evidence): Selection {
     // A package may load the project's files by names that it is given, or that it looks for.
     const byName = [...reach.through(usesUnknownPackage)].filter(([test]) => !recorded.get(test)?.sealed);
     const blind = new Map([...byName, ...reach.through(isBlind)]);
-    const moved = [...changes].find(([, { status }]) => status !== "modified")?.[0];
+    // A new record has a name that no code can guess, and the proof shows who lists its folder.
+    const isNewRecord = (path: string): boolean => isRecord(path) && changes.get(path)?.status === "added";
+    const record = [...changes.keys()].find(isNewRecord);
+    for (const [test, path] of record ? reach.through(({ findsRecords }) => findsRecords === true) : [])
+      choose(test, `${path} may find ${record}`);
+    const moved = [...changes].find(([path, { status }]) => status !== "modified" && !isNewRecord(path))?.[0];
     const finds = reach.through(({ blind: computes }) => computes === true);
     if (moved) for (const [test, path] of finds) choose(test, `${path} may find ${moved} by a computed name`);
     const unresolved = [...changes].find(([path, { status }]) => status !== "modified" && !isDoc(path))?.[0];
