@@ -25,7 +25,7 @@ import {
 } from "./proof.ts";
 
 /** Past this many, edits are not compared, and each counts for all that load its file. */
-const MOST_COMPARED = 300;
+export const MOST_COMPARED = 300;
 
 export interface Ground {
   gate: RunningGate;
@@ -57,7 +57,7 @@ interface Difference {
   odd: string | null;
 }
 
-async function difference(git: Git, from: string, to: string): Promise<Difference> {
+export async function difference(git: Git, from: string, to: string): Promise<Difference> {
   const fields = await git.entries(["diff-tree", "-r", "-z", "--no-renames", from, to]);
   const found: Difference = { changes: new Map(), odd: null };
   for (let at = 0; at < fields.length; at += 2) {

@@ -1,7 +1,7 @@
 /** Starts `tsc --noEmit` from a copy of what the trunk's run knew. tsc believes that file, so no branch's is ever kept. */
 
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Step } from "../core/checks/steps/steps.ts";
 import { onlyReads, tscProject } from "../core/checks/steps/tools.ts";
@@ -11,9 +11,9 @@ import { fingerprint } from "../system/fingerprint.ts";
 import type { ShellResult } from "../system/shell.ts";
 import { LOCKFILES } from "../checkout/install.ts";
 import { stepKey, type Ground } from "./ground.ts";
-import { proofFolder } from "./has-proof.ts";
 import { readJsonc, runStep } from "./project.ts";
 import { installed, resolveFrom } from "./runners/runner.ts";
+import { fittedSeed, SEED_FOLDER } from "./tsc-seed.ts";
 
 type Options = Record<string, unknown>;
 
@@ -54,18 +54,17 @@ export function seedName(ground: Ground, step: Step): string | null {
 
 /** Runs any step that is no test runner. */
 export async function runPlainStep(ground: Ground, step: Step, log: string): Promise<ShellResult> {
-  const { gate, proof, found } = ground;
+  const { gate, found } = ground;
   const name = seedName(ground, step);
   if (!name) return runStep(ground, step, { root: gate.dir, log });
-  // Its paths are relative to it, so it has the same folder in every checkout.
-  const copy = join(gate.dir, "node_modules", ".cache", `wayari-${randomUUID()}.tsbuildinfo`);
+  const copy = join(gate.dir, SEED_FOLDER, `wayari-${randomUUID()}.tsbuildinfo`);
   mkdirSync(dirname(copy), { recursive: true });
-  const seed = proof && join(proofFolder(gate.home, gate.repository, proof.commit), name);
-  const isSeeded = seed !== null && unlessMissing(() => (copyFileSync(seed, copy), true), false);
+  const seed = await fittedSeed(ground, name);
+  if (seed) writeFileSync(copy, seed);
   const ownFile = checkingOptions(ground, step);
   // With nothing to start from, and nothing to leave, writing the file only costs time.
   const isPlain =
-    !isSeeded && !gate.trunk && !ownFile?.incremental && !ownFile?.composite && !step.words.includes("--incremental");
+    !seed && !gate.trunk && !ownFile?.incremental && !ownFile?.composite && !step.words.includes("--incremental");
   try {
     const line = isPlain ? undefined : `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
     const ran = await runStep(ground, step, { root: gate.dir, line, log });

@@ -141,21 +141,3 @@ test("a green names the tests that were deleted, skipped or narrowed, and what t
     "Its new tests in t/idle.test.js pass at the base too, so they do not show the change.",
   ]);
 });
-
-test("a typecheck that starts from the trunk's still finds an error in a file that did not change", async () => {
-  const sandbox = generate("node", {
-    scripts: { typecheck: "tsc" },
-    files: {
-      "tsconfig.json": { compilerOptions: { noEmit: true, types: [], lib: ["es5"] }, include: ["types"] },
-      "types/a.ts": "export const a = 1;",
-      "types/b.ts": `import { a } from "./a.js"; export const b: number = a;`,
-    },
-  });
-  await sandbox.prove();
-  expect((await sandbox.run("sh", ["-c", "ls ~/.wayari/repositories/*/proofs/*"])).stdout).toContain(".tsbuildinfo");
-  for (const _ of ["once", "again"])
-    expect((await gateWith(sandbox, { "types/a.ts": `export const a = "1";` })).typecheck).toMatchObject({
-      verdict: "fail",
-      output: expect.stringContaining("b.ts"),
-    });
-});

@@ -4,15 +4,12 @@ import type { Outline, Statement } from "../../core/checks/reach/modules.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { isInert, scopeOf } from "./inert.ts";
 import { factsIn, staticRequest } from "./javascript.ts";
-import { bound, child, dotted, isFunction, isOnlyType, list, nameOf, parse, walk, type Node } from "./syntax.ts";
+import { child, declaredBy, dotted, isFunction, isOnlyType, list, nameOf, parse, walk, type Node } from "./syntax.ts";
 import { hashOf, mentionsIn, split } from "./units.ts";
 
 const PRAGMA =
   /@(?:vitest|jest|jsx|flow|vite|module-tag|babel|preserve|license)|[@#]__|sourceMappingURL|preval|codegen/;
 const HOISTED = /^(?:vi|vitest|jest)\.(?:(?:un)?mock|hoisted|\w+Automock)$|^import\.meta\.glob/;
-
-const declaredBy = (node: Node): string[] =>
-  (node.type === "VariableDeclaration" ? list(node, "declarations") : [node]).flatMap((one) => bound(child(one, "id")));
 
 /** Null for a file that does not parse, or whose types may have an effect: decorators and global declarations. */
 export function javascriptOutline(path: string, text: string): Outline | null {

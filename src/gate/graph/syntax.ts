@@ -90,3 +90,6 @@ export function bound(pattern: Node | undefined): string[] {
   const single = ["value", "left", "argument", "parameter"].map((key) => child(pattern, key)).find(Boolean);
   return [...inner.flatMap(bound), ...bound(single)];
 }
+
+export const declaredBy = (node: Node): string[] =>
+  (node.type === "VariableDeclaration" ? list(node, "declarations") : [node]).flatMap((one) => bound(child(one, "id")));

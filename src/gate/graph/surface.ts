@@ -1,0 +1,125 @@
+/** Fingerprints all of a TypeScript module that can bear on how another file typechecks. */
+
+import { fingerprint } from "../../system/fingerprint.ts";
+import { child, declaredBy, isFunction, list, parse, walk, type Node } from "./syntax.ts";
+
+const REACHES_FURTHER = /\bdeclare\s+(?:global|module)\b|\bas\s+namespace\b/;
+const DIRECTIVE = /^\/\s*<|@jsx/;
+const NAMED =
+  /^(?:(?:Variable|Function|Class|TS(?:Interface|TypeAlias|Enum|Module|ImportEquals))Declaration|TSDeclareFunction)$/;
+
+/** Whether a function's type would be the same with any other body of which this holds. */
+function saysItsType(node: Node): boolean {
+  if (node.returnType) return true;
+  let givesValue = node.generator === true;
+  walk(node, (inner) => {
+    givesValue ||= inner.type === "ReturnStatement" && inner.argument !== null;
+    return inner === node || !isFunction(inner);
+  });
+  return !givesValue;
+}
+
+function sealedInClass(members: readonly Node[]): unknown[] {
+  // A field with neither a type nor a value takes its type from the constructor.
+  const infersField = members.some(
+    ({ type, typeAnnotation, value }) => type.includes("Property") && !typeAnnotation && !value,
+  );
+  return members.flatMap((member) => {
+    const value = child(member, "value");
+    if (member.type === "PropertyDefinition" && member.typeAnnotation) return [value];
+    if (member.type !== "MethodDefinition" || !value) return sealedInValue(value);
+    return (member.kind === "constructor" ? !infersField : saysItsType(value)) ? [value.body] : [];
+  });
+}
+
+/** With no return type, a function expression that always throws is `never`, where a declaration is `void`. */
+const sealedInValue = (value: Node | undefined): unknown[] =>
+  value && isFunction(value) && value.returnType ? [value.body] : [];
+
+/** The parts of a statement that no type outside them depends on. In its own file, a variable's value narrows its type. */
+function sealedIn(node: Node, isUsedHere: boolean): unknown[] {
+  if (node.type === "FunctionDeclaration") return saysItsType(node) ? [node.body] : [];
+  if (node.type === "ClassDeclaration") return sealedInClass(list(child(node, "body"), "body"));
+  return list(node, "declarations").flatMap((one) =>
+    child(one, "id")?.typeAnnotation && !isUsedHere ? [one.init] : sealedInValue(child(one, "init")),
+  );
+}
+
+/** The names that code may assign to, which narrows them. */
+function assignedIn(root: Node, entersFunctions: boolean): string[] {
+  const names: string[] = [];
+  walk(root, (node) => {
+    const isAssigning = /^(?:(?:Assignment|Update)Expression|For(?:In|Of)Statement)$/.test(node.type);
+    const target = isAssigning && (child(node, "left") ?? child(node, "argument"));
+    if (target && target.type !== "MemberExpression")
+      walk(target, ({ name }) => void (typeof name === "string" && names.push(name)));
+    return entersFunctions || !isFunction(node);
+  });
+  return names;
+}
+
+interface Part {
+  node: Node;
+  declares: string[];
+  /** It counts whether or not anything mentions it. */
+  isRoot: boolean;
+}
+
+const declarationOf = (node: Node): Node => child(node, "declaration") ?? node;
+
+function partsOf(node: Node): Part[] {
+  if (node.type === "ImportDeclaration" && list(node, "specifiers").length > 0)
+    return list(node, "specifiers").map((one) => ({
+      node: { ...node, specifiers: [one] },
+      declares: [String(child(one, "local")?.name)],
+      isRoot: false,
+    }));
+  const declares = NAMED.test(declarationOf(node).type) ? declaredBy(declarationOf(node)) : [];
+  return [{ node, declares, isRoot: node.type.startsWith("Export") || declares.length === 0 }];
+}
+
+/** Null for a file that does not parse, or that other files can feel without importing it. */
+export function surfaceOf(path: string, text: string): string | null {
+  const isPlain = /\.[cm]?tsx?$/.test(path) && !/\.d\.[^/]+$/.test(path) && !REACHES_FURTHER.test(text);
+  const parsed = isPlain ? parse(path, text) : null;
+  const statements = list(parsed?.program, "body");
+  if (!parsed || !statements.some(({ type }) => /^(?:Import|Export)/.test(type))) return null;
+
+  const parts = statements.flatMap(partsOf);
+  const assigning = new Set(parts.filter(({ node }) => assignedIn(node, false).length > 0));
+  const mentioned = new Set<string>();
+  const isUsed = (part: Part): boolean =>
+    assigning.has(part) || mentioned.has("*") || part.declares.some((name) => mentioned.has(name));
+  const print = (part: Part): string => {
+    const declaration = declarationOf(part.node);
+    const sealed = new Set(sealedIn(declaration, isUsed(part)));
+    const own = new Set([declaration, ...list(declaration, "declarations")].map((one) => child(one, "id")));
+    return JSON.stringify(part.node, (key, value: Node | null | bigint) => {
+      if (key === "start" || key === "end") return undefined;
+      if (typeof value === "bigint") return String(value);
+      if (value && sealed.has(value)) return "sealed";
+      if (value?.type === "Identifier" && !own.has(value)) mentioned.add(String(value.name));
+      // JSX calls a factory that the file need not name.
+      if (value?.type === "JSXElement" || value?.type === "JSXFragment") mentioned.add("*");
+      return value;
+    });
+  };
+
+  const printed = new Map<Part, string>();
+  const used = new Set<Part>();
+  for (let left = parts.filter((part) => part.isRoot || isUsed(part)); left.length > 0;) {
+    for (const part of left) {
+      if (isUsed(part)) used.add(part);
+      printed.set(part, print(part));
+    }
+    left = parts.filter((part) => !used.has(part) && isUsed(part));
+  }
+  const variables = new Set(
+    [...used].filter(({ node }) => node.kind === "let" || node.kind === "var").flatMap(({ declares }) => declares),
+  );
+  return fingerprint(
+    ...parsed.comments.map(({ value }) => value).filter((comment) => DIRECTIVE.test(comment)),
+    ...parts.flatMap((part) => printed.get(part) ?? []),
+    ...[...new Set(assignedIn(parsed.program, true))].filter((name) => variables.has(name)).toSorted(),
+  );
+}
