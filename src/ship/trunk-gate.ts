@@ -1,5 +1,6 @@
-/** Runs the whole gate on the trunk: after a merge, and while a first shift works on a trunk that has no proof. */
+/** Runs the whole gate on the trunk: at each merge's commit, and while a first shift works on a trunk that has no proof. */
 
+import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { trunkCheckout } from "../checkout/repository.ts";
 import { workshopOf } from "../checkout/workshop.ts";
@@ -7,14 +8,20 @@ import type { Channel, TrunkOccasion } from "../core/channel/channel.ts";
 import { ownCheckNames } from "../core/checks/checks.ts";
 import { messageOf } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
-import { trunkAnswer, type TrunkGated } from "../core/channel/trunk-gate.ts";
+import { standingVerdicts, trunkAnswer, type TrunkGated } from "../core/channel/trunk-gate.ts";
 import { freshTrunk } from "../forge/trunk.ts";
 import { hasProof } from "../gate/has-proof.ts";
 import { awaitGateJob, endJob } from "../gate/job.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
+import { trunkDeclarations } from "../store/declarations.ts";
 import { trunkVerdicts } from "../store/trunk-verdicts.ts";
 import { namesIn } from "../system/files.ts";
 import { waitForLock } from "../system/lock.ts";
+
+type Answer = Pick<TrunkGated, "verdict" | "checks" | "cause">;
+
+/** By repository, the last gate to ask for a turn. The lock alone would let them through in any order. */
+const lastInLine = new Map<string, Promise<unknown>>();
 
 function mergeOf({ id, ending, changes }: Channel): TrunkGated["after"] {
   return ending?.kind === "merged"
@@ -22,13 +29,12 @@ function mergeOf({ id, ending, changes }: Channel): TrunkGated["after"] {
     : null;
 }
 
-async function runOnTrunk(
-  context: ChannelContext,
-  commit: string,
-): Promise<Pick<TrunkGated, "verdict" | "checks" | "cause">> {
-  const { channel, home, settings } = context;
+async function runOnTrunk(context: ChannelContext, commit: string): Promise<Answer> {
+  const { channel, home, git, settings } = context;
   const { repository } = channel;
-  const { trunk, redactor } = await workshopOf(context);
+  const { redactor } = await workshopOf(context);
+  // A check that the trunk has gained since has no command at this commit.
+  const declared = await trunkDeclarations(home, repository, git, commit);
   // Only the newest run's logs are kept. An older one may still be running, if its daemon was killed.
   for (const older of namesIn(home.repository(repository, "trunk-gates")).filter((name) => name !== commit)) {
     await endJob(home.repository(repository, "trunk-gates", older));
@@ -39,7 +45,7 @@ async function runOnTrunk(
     dir: trunkCheckout(home, repository),
     throwAwayAt: commit,
     trunkCommit: commit,
-    pinnedChecks: ownCheckNames(trunk),
+    pinnedChecks: ownCheckNames(declared),
     approved: [],
     full: true,
     trunk: true,
@@ -48,34 +54,64 @@ async function runOnTrunk(
   return redactor.maskAll(trunkAnswer(result));
 }
 
-export async function gateTrunk(context: ChannelContext, occasion: TrunkOccasion): Promise<void> {
+/** Whether the trunk's standing answer is about a later commit, as when a new daemon takes two merges out of order. */
+async function isSuperseded({ channel, home, git }: ChannelContext, commit: string): Promise<boolean> {
+  const standing = standingVerdicts(trunkVerdicts(home, channel.repository).events()).find(
+    ({ branch, verdict }) => branch === channel.trunk.branch && verdict !== "unknown",
+  );
+  return standing !== undefined && standing.commit !== commit && git.contains(standing.commit, commit);
+}
+
+async function gateInTurn(context: ChannelContext, occasion: TrunkOccasion): Promise<void> {
   const { channel, home, git, settings, signal, record } = context;
-  const { repository, trunk } = channel;
-  // One at a time for a repository, so that merges in quick succession share a run.
+  const { repository, trunk, ending } = channel;
   using _turn = await waitForLock(home.repository(repository, "trunk-gate.lock"), signal);
   const verdicts = trunkVerdicts(home, repository);
-  let commit = channel.ending?.kind === "merged" ? channel.ending.commit : channel.base;
-  const note = (answer: Pick<TrunkGated, "verdict" | "checks" | "cause">): void =>
+  const merge = ending?.kind === "merged" ? ending.commit : null;
+  let commit = merge ?? channel.base;
+  const note = async ({ verdict, checks, cause }: Answer): Promise<void> =>
     verdicts.append({
       type: "trunk-gated",
       root: repository.root,
       branch: trunk.branch,
       commit,
       after: mergeOf(channel),
-      ...answer,
+      verdict,
+      checks,
+      cause,
+      ...(merge && (await isSuperseded(context, commit)) && { superseded: true }),
     });
   try {
-    commit = await freshTrunk(git, trunk, settings.timers.network);
-    const known = verdicts.events().findLast((event) => event.commit === commit)?.verdict;
-    const isDue = known !== "red" && (occasion === "merge" ? known !== "green" : !hasProof(home, repository, commit));
-    if (isDue) {
-      note(await runOnTrunk(context, commit));
+    const newest = await freshTrunk(git, trunk, settings.timers.network);
+    // A trunk that was rewritten no longer holds the merge.
+    if (!merge || !(await git.contains(newest, merge))) commit = newest;
+    const known = verdicts.events().findLast((event) => event.commit === commit);
+    if (known?.verdict === "red") {
+      // A gate by hand, or a first shift's, knows of no merge to pin its findings to.
+      if (merge && !known.after) await note(known);
+    } else if (occasion === "merge" ? known?.verdict !== "green" : !hasProof(home, repository, commit)) {
+      await note(await runOnTrunk(context, commit));
       // A later run at this commit is for a proof that has been deleted, so it must really run.
       rmSync(home.repository(repository, "trunk-gates", commit, "result.json"));
     }
   } catch (error) {
     signal.throwIfAborted();
-    note({ verdict: "unknown", checks: [], cause: headline(messageOf(error), 300) });
+    await note({ verdict: "unknown", checks: [], cause: headline(messageOf(error), 300) });
   }
   record({ type: "trunk-gated", occasion });
+}
+
+/** One at a time for a repository, in the order of the merges. */
+export function gateTrunk(context: ChannelContext, occasion: TrunkOccasion): Promise<void> {
+  const { channel, signal } = context;
+  const { commonDir } = channel.repository;
+  const run = Promise.race([lastInLine.get(commonDir), once(signal, "abort")]).then(() => {
+    signal.throwIfAborted();
+    return gateInTurn(context, occasion);
+  });
+  lastInLine.set(
+    commonDir,
+    run.catch(() => undefined),
+  );
+  return run;
 }

@@ -2,6 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
+import { Home } from "../../src/store/home.ts";
+import { takeLock } from "../../src/system/lock.ts";
 import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -33,6 +35,29 @@ test("the trunk is gated after every merge, through a daemon's death, and is red
   expect((await trunkAt(factory, second.head)).verdict).toBe("green");
   expect((await factory.run([])).stdout).not.toContain("trunk");
   expect(factory.git(["worktree", "list"])).not.toContain("trunk.");
+});
+
+test("merges in quick succession are each gated at their own commit, so a red is pinned to the one that caused it", async () => {
+  const tests = `case "$PWD" in */trunk.*) [ ! -e unlucky ];; esac`;
+  await using factory = await openFactory({ config: { checks: { ...CHECKS, tests } } });
+  const merges = [];
+  const turn = takeLock(
+    new Home(factory.data).repository({ commonDir: join(factory.repo, ".git") }, "trunk-gate.lock"),
+  );
+  for (const file of ["first", "second", "unlucky"]) {
+    const { id, checkout } = await factory.take(file);
+    factory.commit({ [file]: "" }, checkout);
+    await factory.ok(["ship", id]);
+    await factory.ok(["merge", id]);
+    merges.push(factory.git(["rev-parse", "main"]));
+  }
+  turn[Symbol.dispose]();
+  expect((await trunkAt(factory, merges[2])).verdict).toBe("red");
+  const { entries } = await factory.ok(["thread"]);
+  expect(
+    entries.flatMap(({ kind, text }) => (kind === "trunk" ? /is (\w+).* at (\w{7})/.exec(text).slice(1) : [])),
+  ).toEqual(["green", "green", "red"].flatMap((verdict, index) => [verdict, merges[index].slice(0, 7)]));
+  expect((await factory.ok(["findings"])).findings).toMatchObject([{ path: "unlucky" }]);
 });
 
 test("a trunk is proved while the first shift works, and later checkouts get their own copy of its packages", async () => {

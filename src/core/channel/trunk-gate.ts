@@ -20,6 +20,8 @@ export interface TrunkGated {
   cause: string;
   /** The merge that it followed, with the paths that the merge changed. */
   after: { channel: string; paths: string[] } | null;
+  /** A later commit had already been judged, so this says nothing of where the trunk stands. */
+  superseded?: true;
 }
 
 /** What a passing check printed stays in its log, and out of every journal. */
@@ -51,6 +53,7 @@ export function decideTrunkGate(agenda: Agenda, channel: Channel, observed: Obse
 export function standingVerdicts(events: readonly TrunkGated[]): TrunkGated[] {
   const byBranch = new Map<string, TrunkGated>();
   for (const event of events) {
+    if (event.superseded) continue;
     if (event.verdict !== "unknown" || byBranch.get(event.branch)?.verdict !== "red") byBranch.set(event.branch, event);
   }
   return [...byBranch.values()];

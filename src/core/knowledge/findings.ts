@@ -24,17 +24,19 @@ export type FindingEvent =
 /** Oldest first. A red trunk's findings stand on the merged paths until that trunk is green again. */
 export function openFindings(events: readonly Stamped<FindingEvent | TrunkGated>[]): Stamped<PinnedFinding>[] {
   const open = new Map<string, Stamped<PinnedFinding>>();
+  /** By each branch that stands red, its findings. */
   const ofTrunk = new Map<string, string[]>();
   for (const event of events) {
     if (event.type === "finding-pinned") open.set(event.finding.id, { ...event.finding, at: event.at });
     else if (event.type === "finding-resolved") open.delete(event.id);
+    else if (event.superseded && !(event.verdict === "red" && ofTrunk.has(event.branch))) continue;
     else if (event.verdict === "green") {
       for (const id of ofTrunk.get(event.branch) ?? []) open.delete(id);
       ofTrunk.delete(event.branch);
-    } else if (event.verdict === "red" && event.after) {
+    } else if (event.verdict === "red") {
       const { commit, branch, cause, at, after } = event;
       const text = `${branch} was red on ${cause} after this file's change merged`;
-      const ids = after.paths.map((path, index) => {
+      const ids = (after?.paths ?? []).map((path, index) => {
         const id = `${short(commit)}-${index + 1}`;
         open.set(id, {
           id,
@@ -43,7 +45,7 @@ export function openFindings(events: readonly Stamped<FindingEvent | TrunkGated>
           severity: "blocking",
           text,
           by: "the trunk's gate",
-          channel: after.channel,
+          channel: after?.channel ?? null,
           commit,
           at,
         });
