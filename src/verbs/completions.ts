@@ -2,14 +2,23 @@ import * as z from "zod/mini";
 import { openRequests, type Channel } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { COMPLETION_SCRIPTS } from "../core/install/completion-scripts.ts";
+import { PLAN_NAMES } from "../core/money/spend.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { channelsWhere } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
+import { readLead } from "../store/lead.ts";
 import { findVerb, mayCall, verbNames } from "./table.ts";
 import { defineVerb, described, optionalText } from "./verb.ts";
 
 type Candidate = [word: string, meaning: string];
+
+interface Line {
+  home: Home;
+  /** The words between the verb and the one being typed. */
+  before: string[];
+  typed: string;
+}
 
 interface Property {
   type?: string;
@@ -27,13 +36,8 @@ function channelsFor(home: Home, typed: string): Channel[] {
   return live.length > 0 || typed === "" ? live : channelsWhere(home, ({ id }) => id.startsWith(typed));
 }
 
-async function valuesOf(
-  verb: string,
-  key: string,
-  property: Property,
-  home: Home,
-  typed: string,
-): Promise<Candidate[]> {
+async function valuesOf(verb: string, key: string, property: Property, line: Line): Promise<Candidate[]> {
+  const { home, typed } = line;
   const choices = property.const ? [property.const] : property.enum;
   if (choices) return choices.map((value) => [value, ""]);
   if (["channel", "channels", "after", "subject"].includes(key))
@@ -42,7 +46,27 @@ async function valuesOf(
     return channelsFor(home, "").flatMap((channel) => openRequests(channel).map(({ id, act }): Candidate => [id, act]));
   if (key === "role" || verb === "role")
     return (await import("../store/roles.ts")).allRoles(home).map(({ name }) => [name, ""]);
+  if (verb === "plan" && key === "name") return PLAN_NAMES.map((name) => [name, ""]);
+  if (["agent", "model", "builder"].includes(key)) return staffFor(verb, key, line);
   return [];
+}
+
+/** `lead` may take any agent's models, until one is named. Every other verb runs on the lead's agent. */
+async function staffFor(verb: string, key: string, { home, before }: Line): Promise<Candidate[]> {
+  const [{ allAgents }, { readSettings }] = await Promise.all([
+    import("../agents/registry.ts"),
+    import("../store/settings.ts"),
+  ]);
+  const agents = allAgents(readSettings(home));
+  if (key === "agent") return agents.map(({ name }) => [name, ""]);
+  const named = before.includes("--agent")
+    ? before[before.indexOf("--agent") + 1]
+    : agents.find(({ models }) => verb === "lead" && models.some((model) => before.includes(model)))?.name;
+  const only = named ?? (verb === "lead" && key === "model" ? undefined : readLead(home)?.agent);
+  const models = agents
+    .filter(({ name }) => !only || name === only)
+    .flatMap((agent) => agent.models.map((model): Candidate => [model, agent.name]));
+  return key === "builder" ? [...models, ["cheapest", "Routing's own choice."]] : models;
 }
 
 /** `before` is the words between `wayari` and the one being typed. */
@@ -58,7 +82,7 @@ async function candidates([name, ...before]: string[], typed: string, home: Home
     Object.entries(properties).find(([key, { type }]) => flagOf(key) === word && type !== "boolean");
 
   const valued = awaitsValue(before.at(-1));
-  if (valued) return valuesOf(name, ...valued, home, typed);
+  if (valued) return valuesOf(name, ...valued, { home, before, typed });
   if (typed.startsWith("-")) {
     const own = flags.map(([key, { description = "" }]): Candidate => [flagOf(key), description]);
     return [...own, ["--json", "Answer in one JSON envelope."], ["--help", "Show this verb's flags."]];
@@ -66,7 +90,7 @@ async function candidates([name, ...before]: string[], typed: string, home: Home
   const given = before.filter((word, index) => !word.startsWith("-") && !awaitsValue(before[index - 1])).length;
   const last = positionals.at(-1) ?? "";
   const key = positionals[given] ?? (properties[last]?.type === "array" ? last : "");
-  return properties[key] ? valuesOf(name, key, properties[key], home, typed) : [];
+  return properties[key] ? valuesOf(name, key, properties[key], { home, before, typed }) : [];
 }
 
 /** `joined` is the `--flag=` that a candidate must start with. Bash gives the `=` as a word of its own, and keeps it. */

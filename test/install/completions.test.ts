@@ -34,6 +34,10 @@ testWith("tmux", ...Object.keys(SHELLS))("Tab completes verbs, flags, channels a
     "wayari start it --forge=": "wayari start it --forge=local",
     "wayari --json fee": "wayari --json feedback",
     "wayari completions z": "wayari completions zsh",
+    "wayari lead op": "wayari lead opus",
+    "wayari lead --agent cod": "wayari lead --agent codex",
+    "wayari start it --model hai": "wayari start it --model haiku",
+    "wayari plan max2": "wayari plan max20",
     "wayari gate some-f": "wayari gate some-folder",
   };
   const tryShell = async ([name, [shell, load]]) => {
