@@ -48,6 +48,13 @@ async function locateUnusual(git: Git, env: Env): Promise<Located> {
     git.ask(["rev-parse", "--show-toplevel"]),
     git.ask(["rev-list", "--max-count=1", "--all"]),
   ]);
+  // With a colon, git has followed a linked worktree's `.git` file and found nothing there.
+  if (found.stderr.includes("not a git repository: "))
+    refuse(
+      "repository-gone",
+      `${dir} is a checkout of a repository that is no longer where it was. Move that back, or mount its disk.`,
+      "wayari status",
+    );
   if (found.stderr.includes("not a git repository")) {
     // A repository made at or above the home directory would take in every file that the person has.
     const init = isWithin(env.HOME ?? "", dir) ? [] : [`git init ${shellWord(dir)}`];

@@ -21,9 +21,19 @@ import { pushNewWork } from "../ship/push.ts";
 import { report } from "../ship/report.ts";
 import { scrub } from "../ship/scrub.ts";
 import { gateTrunk } from "../ship/trunk-gate.ts";
-import type { ChannelContext } from "../store/channel-context.ts";
+import { requireRepository, type ChannelContext } from "../store/channel-context.ts";
 
 export async function carryOut(effect: Effect, context: ChannelContext): Promise<void> {
+  try {
+    await runEffect(effect, context);
+  } catch (error) {
+    // Whatever git said, this is the cause, and no retry would mend it.
+    requireRepository(context.channel);
+    throw error;
+  }
+}
+
+async function runEffect(effect: Effect, context: ChannelContext): Promise<void> {
   const isOwnersAlone = effect.kind === "begin-shift" || effect.kind === "begin-planning" || effect.kind === "merge";
   if (isOwnersAlone && (await noteIfAdopted(context))) return;
   switch (effect.kind) {

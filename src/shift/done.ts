@@ -5,7 +5,7 @@ import { memberNamed, type Shift } from "../core/channel/channel.ts";
 import { memberBranch, RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline, listed, unique } from "../core/text.ts";
-import type { ChannelContext } from "../store/channel-context.ts";
+import { requireRepository, type ChannelContext } from "../store/channel-context.ts";
 import { readText } from "../system/files.ts";
 import { gitFaultFile } from "./folder.ts";
 
@@ -16,6 +16,7 @@ export async function inspectWork(
   { channel, home, record, git: repository }: ChannelContext,
   shift: Shift,
 ): Promise<{ head: string; changed: boolean }> {
+  requireRepository(channel);
   const member = memberNamed(channel, shift.member);
   const branch = memberBranch(channel.id, member.name);
   const git = repository.at(member.worktree);

@@ -46,10 +46,14 @@ export const clean = defineVerb({
       removed.length > 0
         ? `Removed ${count(removed.length, "checkout")} and freed ${prettyBytes(freedBytes)}.`
         : "No checkout of merged work to remove.";
-    return ok("cleaned", [summary, ...kept.map(({ path, why }) => `Kept ${path}: ${why}.`)].join("\n"), {
-      removed,
-      kept,
-      freedBytes,
-    });
+    return ok(
+      "cleaned",
+      [summary, ...kept.map(({ path, why }) => `Kept ${path}: ${why.replace(/\.$/, "")}.`)].join("\n"),
+      {
+        removed,
+        kept,
+        freedBytes,
+      },
+    );
   },
 });

@@ -16,7 +16,7 @@ import { failedChecks } from "../core/checks/verdict.ts";
 import { failureSentence, viewOf } from "../core/channel/view.ts";
 import { requireCleanCheckout } from "../ship/channel-checkout.ts";
 import { channelBranches } from "../ship/push.ts";
-import type { ChannelContext } from "../store/channel-context.ts";
+import { requireRepository, type ChannelContext } from "../store/channel-context.ts";
 import { listChannels } from "../store/channels.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
 import { chooseStaffing } from "./staffing.ts";
@@ -95,6 +95,7 @@ export const ship = defineVerb({
       return channel;
     };
     const before = requireIdleCrew();
+    requireRepository(before);
     const ended = review && overrun(before, Date.now());
     if (ended) throw new Refused(overrunHold(before, ended));
     const reviewer = review && !before.staffing ? await chooseStaffing(call, null) : null;

@@ -151,11 +151,12 @@ test("a project in a subfolder, started from there", async () => {
 
 test("a repository that was moved holds its channel by name, until it is back", async () => {
   await using factory = await openFactory({ agent });
-  const { id } = await factory.until((await factory.start()).id, "ready");
+  const { id, checkout } = await factory.until((await factory.start()).id, "ready");
   const away = { cwd: factory.root };
   renameSync(factory.repo, `${factory.repo}-moved`);
-  for (const verb of ["diff", "merge"])
+  for (const verb of ["diff", "ship", "merge"])
     expect(await factory.wayari([verb, id], away)).toMatchObject({ reason: "repository-gone" });
+  expect(await factory.wayari(["gate"], { cwd: checkout })).toMatchObject({ reason: "repository-gone" });
   renameSync(`${factory.repo}-moved`, factory.repo);
   await factory.wayari(["resume", id]);
   expect((await factory.ok(["merge", id])).channel.state).toBe("merged");
