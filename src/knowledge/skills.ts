@@ -6,6 +6,7 @@ import { messageOf } from "../core/refusal.ts";
 import { readSkill, type Skill } from "../core/knowledge/skill.ts";
 import { readWritten } from "../store/written.ts";
 import { namesIn } from "../system/files.ts";
+import { filesThroughLinks, fileThroughLinks } from "../system/git-links.ts";
 import type { Git } from "../system/git.ts";
 
 export const SKILLS_FOLDER = ".claude/skills";
@@ -59,12 +60,12 @@ export async function wiredSkills(
   prefix: string,
   changedPaths: readonly string[],
 ): Promise<Skill[]> {
-  const files = await git.entries(["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, "--", SKILLS_FOLDER]);
+  const files = await filesThroughLinks(git, commit, SKILLS_FOLDER);
   const skills = await Promise.all(
-    files.flatMap((path) => {
+    files.flatMap(({ path }) => {
       const name = /^\.claude\/skills\/([^/]+)\/skill\.md$/i.exec(path)?.[1];
       return name?.startsWith(prefix)
-        ? [git.fileAt(commit, path).then((text) => skillOf(name.normalize("NFC"), text ?? ""))]
+        ? [fileThroughLinks(git, commit, path).then((text) => skillOf(name.normalize("NFC"), text ?? ""))]
         : [];
     }),
   );

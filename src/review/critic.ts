@@ -8,13 +8,14 @@ import { drawsScreen, hasScreens, screensOf, withUsualWidths } from "../core/scr
 import { listed } from "../core/text.ts";
 import { readTaste, TASTE_FILE } from "../knowledge/taste.ts";
 import { trunkOf, type ChannelContext } from "../store/channel-context.ts";
+import { fileThroughLinks } from "../system/git-links.ts";
 import { changedPathsAt } from "./diff.ts";
 import { appsAt, picturesAt } from "./pictures.ts";
 
 /** With the Look sections for the paths that `head` changes. */
 export async function tasteFor(context: ChannelContext, head: string): Promise<Taste> {
   const [{ commit }, paths] = await Promise.all([trunkOf(context), changedPathsAt(context, head)]);
-  return readTaste(context.home, await context.git.fileAt(commit, TASTE_FILE), paths);
+  return readTaste(context.home, await fileThroughLinks(context.git, commit, TASTE_FILE), paths);
 }
 
 /** A branch can declare one more app, and cannot take its files out of one that the trunk declares. */

@@ -11,8 +11,10 @@ import { CONFIG_FILE } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
 import { clipped, shellLine, shellWord } from "../core/text.ts";
 import { inBuiltCheckout, type Runner } from "../review/built-checkout.ts";
+import { SKILLS_FOLDER } from "../knowledge/skills.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { declarationsOf, parseManifest, trunkDeclarations } from "../store/declarations.ts";
+import { filesThroughLinks } from "../system/git-links.ts";
 import type { Git } from "../system/git.ts";
 import { listTools } from "./mcp-tools.ts";
 import { declaredPictures, printsOf, withPictures, type Pictures } from "./screen-diff.ts";
@@ -88,10 +90,9 @@ const labelled = (label: string, text: string): string[] =>
   text ? text.split("\n").map((line) => `${label}: ${line}`) : [];
 
 async function skillsAt(git: Git, commit: string): Promise<Capture> {
-  const rows = await git.entries(["ls-tree", "-r", "-z", "--full-tree", commit, "--", ".claude/skills"]);
   const skills = new Map<string, string[]>();
-  for (const row of rows) {
-    const [, blob = "", name, file] = / (\w+)\t\.claude\/skills\/([^/]+)\/?(.*)$/s.exec(row) ?? [];
+  for (const { path, blob } of await filesThroughLinks(git, commit, SKILLS_FOLDER)) {
+    const [, name, file] = /^\/([^/]+)\/?(.*)$/s.exec(path.slice(SKILLS_FOLDER.length)) ?? [];
     if (name) skills.set(name, [...(skills.get(name) ?? []), `${file} at ${blob.slice(0, 12)}`]);
   }
   return Object.fromEntries(skills);

@@ -6,6 +6,7 @@ import { trunkRef } from "../core/trunk.ts";
 import { readTaste, TASTE_FILE } from "../knowledge/taste.ts";
 import { readChannel } from "../store/channels.ts";
 import { readWritten } from "../store/written.ts";
+import { fileThroughLinks } from "../system/git-links.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, described, repoField } from "./verb.ts";
 
@@ -21,7 +22,7 @@ export const taste = defineVerb({
     const { git, pathOf } = await placeOf(call, repo);
     // An agent is judged by the trunk's taste, never by what its own branch says.
     const shared = sitter
-      ? await git.fileAt(trunkRef(readChannel(home, sitter.channel).trunk), TASTE_FILE)
+      ? await fileThroughLinks(git, trunkRef(readChannel(home, sitter.channel).trunk), TASTE_FILE)
       : readWritten(join(git.dir, TASTE_FILE));
     const found = readTaste(home, shared, paths.flatMap((list) => list.split(",")).map(pathOf));
     const markdown = tasteMarkdown(found);
