@@ -50,7 +50,7 @@ async function freePort(): Promise<number> {
   return taken.port;
 }
 
-async function listeningOrigin(port: number): Promise<string | null> {
+async function isTaken(port: number): Promise<boolean> {
   for (const host of LOOPBACK) {
     const socket = connect(port, host);
     const isListening = await once(socket, "connect").then(
@@ -58,9 +58,9 @@ async function listeningOrigin(port: number): Promise<string | null> {
       () => false,
     );
     socket.destroy();
-    if (isListening) return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+    if (isListening) return true;
   }
-  return null;
+  return false;
 }
 
 export async function startApp(
@@ -102,8 +102,8 @@ export async function startApp(
           `\`${serve}\` ended before ${name} could be looked at. It printed:\n${indented(brief(lastWords))}`,
           "wayari look",
         );
-      const origin = await listeningOrigin(port);
-      if (origin) return { origin, [Symbol.asyncDispose]: end };
+      // By name, as Next.js serves its development scripts to no other origin. Chromium tries both addresses.
+      if (await isTaken(port)) return { origin: `http://localhost:${port}`, [Symbol.asyncDispose]: end };
     }
     return refuse(
       "app-failed",

@@ -3,7 +3,8 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import type { BrowserType } from "playwright-core";
+import type { Browser, BrowserType } from "playwright-core";
+import type { Env } from "../core/environment.ts";
 import { messageOf, refuse } from "../core/refusal.ts";
 import type { Apps, Screen } from "../core/screens.ts";
 import { headline, unique } from "../core/text.ts";
@@ -35,6 +36,35 @@ function repositorysPlaywright(folders: readonly string[]): BrowserType {
   );
 }
 
+async function launch(chromium: BrowserType, env: Env): Promise<Browser> {
+  // With no path, Playwright looks for the one that `playwright install` may have put on the machine.
+  const executablePath = findChromium(env) ?? undefined;
+  try {
+    return await chromium.launch({
+      executablePath,
+      env,
+      args: [...headlessFlags(), ...STILL_FLAGS],
+      handleSIGINT: false,
+      handleSIGTERM: false,
+      handleSIGHUP: false,
+    });
+  } catch (error) {
+    const said = messageOf(error);
+    if (!executablePath && /executable doesn't exist|not supported/i.test(said))
+      refuse(
+        "no-chromium",
+        "No Chromium or Chrome is installed, and Wayari downloads none.",
+        installLine("chromium", env),
+      );
+    const cause = /FATAL:.*/.exec(said)?.[0] ?? said.split("\n")[0] ?? "";
+    return refuse(
+      "chromium-failed",
+      `${executablePath ?? "Playwright's Chromium"} did not start: ${headline(cause, 300)} An agent's sandbox can cause that.`,
+      "CHROME_PATH=<another Chromium> wayari look",
+    );
+  }
+}
+
 /** One browser serves every screen, and one server every screen of an app. */
 export async function captureScreens(
   apps: Apps,
@@ -45,30 +75,7 @@ export async function captureScreens(
   const { root, env } = surroundings;
   const wanted = Object.entries(apps).filter(([name]) => screens.some(({ app }) => app === name));
   const chromium = repositorysPlaywright(unique([root, ...wanted.map(([, { dir }]) => join(root, dir))]));
-  const executablePath =
-    findChromium(env) ??
-    refuse(
-      "no-chromium",
-      "No Chromium or Chrome is installed, and Wayari downloads none.",
-      installLine("chromium", env),
-    );
-  const browser = await chromium
-    .launch({
-      executablePath,
-      env,
-      args: [...headlessFlags(), ...STILL_FLAGS],
-      handleSIGINT: false,
-      handleSIGTERM: false,
-      handleSIGHUP: false,
-    })
-    .catch((error: unknown) => {
-      const cause = /FATAL:.*/.exec(messageOf(error))?.[0] ?? messageOf(error).split("\n")[0] ?? "";
-      return refuse(
-        "chromium-failed",
-        `${executablePath} did not start: ${headline(cause, 300)} An agent's sandbox can cause that.`,
-        "CHROME_PATH=<another Chromium> wayari look",
-      );
-    });
+  const browser = await launch(chromium, env);
   const pictures = new Map<Screen, Captured>();
   try {
     const count = Math.min(MOST_TABS, availableParallelism(), Math.ceil(screens.length / SCREENS_FOR_A_TAB));

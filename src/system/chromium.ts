@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Env } from "../core/environment.ts";
 import { findProgram } from "./process.ts";
 
@@ -22,6 +23,12 @@ export function findChromium(env: Env): string | null {
       .map((name) => findProgram(name, env))
       .find(Boolean) ?? null
   );
+}
+
+/** A snap, as Ubuntu's Chromium is, can open no hidden folder in the home directory. This is one that it can. */
+export function snapFolder(browser: string, userHome: string): string | null {
+  const snap = /\/snap\/bin\/([\w-]+)$/.exec(browser)?.[1];
+  return snap ? join(userHome, "snap", snap, "common", "wayari") : null;
 }
 
 /** Keep a fresh profile from calling home. Chromium will not start as root with its sandbox on. */

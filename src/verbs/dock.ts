@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
@@ -15,8 +16,8 @@ import {
   isUnused,
   type DockAddress,
 } from "../store/dock-files.ts";
-import type { Home } from "../store/home.ts";
-import { findChromium, quietFlags } from "../system/chromium.ts";
+import { userHomeOf, type Home } from "../store/home.ts";
+import { findChromium, quietFlags, snapFolder } from "../system/chromium.ts";
 import { readJson } from "../system/files.ts";
 import { isLocked, waitForLock } from "../system/lock.ts";
 import { defineVerb, described, flag, type CallerCall } from "./verb.ts";
@@ -60,14 +61,16 @@ async function openWindow(
   url: string,
   ticket: string,
 ): Promise<boolean> {
+  const folder = snapFolder(browser, userHomeOf(env)) ?? home.path("dock");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   // Every user can read a command line, so the ticket goes through a file that they cannot.
-  const doorway = home.path("dock", "open.html");
+  const doorway = join(folder, "open.html");
   writeFileSync(doorway, `<!doctype html><title>Wayari</title><meta http-equiv="refresh" content="0; url=${url}">`, {
     mode: 0o600,
   });
   const args = [
     `--app=${pathToFileURL(doorway).href}`,
-    `--user-data-dir=${home.path("dock", "browser")}`,
+    `--user-data-dir=${join(folder, "browser")}`,
     "--window-size=400,680",
     // The profile holds no password, so the system's keyring need not ask to be unlocked.
     "--password-store=basic",

@@ -59,7 +59,8 @@ testWith("chromium", "ps")(
       files: {
         "site/index.html": SPINNER,
         "app/index.html": '<script type="module" src="/main.ts"></script>',
-        "app/main.ts": 'const text: string = "Drawn \\u2014 by a script"; document.body.append(text);',
+        "app/main.ts":
+          'const text: string = "Drawn \\u2014 by a script"; if (location.hostname === "localhost") document.body.append(text);',
       },
     });
     factory.env.TMPDIR = factory.root;

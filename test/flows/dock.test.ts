@@ -1,8 +1,10 @@
+import { chmodSync } from "node:fs";
 import { request } from "node:http";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect } from "vitest";
 import { expectAccessible, openBrowser } from "../support/browser.ts";
-import { openFactory } from "../support/factory.ts";
+import { openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -71,6 +73,16 @@ testWith("tmux", "chromium")(
     expect(browser.faults).toEqual([]);
   },
 );
+
+testWith("git")("a snap's window is given only files that a snap can open", async () => {
+  await using factory = await openFactory();
+  const snap = join(factory.root, "snap/bin/chromium");
+  writeFiles(factory.root, { "snap/bin/chromium": `#!/bin/sh\necho "$1 $2" > "$SIGNALS/flags"; exit 1` });
+  chmodSync(snap, 0o755);
+  await factory.ok(["dock"], { env: { DISPLAY: ":none", CHROME_PATH: snap } });
+  const folder = join(factory.home, "snap/chromium/common/wayari");
+  expect(await factory.marked("flags")).toBe(`--app=file://${folder}/open.html --user-data-dir=${folder}/browser`);
+});
 
 testWith("git")("a browser that opens no window leaves an address that works", async () => {
   await using factory = await openFactory();
