@@ -27,12 +27,22 @@ export const DEPENDENCY_FILES = [
   "pnpm-workspace.yaml",
   "package.json",
   ".npmrc",
+  ".yarnrc",
   ".yarnrc.yml",
+  ".pnpmfile.cjs",
+  "bunfig.toml",
+  // patch-package applies these after an install, and no lockfile names them.
+  "patches/*.patch",
   ".gitmodules",
   "pyproject.toml",
   "setup.py",
   "setup.cfg",
   "requirements*.txt",
+  "requirements/*.txt",
+  "uv.toml",
+  ".python-version",
+  "Pipfile.lock",
+  "pdm.lock",
 ];
 
 const WITHOUT_LOCKFILE: Record<string, string> = {

@@ -1,15 +1,15 @@
-/** Writes what a green gate proved into the wayspace. */
+/** Keeps what a gate showed: a green one's lessons for the wayspace, and a red one's markers for the atlas. */
 
 import type { GateRun } from "../core/channel/channel.ts";
 import { CONVENTION_FILES, conventionsIn } from "../core/knowledge/conventions.ts";
 import { firstFailure } from "../core/excerpt.ts";
 import { RECORDS_FOLDER } from "../core/names.ts";
-import { failedChecks } from "../core/checks/verdict.ts";
+import { failedChecks, isGreen } from "../core/checks/verdict.ts";
 import { lessonKey, lessonSentence, type Lesson } from "../core/knowledge/wayspace.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { excluding, type Git } from "../system/git.ts";
 import type { Redactor } from "../system/redaction.ts";
-import { ledger, readWayspace } from "./wayspace.ts";
+import { gateOutcomes, ledger, readWayspace } from "./wayspace.ts";
 
 const MOST_DIFF = 4000;
 const MOST_PATHS = 50;
@@ -40,11 +40,19 @@ async function fixes(git: Git, red: GateRun | undefined, green: GateRun): Promis
   }));
 }
 
-export async function learnFrom(
-  { channel, home, git }: ChannelContext,
-  redactor: Redactor,
-  green: GateRun,
-): Promise<void> {
+function markRed({ channel, home }: ChannelContext, red: GateRun): void {
+  // What fails on the trunk too, or by chance, says nothing of these paths.
+  const failed = failedChecks(red).filter(({ alreadyRed, flaky }) => !alreadyRed && !flaky?.length);
+  gateOutcomes(home, channel.repository).append({
+    type: "went-red",
+    channel: channel.id,
+    commit: red.head,
+    paths: channel.changes[channel.head]?.files.slice(0, MOST_PATHS).map(({ path }) => path) ?? [],
+    checks: failed.map(({ name, output }) => ({ check: name, failure: firstFailure(output) })),
+  });
+}
+
+async function noteLessons({ channel, home, git }: ChannelContext, redactor: Redactor, green: GateRun): Promise<void> {
   const [conventions, fixed] = await Promise.all([
     conventionsAt(git, green.head),
     fixes(git, channel.gates.at(-1), green),
@@ -70,4 +78,9 @@ export async function learnFrom(
       .map(lessonKey)
       .filter((key) => !holding.has(key)),
   });
+}
+
+/** The output in `run` must already be masked. */
+export async function learnFrom(context: ChannelContext, redactor: Redactor, run: GateRun): Promise<void> {
+  return isGreen(run) ? noteLessons(context, redactor, run) : markRed(context, run);
 }

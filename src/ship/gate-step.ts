@@ -6,7 +6,7 @@ import { approvedFingerprints, isTaken, type GateRun } from "../core/channel/cha
 import { checksToKeep } from "../core/channel/trunk-gate.ts";
 import { channelBranch } from "../core/names.ts";
 import { takesNoShortcuts } from "../core/channel/pipeline.ts";
-import { isGreen, type GateResult } from "../core/checks/verdict.ts";
+import type { GateResult } from "../core/checks/verdict.ts";
 import { awaitGateJob, startedOrder } from "../gate/job.ts";
 import { learnFrom } from "../knowledge/learn.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
@@ -43,7 +43,7 @@ async function recordRun(
 ): Promise<GateRun> {
   const run: GateRun = { ...attempt, ...result, checks: await redactor.maskAll(checksToKeep(result)) };
   // What is learned only helps later shifts, so a failure to learn it must not cost this gate its result.
-  if (isGreen(run)) await learnFrom(context, redactor, run).catch(() => undefined);
+  await learnFrom(context, redactor, run).catch(() => undefined);
   context.record({ type: "gated", run });
   return run;
 }
