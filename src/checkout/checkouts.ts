@@ -1,6 +1,7 @@
 /** Makes, sets up and removes the working copies of one repository. The person's own checkout is only ever read. */
 
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { RepositoryConfig } from "../core/config.ts";
 import { CHECK_VARIABLE, checkoutEnvironment, type Env } from "../core/environment.ts";
@@ -25,6 +26,9 @@ import { PackageSeed } from "./package-seed.ts";
 import { trunkCheckout } from "./repository.ts";
 import { releaseSlot, takeSlot } from "./slots.ts";
 import { dirtIn, discard, noteLeftovers, strayIgnored } from "./unsaved.ts";
+
+/** Git writes a large checkout's files side by side. Beyond this, they only wait for the disk. */
+const MOST_WORKERS = 8;
 
 export interface CheckoutsOptions {
   home: Home;
@@ -63,14 +67,18 @@ export class Checkouts {
   async ensure(dir: string, branch: string, start: string): Promise<Git> {
     const { git } = this.options;
     if (readNotes(dir).whole) return git.at(dir);
+    using _lock = await this.lock();
+    // Whoever held the lock may have made it.
+    if (readNotes(dir).whole) return git.at(dir);
     const exists = await git.findCommit(`refs/heads/${branch}`);
-    return this.add(dir, exists ? [dir, branch] : ["--no-track", "-b", branch, dir, start]);
+    return await this.add(dir, exists ? [dir, branch] : ["--no-track", "-b", branch, dir, start]);
   }
 
   /** A fresh checkout of `commit` on no branch, in place of any earlier one at `dir`. */
   async detached(dir: string, commit: string): Promise<Git> {
     await this.remove(dir);
-    return this.add(dir, ["--detach", dir, commit]);
+    using _lock = await this.lock();
+    return await this.add(dir, ["--detach", dir, commit]);
   }
 
   /** Runs `use` in a set-up checkout of `commit` that is removed afterwards. */
@@ -86,9 +94,9 @@ export class Checkouts {
     }
   }
 
+  /** The caller holds the lock. */
   private async add(dir: string, args: string[]): Promise<Git> {
     const { git, home } = this.options;
-    using _lock = await this.lock();
     // The mark tells a folder that a crash left half made from one that is somebody's.
     const mark = home.repository(this.options.repository, "making", fingerprint(dir));
     if (existsSync(mark)) rmSync(dir, { recursive: true, force: true });
@@ -109,6 +117,8 @@ export class Checkouts {
     const added = await git.attempt([
       "-c",
       "core.sparseCheckout=false",
+      "-c",
+      `checkout.workers=${Math.min(availableParallelism(), MOST_WORKERS)}`,
       "worktree",
       "add",
       "--quiet",

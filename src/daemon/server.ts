@@ -13,7 +13,6 @@ import { readJson } from "../system/files.ts";
 import { waitForLock, type Lock } from "../system/lock.ts";
 import { withLoginEnvironment } from "../system/login-shell.ts";
 import { writeJson } from "../system/write.ts";
-import { VERBS } from "../verbs/table.ts";
 import type { Call } from "../verbs/verb.ts";
 import { prepareCall } from "./calls.ts";
 import { LiveFactory } from "./factory.ts";
@@ -113,8 +112,8 @@ export async function serve(
   if (!isSupervised) await takeDaemonLock(home);
   else if (!(await waitForDaemonLock(home, stop))) return false;
   outrankOtherWarden(home, [copy.build?.id, ...self].join(" "));
-  // So that no verb's first call waits for its code.
-  await Promise.all([...Object.values(VERBS).map(({ load }) => load(null)), import("../shift/done.ts")]);
+  // So that a first `start` or `done` does not wait for its code. Most other verbs never run here, and would take memory.
+  await Promise.all([import("../verbs/starting.ts"), import("../shift/done.ts")]);
   process.on("unhandledRejection", (error) => logFault("daemon", error));
   const factory = new LiveFactory(home, env, self);
   const socket = home.daemonSocket;

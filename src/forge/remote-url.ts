@@ -47,14 +47,12 @@ export async function* remoteUrls(
   remote: string,
   use: "push" | "fetch",
 ): AsyncGenerator<RemoteUrl, undefined> {
-  const configured = (key: string): Promise<string | null> =>
-    git.ask(["config", "--get-all", `remote.${remote}.${key}`]);
-  const [pushUrls, urls, expanded] = await Promise.all([
-    use === "push" ? configured("pushurl") : null,
-    configured("url"),
-    git.ask(["remote", "get-url", ...(use === "push" ? ["--push"] : []), "--all", "--", remote]),
-  ]);
-  for (const text of new Set([pushUrls ?? urls, expanded].flatMap((lines) => lines?.split("\n") ?? []))) {
+  const config = await git.config();
+  const written = (use === "push" && config.get(`remote.${remote}.pushurl`)) || config.get(`remote.${remote}.url`);
+  const expanded = [...config.keys()].some((key) => key.startsWith("url."))
+    ? await git.ask(["remote", "get-url", ...(use === "push" ? ["--push"] : []), "--all", "--", remote])
+    : null;
+  for (const text of new Set([...(written ?? []), ...(expanded?.split("\n") ?? [])])) {
     const url = parseRemoteUrl(text);
     if (!url) continue;
     yield url;

@@ -1,9 +1,9 @@
 /** Finds a repository's trunk. */
 
 import { refuse } from "../core/refusal.ts";
-import { shellWord } from "../core/text.ts";
+import { shellWord, unique } from "../core/text.ts";
 import { isHosted, trunkRef, trunkRemote, type Trunk } from "../core/trunk.ts";
-import type { Git } from "../system/git.ts";
+import type { Git, GitConfig } from "../system/git.ts";
 import { fetchBranch } from "./fetch.ts";
 import { recogniseForge } from "./registry.ts";
 import { remoteUrls } from "./remote-url.ts";
@@ -17,8 +17,12 @@ export interface TrunkChoice {
 
 const USUAL_NAMES = ["main", "master", "trunk"];
 
-async function chooseRemote(git: Git): Promise<string | null> {
-  const [remotes, preferred] = await Promise.all([git.lines(["remote"]), git.ask(["config", "remote.pushDefault"])]);
+const remotesIn = (config: GitConfig): string[] =>
+  unique([...config.keys()].flatMap((key) => /^remote\.(.+)\.[^.]+$/.exec(key)?.[1] ?? [])).toSorted();
+
+function chooseRemote(config: GitConfig): string | null {
+  const remotes = remotesIn(config);
+  const preferred = config.get("remote.pushdefault")?.at(-1);
   return [preferred, "origin", ...remotes].find((name) => name && remotes.includes(name)) ?? null;
 }
 
@@ -30,10 +34,12 @@ async function remoteDefault(git: Git, remote: string, limit: number | null): Pr
 }
 
 async function localDefault(git: Git, suggested: string | undefined): Promise<string> {
-  const [branches, current] = await Promise.all([git.refs("refs/heads"), git.ask(["symbolic-ref", "--quiet", "HEAD"])]);
-  const found = [suggested, ...USUAL_NAMES, current?.replace("refs/heads/", "")].find((name) =>
-    branches.has(`refs/heads/${name}`),
-  );
+  const firstBranch = async (names: string[]): Promise<string | undefined> =>
+    names[(await git.findCommits(names.map((name) => `refs/heads/${name}`))).findIndex(Boolean)];
+  const current = async (): Promise<string> => (await git.ask(["branch", "--show-current"])) ?? "";
+  const found =
+    (await firstBranch(suggested ? [suggested, ...USUAL_NAMES] : USUAL_NAMES)) ??
+    (await firstBranch([await current()]));
   return (
     found ??
     refuse(
@@ -52,7 +58,8 @@ async function chooseUpstream(
   remote: string,
   base: string | undefined,
 ): Promise<{ upstream?: string; base: string | undefined }> {
-  const [remotes, configured] = await Promise.all([git.lines(["remote"]), git.ask(["config", UPSTREAM_KEY])]);
+  const config = await git.config();
+  const [remotes, configured] = [remotesIn(config), config.get(UPSTREAM_KEY)?.at(-1)];
   const named = remotes.find((name) => base?.startsWith(`${name}/`));
   const isBranch =
     named && ((await git.findCommit(`refs/remotes/${remote}/${base}`)) ?? (await git.findCommit(`refs/heads/${base}`)));
@@ -66,9 +73,10 @@ async function chooseUpstream(
   return { base: chosen.base, ...(chosen.name && chosen.name !== remote && { upstream: chosen.name }) };
 }
 
-/** `git` is in the person's checkout. With a null `networkLimit`, the remote is not asked. */
-export async function findTrunk(git: Git, choice: TrunkChoice, networkLimit: number | null): Promise<Trunk> {
-  const anyRemote = await chooseRemote(git);
+/** `checkout` is the person's checkout. With a null `networkLimit`, the remote is not asked. */
+export async function findTrunk(checkout: Git, choice: TrunkChoice, networkLimit: number | null): Promise<Trunk> {
+  const git = checkout.readingConfigOnce();
+  const anyRemote = chooseRemote(await git.config());
   const remote = choice.forge ? null : anyRemote;
   const { base: own, ...parent } = remote ? await chooseUpstream(git, remote, choice.base) : { base: choice.base };
   const forge = remote ? await recogniseForge(git, remote, parent.upstream) : ({ kind: "local" } as const);
@@ -114,8 +122,9 @@ export async function forgeHints(git: Git, { remote, upstream, forge, branch }: 
     return url ? [`If it is on Gitea or Forgejo, say so with: git config wayari.gitea https://${url.root}`] : [];
   }
   if (forge.fork) return [`Its pull request goes from your fork to ${forge.owner}/${forge.name}.`];
-  if (upstream || remote === "upstream" || (await git.ask(["config", UPSTREAM_KEY]))) return [];
-  return (await git.lines(["remote"])).includes("upstream")
+  const config = await git.config();
+  if (upstream || remote === "upstream" || config.get(UPSTREAM_KEY)?.at(-1)) return [];
+  return remotesIn(config).includes("upstream")
     ? [`Its pull request stays in ${forge.owner}/${forge.name}; --base upstream/${branch} sends it to upstream.`]
     : [];
 }

@@ -6,10 +6,15 @@ import type { Atlas } from "../core/knowledge/atlas/atlas.ts";
 import { rankFiles, searchWords } from "../core/knowledge/atlas/ranking.ts";
 import { sliceOf } from "../core/knowledge/atlas/slice.ts";
 import type { PinnedFinding } from "../core/knowledge/findings.ts";
+import { RECORDS_FOLDER, TASKS_FOLDER } from "../core/names.ts";
 import { headline } from "../core/text.ts";
+import type { Repository } from "../core/trunk.ts";
 import type { WayspaceEntry } from "../core/knowledge/wayspace.ts";
+import type { Home } from "../store/home.ts";
 import { namesIn, readText } from "../system/files.ts";
-import type { Git } from "../system/git.ts";
+import { excluding, type Git } from "../system/git.ts";
+import { findingsOf } from "./findings.ts";
+import { readWayspace } from "./wayspace.ts";
 
 export interface Citation {
   path: string;
@@ -49,11 +54,30 @@ export function readmeCitations(root: string, place: string, isFolder: boolean):
   });
 }
 
-export interface SliceRequest {
+export interface Learning {
+  findings: PinnedFinding[];
+  lessons: WayspaceEntry[];
+}
+
+/** A repository's findings and lessons, with each path under the name that it has today. */
+export function learningIn(home: Home, repository: Repository, atlas: Atlas): Learning {
+  return {
+    findings: findingsOf(home, repository).map((finding) => ({ ...finding, path: atlas.nameNow(finding.path) })),
+    lessons: readWayspace(home, repository).map((entry) =>
+      entry.kind === "fix" ? { ...entry, paths: entry.paths.map((old) => atlas.nameNow(old)) } : entry,
+    ),
+  };
+}
+
+/** The last commit of a checkout that changed more than records and tasks, so that new channels share one atlas. */
+export async function lastCodeCommit(git: Git): Promise<string | null> {
+  const own = excluding([RECORDS_FOLDER, TASKS_FOLDER]);
+  return (await git.ask(["rev-list", "--max-count=1", "--first-parent", "HEAD", "--", ...own])) || null;
+}
+
+export interface SliceRequest extends Learning {
   goal: string;
   failure: string;
-  findings: readonly PinnedFinding[];
-  lessons: readonly WayspaceEntry[];
 }
 
 export async function sliceFor(

@@ -37,11 +37,19 @@ function keep(folder: string, packed: PackedAtlas): void {
   for (const old of newestFirst(folder).slice(MOST_KEPT)) rmSync(old, { force: true });
 }
 
+const folderOf = (home: Home, repository: Repository): string => home.repository(repository, `atlas-${FORMAT}`);
+
+/** The atlas of `commit`, if one is kept that is no larger than `mostBytes`. */
+export function keptAtlas(home: Home, repository: Repository, commit: string, mostBytes = Infinity): Atlas | null {
+  const path = join(folderOf(home, repository), commit);
+  return (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > mostBytes ? null : load(path);
+}
+
 /** The atlas of `commit`, which is checked out in `git.dir`. */
 export async function atlasOf(home: Home, repository: Repository, git: Git, commit: string): Promise<Atlas> {
-  const folder = home.repository(repository, `atlas-${FORMAT}`);
-  const ready = load(join(folder, commit));
+  const ready = keptAtlas(home, repository, commit);
   if (ready) return ready;
+  const folder = folderOf(home, repository);
   const [newest] = newestFirst(folder);
   // The parsers are loaded only when there is something to parse.
   const { buildAtlas } = await import("./atlas-build.ts");

@@ -10,24 +10,38 @@ import { failedChecks } from "../core/checks/verdict.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { attempt } from "../system/process.ts";
 import type { Redactor } from "../system/redaction.ts";
+import { lastCodeCommit, learningIn, sliceFor } from "./atlas-read.ts";
+import { keptAtlas } from "./atlas-store.ts";
 import { wiredSkills } from "./skills.ts";
 import { readStanding } from "./standing.ts";
 
 const SLICE_LIMIT_MS = 60_000;
 
-/** In a process of its own, as parsing a large repository would stop every other channel's loop. Null when it fails. */
+/** About 3,000 files, which are ranked in less time than Node takes to start. */
+const SMALL_ATLAS_BYTES = 400_000;
+
+/** Null when it fails. */
 async function slice(
-  { channel, home, env, self: [node = "", ...entry] }: ChannelContext,
+  { channel, home, git, env, self: [node = "", ...entry] }: ChannelContext,
   worktree: string,
   redactor: Redactor,
   failure: string,
 ): Promise<string | null> {
-  const goal = [channel.goal, ...channel.words.slice(-3).map(({ text }) => text)]
+  const words = [channel.goal, ...channel.words.slice(-3).map(({ text }) => text)]
     .join("\n")
     .replaceAll("\0", "")
     .slice(0, 4000);
+  const checkout = git.at(worktree);
   // Every user of the machine can read a command line.
-  const args = [...entry, "atlas", `--for=${await redactor.maskSecrets(goal)}`, `--failure=${failure}`, "--json"];
+  const [commit, goal] = await Promise.all([lastCodeCommit(checkout), redactor.maskSecrets(words)]);
+  const atlas = commit && keptAtlas(home, channel.repository, commit, SMALL_ATLAS_BYTES);
+  if (atlas) {
+    const pick = async (): Promise<string> =>
+      sliceFor(atlas, checkout, { goal, failure, ...learningIn(home, channel.repository, atlas) });
+    return pick().catch(() => null);
+  }
+  // In a process of its own, as parsing or ranking a large repository would stop every other channel's loop.
+  const args = [...entry, "atlas", `--for=${goal}`, `--failure=${failure}`, "--json"];
   const { code, stdout } = await attempt(node, args, {
     cwd: worktree,
     env: { ...env, WAYARI_HOME: home.root },

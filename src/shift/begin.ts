@@ -1,6 +1,6 @@
 /** Gets a member's worktree ready for a fresh shift: up to date, set up, and with the task file committed. */
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
 import { packageManagerOf } from "../checkout/install.ts";
@@ -16,7 +16,7 @@ import { unique } from "../core/text.ts";
 import { waitForGatesToEnd } from "../gate/turn.ts";
 import { taskKnowledge } from "../knowledge/task-knowledge.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
-import { commitEdits, fastForward, mergeCommits, subjectStyle } from "../system/git-commits.ts";
+import { commitFiles, fastForward, mergeCommits, subjectStyle } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import { memberWorktree } from "./restore.ts";
 
@@ -29,6 +29,8 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   const previous = lastShiftOf(channel, name);
   const workshop = await workshopOf(context);
   const { trunk, redactor } = workshop;
+  // In a worktree that is made here and now, nothing can be unsaved, and in a large one git is slow to say so.
+  const isNew = !previous && !channel.restorable[name] && !existsSync(member.worktree);
   const [worktree, subject] = await Promise.all([
     memberWorktree(context, workshop, member),
     subjectStyle(context.git, trunk.commit),
@@ -41,10 +43,11 @@ export async function beginShift(context: ChannelContext, name: string): Promise
   );
   const [known, unsaved] = await Promise.all([
     taskKnowledge(context, member.worktree, workshop),
-    unsavedPaths(worktree),
+    isNew ? [] : unsavedPaths(worktree),
   ]);
   const notes: ShiftNotes = { ...known, merges, setUpFailure, commands, unsaved, hasScreens: !!trunk.config.screens };
   const task = await redactor.mask(taskFile(channel, name, notes));
+  if (!isNew) await worktree.attempt(["checkout", "--quiet", "HEAD", "--", taskPath(name)]);
   const head = await commitTask(worktree, taskPath(name), task, subject(`Write the task for ${name}`));
   const conflicted = merges.find(({ conflicts }) => conflicts.length > 0);
   // Left in progress, for the builder to finish.
@@ -93,11 +96,8 @@ async function setUp({ checkouts }: Workshop, dir: string, hasWorked: boolean): 
 }
 
 async function commitTask(worktree: Git, path: string, text: string, message: string): Promise<string> {
-  const [head] = await Promise.all([
-    worktree.commitOf("HEAD"),
-    worktree.attempt(["checkout", "--quiet", "HEAD", "--", path]),
-  ]);
-  const commit = await commitEdits(worktree, head, { [path]: text }, message);
+  const head = await worktree.commitOf("HEAD");
+  const commit = await commitFiles(worktree, head, { [path]: text }, message);
   if (commit === head || !(await fastForward(worktree, commit))) return commit;
   // The last shift ended in the middle of a merge, so the branch cannot move; the builder still needs its task.
   mkdirSync(dirname(join(worktree.dir, path)), { recursive: true });

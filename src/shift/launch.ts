@@ -1,6 +1,6 @@
 /** Opens a shift's tmux session. */
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, Sandbox } from "../agents/agent.ts";
 import { agentNamed } from "../agents/registry.ts";
@@ -32,7 +32,8 @@ export async function launchShift(context: ChannelContext, number: number): Prom
   const shift = shiftNumbered(channel, number);
   const session = sessionName(channel.id, shift);
   requireProgram("tmux", env);
-  if (!(await tmux.panes()).has(session)) {
+  const wasTried = existsSync(launchScript(context.home.shift(channel.id, number)));
+  if (!wasTried || !(await tmux.panes()).has(session)) {
     const agent = agentNamed(shift.agent, context.settings);
     const [script, isSpent] = await Promise.all([
       writeFolder(context, shift, agent),

@@ -16,7 +16,7 @@ import { messageOf, refuse } from "../core/refusal.ts";
 import type { Blocker } from "../core/ship/stacks.ts";
 import { shellWord, unique } from "../core/text.ts";
 import { fetchBranch } from "../forge/fetch.ts";
-import { commitEdits, subjectStyle } from "../system/git-commits.ts";
+import { commitFiles, subjectStyle } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
 import { limitsAt } from "./limits-branch.ts";
@@ -104,7 +104,7 @@ export async function takeOwnership(
   const subject = await subjectStyle(git, record.base);
   const owned = text.replace(/("machine":\s*)"[^"]*"/, `$1"${machine}"`);
   const message = `${subject(`Adopt channel ${id}`)}\n\nWayari-Record: ${id}`;
-  const head = await commitEdits(git, tip, { [recordPath(id)]: owned }, message);
+  const head = await commitFiles(git, tip, { [recordPath(id)]: owned }, message);
   const ran = await git.attempt(
     [
       "push",

@@ -6,7 +6,7 @@ import type { ChannelContext } from "../store/channel-context.ts";
 import { subjectStyle } from "../system/git-commits.ts";
 import { commitRecord } from "./record-commit.ts";
 
-/** Cuts the channel's branch, with its record as the first commit, and makes its checkout. */
+/** Cuts the channel's branch, with its record as the first commit, and makes its checkout unless `start` will. */
 export async function prepareChannel(context: ChannelContext): Promise<void> {
   const { channel, git, record } = context;
   const branch = channelBranch(channel.id);
@@ -18,7 +18,10 @@ export async function prepareChannel(context: ChannelContext): Promise<void> {
   ]);
   const head =
     existing ?? (await commitRecord(git, channel, workshop, channel.base, subject(`Open channel ${channel.id}`)));
-  await workshop.checkouts.ensure(channel.checkout, branch, head);
+  // A crew needs this checkout only to assemble, so `start` makes it once the agent is on its way.
+  const isLeftToStart = channel.staffing && !channel.after && !channel.byYari;
+  if (!isLeftToStart) await workshop.checkouts.ensure(channel.checkout, branch, head);
+  else if (!existing) await git.run(["update-ref", `refs/heads/${branch}`, head, ""]);
   // A crew works in its own worktrees, so this one is set up when the gate needs it.
   if (isTaken(channel)) await workshop.checkouts.setUp(channel.checkout);
   record({ type: "prepared", head });

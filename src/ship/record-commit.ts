@@ -2,7 +2,7 @@ import type { Workshop } from "../checkout/workshop.ts";
 import type { Channel } from "../core/channel/channel.ts";
 import { CONFIG_FILE, recordPath } from "../core/names.ts";
 import { formattedJson, recordOf } from "../core/channel/record.ts";
-import { commitEdits, type TreeEdit } from "../system/git-commits.ts";
+import { commitFiles } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 
 /** A commit on `parent` with the channel's record, and the accepted config while the trunk lacks it. `parent` if it has both. */
@@ -13,7 +13,7 @@ export async function commitRecord(
   parent: string,
   message: string,
 ): Promise<string> {
-  const edits: Record<string, TreeEdit> = {
+  const edits: Record<string, string> = {
     [recordPath(channel.id)]: formattedJson(await redactor.maskAll(recordOf(channel)), trunk.indent),
   };
   if (trunk.carried) {
@@ -25,5 +25,5 @@ export async function commitRecord(
     // A file that somebody edited on the branch is theirs.
     if (lastEditor === null || lastEditor.trim()) edits[CONFIG_FILE] = trunk.carried;
   }
-  return commitEdits(git, parent, edits, `${message}\n\nWayari-Record: ${channel.id}`);
+  return commitFiles(git, parent, edits, `${message}\n\nWayari-Record: ${channel.id}`);
 }

@@ -74,13 +74,8 @@ export interface CommitOptions {
   env?: Env;
 }
 
-export async function commitTree(
-  git: Git,
-  tree: string,
-  parents: readonly string[],
-  message: string,
-  options: CommitOptions = {},
-): Promise<string> {
+/** How this person commits: whether they sign, and a name and address in place of those that they have not set. */
+async function committerIn(git: Git): Promise<{ identity: Env; signs: boolean }> {
   const settings = await git.ask([
     "config",
     "--type=bool-or-str",
@@ -98,7 +93,19 @@ export async function commitTree(
     if (!setting("user.email"))
       identity[`GIT_${role}_EMAIL`] = git.env[`GIT_${role}_EMAIL`] ?? git.env.EMAIL ?? "wayari@localhost";
   }
-  const signs = options.sign !== false && setting("commit.gpgsign") === "true";
+  return { identity, signs: setting("commit.gpgsign") === "true" };
+}
+
+export async function commitTree(
+  git: Git,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+  options: CommitOptions = {},
+  committer = committerIn(git),
+): Promise<string> {
+  const { identity, signs: wouldSign } = await committer;
+  const signs = options.sign !== false && wouldSign;
   return git.run(["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree], {
     input: `${message.replaceAll("\0", "").trim()}\n`,
     env: { ...identity, ...options.env },
@@ -110,15 +117,44 @@ export function treeOf(git: Git, commit: string): Promise<string> {
   return git.run(["rev-parse", `${commit}^{tree}`]);
 }
 
-/** A commit on `parent` with these edits, or `parent` itself when they change nothing. */
-export async function commitEdits(
+const quotedPath = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+
+/**
+ * A commit's tree before and after some files are written. It takes one process, and reads only the folders above them,
+ * where an index would list the whole repository. The draft's ref is reset, so git never writes it.
+ */
+async function writeFiles(git: Git, commit: string, files: Record<string, string>): Promise<[string, string]> {
+  const texts = Object.entries(files).map(([path, text]) => [quotedPath(path), text] as const);
+  const script = [
+    "commit refs/wayari/draft",
+    "committer Wayari <wayari@localhost> 0 +0000",
+    "data 0",
+    `from ${commit}`,
+    ...texts.map(([path]) => `ls ${path}`),
+    'ls ""',
+    ...texts.map(([path, text]) => `M 100644 inline ${path}\ndata ${Buffer.byteLength(text)}\n${text}`),
+    'ls ""',
+    "\nreset refs/wayari/draft\n",
+  ];
+  const rows = await git.lines(["-c", "fastimport.unpackLimit=100", "fast-import", "--quiet"], {
+    input: script.join("\n"),
+  });
+  const [before = "", after = ""] = rows.slice(-2).map((row) => row.split(/\s/)[2]);
+  const hasProgram = rows.some((row) => row.startsWith("100755"));
+  return [before, hasProgram ? await editTree(git, commit, files) : after];
+}
+
+/** A commit on `parent` with these files, or `parent` itself when it has them. A program stays one. */
+export async function commitFiles(
   git: Git,
   parent: string,
-  edits: Record<string, TreeEdit>,
+  files: Record<string, string>,
   message: string,
 ): Promise<string> {
-  const [tree, before] = await Promise.all([editTree(git, parent, edits), treeOf(git, parent)]);
-  return tree === before ? parent : commitTree(git, tree, [parent], message);
+  const writing = writeFiles(git, parent, files);
+  const committer = committerIn(git);
+  const [[before, tree]] = await Promise.all([writing, committer]);
+  return tree === before ? parent : commitTree(git, tree, [parent], message, {}, committer);
 }
 
 /** Makes a tree the tip of a branch that shares no history with any code, and so is neither merged nor built. */
@@ -167,10 +203,17 @@ export async function fastForward(git: Git, commit: string): Promise<string | nu
   return ran.code === 0 ? null : complaint(ran);
 }
 
-/** Wayari's subject line for a commit, in Conventional Commits form where the log at `commit` uses it. */
+/** A channel asks about one commit at each of its steps. */
+let lastLog: { commit: string; subjects: string[] } | undefined;
+
+/** Wayari's subject line for a commit, in Conventional Commits form where the log at `commit`, an id, uses it. */
 export async function subjectStyle(git: Git, commit: string): Promise<(subject: string, type?: string) => string> {
   const conventional = /^[a-z]+(?:\([^)]*\))?!?: /;
-  const subjects = await git.lines(["log", "--no-merges", "--format=%s", "-20", commit, "--"]);
+  const subjects =
+    lastLog?.commit === commit
+      ? lastLog.subjects
+      : await git.lines(["log", "--no-merges", "--format=%s", "-20", commit, "--"]);
+  lastLog = { commit, subjects };
   const isUsed = subjects.filter((subject) => conventional.test(subject)).length * 2 > subjects.length;
   return (subject, type = "chore") =>
     isUsed && !conventional.test(subject) ? `${type}: ${subject.charAt(0).toLowerCase()}${subject.slice(1)}` : subject;

@@ -24,12 +24,17 @@ const SETTINGS = [
   "log.showSignature=false", "log.follow=false", "grep.column=false", "grep.lineNumber=false",
 ].flatMap((setting) => ["-c", setting]);
 
+/** Each key's values, in order. A key's section and name are in lower case. */
+export type GitConfig = Map<string, string[]>;
+
 export class Git {
   readonly env: Env;
+  private configRead: Promise<GitConfig> | undefined;
 
   constructor(
     readonly dir: string,
     env: Env,
+    private readonly keepsConfig = false,
   ) {
     // Without GIT_OPTIONAL_LOCKS a look at status can fail an agent's own `git add`.
     this.env = { ...withoutNames(env, GIT_LOCATION), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
@@ -37,6 +42,24 @@ export class Git {
 
   at(dir: string): Git {
     return new Git(dir, this.env);
+  }
+
+  /** For a run of questions over which the config cannot change. */
+  readingConfigOnce(): Git {
+    return this.keepsConfig ? this : new Git(this.dir, this.env, true);
+  }
+
+  config(): Promise<GitConfig> {
+    return this.keepsConfig ? (this.configRead ??= this.readConfig()) : this.readConfig();
+  }
+
+  private async readConfig(): Promise<GitConfig> {
+    const config: GitConfig = new Map();
+    for (const entry of await this.entries(["config", "-z", "--list"])) {
+      const [key = "", ...lines] = entry.split("\n");
+      config.set(key, [...(config.get(key) ?? []), lines.join("\n")]);
+    }
+    return config;
   }
 
   attempt(args: readonly string[], { env, ...options }: GitOptions = {}): Promise<Ran> {
@@ -66,12 +89,19 @@ export class Git {
     return (await this.output(args, options)).split("\0").filter(Boolean);
   }
 
-  async lines(args: readonly string[]): Promise<string[]> {
-    return (await this.output(args)).split("\n").filter(Boolean);
+  async lines(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.output(args, options)).split("\n").filter(Boolean);
   }
 
   findCommit(revision: string): Promise<string | null> {
     return this.ask(["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  }
+
+  /** The commit of each ref, or null where there is none, in one call. */
+  async findCommits(refs: readonly string[]): Promise<(string | null)[]> {
+    const input = refs.map((ref) => `${ref}^{commit}\n`).join("");
+    const rows = await this.run(["cat-file", "--batch-check=%(objectname)"], { input });
+    return rows.split("\n").map((row) => (row.includes(" ") ? null : row));
   }
 
   commitOf(revision: string): Promise<string> {

@@ -1,9 +1,10 @@
 /** The system programs that Wayari needs, and how to get one that is missing. */
 
+import { statSync } from "node:fs";
 import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
-import { attempt, complaint, findProgram } from "./process.ts";
+import { attempt, complaint, findProgram, type Ran } from "./process.ts";
 
 const INSTALLERS: Record<string, string[]> = {
   brew: ["brew", "install"],
@@ -37,9 +38,12 @@ export function isUnattendedInstall(line: string): boolean {
 /** The line that opens a file in the person's editor. */
 export const editLine = (path: string): string => `\${EDITOR:-vi} ${shellWord(path)}`;
 
-export function requireProgram(name: string, env: Env): void {
-  if (!findProgram(name, env))
-    refuse(`no-${name}`, `${name} is not installed, or not on the PATH.`, installLine(name, env));
+/** The program's path. */
+export function requireProgram(name: string, env: Env): string {
+  return (
+    findProgram(name, env) ??
+    refuse(`no-${name}`, `${name} is not installed, or not on the PATH.`, installLine(name, env))
+  );
 }
 
 function rankOf(version: string): number {
@@ -47,14 +51,19 @@ function rankOf(version: string): number {
   return major * 100 + minor;
 }
 
+/** What each program that passed said, by its path and the time that its file last changed. */
+const passed = new Map<string, Ran>();
+
 /** The program's version, when it is new enough. A build from a development branch has no number, and passes. */
 async function requireVersion(name: string, flag: string, oldest: string, env: Env): Promise<string> {
-  requireProgram(name, env);
-  const ran = await attempt(name, [flag], { env });
+  const path = requireProgram(name, env);
+  const key = `${path} ${statSync(path).ctimeMs}`;
+  const ran = passed.get(key) ?? (await attempt(name, [flag], { env }));
   if (ran.code !== 0) refuse(`${name}-failed`, `${name} does not run: ${complaint(ran)}`, `${name} ${flag}`);
   const version = /(?<=^(?:git version|tmux) )\d+(?:\.\d+)+[a-z]?/.exec(ran.stdout)?.[0];
   if (version && rankOf(version) < rankOf(oldest))
     refuse(`old-${name}`, `Wayari needs ${name} ${oldest} or newer, and this is ${version}.`, installLine(name, env));
+  passed.set(key, ran);
   return version ?? ran.stdout.trim().replace(`${name} `, "");
 }
 

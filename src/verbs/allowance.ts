@@ -1,6 +1,5 @@
 /** The clock and the cap that a person gives to `start`, `do`, `arm` and `adopt`. */
 
-import * as z from "zod/mini";
 import { meteringOf } from "../agents/meterings.ts";
 import { agentNamed } from "../agents/registry.ts";
 import { allowancePhrase, type Allowance, type Cap } from "../core/money/allowance.ts";
@@ -13,30 +12,8 @@ import { withLiveUsage } from "../shift/meters.ts";
 import { readPlan } from "../store/plan.ts";
 import { readSettings } from "../store/settings.ts";
 import { spendHistory } from "../store/spends.ts";
-import { described, type Call } from "./verb.ts";
-
-const MOST_DAYS = 21;
-
-function span(perDay: number, description: string): z.ZodMiniOptional<z.ZodMiniNumber> {
-  const checked = z
-    .number()
-    .check(
-      z.gt(0, "a clock must be more than zero; leave it out to run until the work is done"),
-      z.lte(MOST_DAYS * perDay, `a clock can be ${MOST_DAYS} days at most`),
-    );
-  return described(z.optional(checked), description);
-}
-
-export const allowanceFields = {
-  hours: span(24, "Stop the crew after this many hours."),
-  minutes: span(24 * 60, "Stop the crew after this many minutes. With --hours, the two add up."),
-  limit: described(
-    z.optional(z.union([z.string(), z.number()])),
-    "Stop the crew at this spend: dollars, such as 20, or a share of the week's quota, such as 15%.",
-  ),
-};
-
-export type AllowanceInput = z.output<z.ZodMiniObject<typeof allowanceFields>>;
+import type { AllowanceInput } from "./opening-fields.ts";
+import type { Call } from "./verb.ts";
 
 function readLimit(limit: string | number): Pick<Cap, "unit" | "amount"> {
   const [, dollars, share] = /^(?:\$? ?(\d*\.?\d+)|(\d*\.?\d+) ?%)$/.exec(String(limit).trim()) ?? [];

@@ -7,10 +7,8 @@ import { isWithin } from "../core/paths.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { count, headline, indented, short } from "../core/text.ts";
 import { lessonSentence, type WayspaceEntry } from "../core/knowledge/wayspace.ts";
-import { readmeCitations, sliceFor } from "../knowledge/atlas-read.ts";
+import { lastCodeCommit, learningIn, readmeCitations, sliceFor } from "../knowledge/atlas-read.ts";
 import { atlasOf } from "../knowledge/atlas-store.ts";
-import { findingsOf } from "../knowledge/findings.ts";
-import { readWayspace } from "../knowledge/wayspace.ts";
 import type { Git } from "../system/git.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, optionalText, repoField } from "./verb.ts";
@@ -123,14 +121,9 @@ export const atlas = defineVerb({
         `The atlas is read from files, and ${git.dir} is bare.`,
         "wayari atlas --repo <a worktree of it>",
       );
-    const found = await atlasOf(call.home, repository, git, head);
-    const findings = findingsOf(call.home, repository).map((finding) => ({
-      ...finding,
-      path: found.nameNow(finding.path),
-    }));
-    const lessons = readWayspace(call.home, repository).map((entry) =>
-      entry.kind === "fix" ? { ...entry, paths: entry.paths.map((old) => found.nameNow(old)) } : entry,
-    );
+    const commit = (goal !== undefined && (await lastCodeCommit(git))) || head;
+    const found = await atlasOf(call.home, repository, git, commit);
+    const { findings, lessons } = learningIn(call.home, repository, found);
     if (goal === undefined)
       return about(found, git, path === undefined ? "" : found.nameNow(pathOf(path)), findings, lessons);
     const slice = await sliceFor(found, git, { goal, failure, findings, lessons });

@@ -1,12 +1,11 @@
 /** What `start` takes beyond a goal: who works on it, wearing what, through which stages. */
 
 import { resolve } from "node:path";
-import * as z from "zod/mini";
+import type * as z from "zod/mini";
 import { agentNamed } from "../agents/registry.ts";
 import { locateRepository } from "../checkout/repository.ts";
 import type { Channel, Staffing } from "../core/channel/channel.ts";
 import { workEnvironment } from "../core/environment.ts";
-import { PIPELINES, type Pipeline } from "../core/channel/pipeline.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { wear } from "../core/crew/roles.ts";
 import { routeBuilder } from "../core/crew/routing.ts";
@@ -17,26 +16,8 @@ import { sandboxFault } from "../shift/sandbox.ts";
 import { allRoles } from "../store/roles.ts";
 import { readSettings } from "../store/settings.ts";
 import type { OpeningRequest } from "./opening.ts";
-import { described, flag, optionalText, prose, type Call } from "./verb.ts";
-
-/** Each member is a checkout, an install and a live agent. */
-const MOST_MEMBERS = 8;
-const MEMBERS_HINT = `it must be a whole number from 1 to ${MOST_MEMBERS}`;
-
-export const crewFields = {
-  goal: z.optional(prose("What the change is for, or - to read it from standard input.")),
-  issue: optionalText("Take the goal from this issue: a number or a URL."),
-  hunt: flag("Only read, and file findings in place of a change."),
-  members: described(
-    z.optional(z.int(MEMBERS_HINT).check(z.gte(1, MEMBERS_HINT), z.lte(MOST_MEMBERS, MEMBERS_HINT))),
-    "How many builders share the task. The default is one.",
-  ),
-  role: described(z.optional(z.array(z.string())), "A role for the builders to wear. Give up to three, in order."),
-  pipeline: described(
-    z.optional(z.enum(Object.keys(PIPELINES) as Pipeline[])),
-    "small, the default, or full: plan, build, harden.",
-  ),
-};
+import type { crewFields } from "./opening-fields.ts";
+import type { Call } from "./verb.ts";
 
 type CrewInput = z.output<z.ZodMiniObject<typeof crewFields>> & Omit<OpeningRequest, "goal" | "builders">;
 

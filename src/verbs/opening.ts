@@ -46,7 +46,7 @@ export async function planOpening(
   const { timers } = readSettings(home);
   const [located] = await Promise.all([locateRepository(resolve(cwd, request.repo ?? "."), env), requireGit(env)]);
   const { repository } = located;
-  const git = located.git.at(repository.root);
+  const git = located.git.at(repository.root).readingConfigOnce();
   const spends = request.builders > 0;
   const notes: string[] = [];
   /** What stops a crew is only a note to a person who does the work themselves, as it can be mended before they ship. */
@@ -112,12 +112,13 @@ export async function planOpening(
 /** To git a branch is a file, so one named `channel` leaves no room for `channel/<id>`. */
 async function requireFreeNames(git: Git, { remote }: Trunk): Promise<void> {
   const here = `git -C ${shellWord(git.dir)}`;
-  for (const name of ["channel", "agent"]) {
+  const names = ["channel", "agent"];
+  const taken = await git.findCommits(
+    names.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/${remote ?? ""}/${name}`]),
+  );
+  for (const name of names) {
     const cause = `a branch named "${name}", which leaves git no room for Wayari's ${name}/ branches`;
-    const [local, remotes] = await Promise.all([
-      git.findCommit(`refs/heads/${name}`),
-      remote && git.findCommit(`refs/remotes/${remote}/${name}`),
-    ]);
+    const [local, remotes] = taken.splice(0, 2);
     if (local) refuse("branch-in-the-way", `This repository has ${cause}.`, `${here} branch -m ${name} ${name}-old`);
     if (remotes)
       refuse(

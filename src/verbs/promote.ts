@@ -8,7 +8,7 @@ import { refuse } from "../core/refusal.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { SKILLS_FOLDER } from "../knowledge/skills.ts";
 import { moveCheckout, requireOnBranch } from "../ship/channel-checkout.ts";
-import { commitEdits, subjectStyle } from "../system/git-commits.ts";
+import { commitFiles, subjectStyle } from "../system/git-commits.ts";
 import { channelHere } from "./steer.ts";
 import { channelField, defineVerb, described } from "./verb.ts";
 
@@ -52,7 +52,7 @@ export const promote = defineVerb({
     if ((await checkout.fileAt(head, path)) !== null)
       refuse("skill-exists", `${path} is already there.`, `wayari promote ${id} --as ${name}-2`);
 
-    const commit = await commitEdits(
+    const commit = await commitFiles(
       checkout,
       head,
       { [path]: draftSkill(await redactor.maskAll(channel), name) },

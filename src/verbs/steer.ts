@@ -9,10 +9,11 @@ import { standingOf, viewOf } from "../core/channel/view.ts";
 import { endSession } from "../shift/close.ts";
 import { JOURNAL_DAMAGED } from "../store/channels.ts";
 import { currentPause, quotaJournal } from "../store/quota.ts";
-import { allowanceFields, armingLines, chooseAllowance, type AllowanceInput } from "./allowance.ts";
+import { armingLines, chooseAllowance } from "./allowance.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
 import { chooseStaffing } from "./staffing.ts";
-import { isUnderWay } from "./start.ts";
+import { allowanceFields, type AllowanceInput } from "./opening-fields.ts";
+import { isUnderWay } from "./starting.ts";
 import { channelField, defineVerb, type DaemonCall } from "./verb.ts";
 
 const input = { channel: channelField };

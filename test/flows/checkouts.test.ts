@@ -77,7 +77,7 @@ crewTest(
     await factory.ok(["resume", id]);
     const { head } = await factory.until(id, "ready");
     const databases = [await factory.marked("gate"), await factory.marked("agent")];
-    expect(databases).toEqual(["app_1:20010", "app_2:20020"]);
+    expect(databases.toSorted()).toEqual(["app_1:20010", "app_2:20020"]);
     expect(factory.git(["diff", "--name-only", "main", head, "--", ":!.wayari"])).toBe("answer.txt");
     expect(person()).toEqual(before);
 

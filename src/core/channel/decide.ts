@@ -97,7 +97,8 @@ function decideBackground(agenda: Agenda, channel: Channel, timers: Timers): voi
   if (channel.elsewhere || channel.kind) return;
   if (channel.pr && !channel.mergeOrder) agenda.runEvery(timers.poll, { kind: "poll" });
   const mayPush = channel.trunk.remote !== null && channel.hold?.reason !== "secret" && !channel.scrubDue;
-  const hasNews = channel.pushesOwed > channel.pushesMade || liveShifts(channel).length > 0;
+  const hasNews =
+    channel.pushesOwed > channel.pushesMade || liveShifts(channel).some(({ launchedAt }) => launchedAt !== null);
   // Half the promised time, so that a commit made just after one look is still pushed within it.
   if (mayPush && hasNews && (!isTaken(channel) || channel.readyHead))
     agenda.runOnBeat(timers.push / 2, { kind: "push" });
