@@ -48,20 +48,18 @@ export async function fittedSeed({ gate, tree, proof }: Ground, name: string): P
   const { fileNames = [], fileInfos = [] } = given.program ?? given;
   const indexes = new Map(fileNames.map((file, index) => [posix.join(SEED_FOLDER, file), index]));
   const { changes } = await difference(gate.git, proof.commit, tree);
+  const mayFit = KNOWN_FORMAT.test(seed.version) && changes.size <= MOST_COMPARED;
   for (const path of changes.keys()) {
     // Where the disk ignores case, tsc writes names in lower case.
     const index = indexes.get(path) ?? indexes.get(path.toLowerCase());
     if (index === undefined) continue;
     const info = fileInfos[index];
-    // When a file ceases to declare globals, tsc does not look again at those that used them.
-    if (typeof info === "object" && info.affectsGlobalScope) return null;
-    const before = (await gate.git.fileAt(proof.commit, path)) ?? "";
-    if (/\bexport\s+as\s+namespace\b/.test(before)) return null;
+    const [before, after] = [(await gate.git.fileAt(proof.commit, path)) ?? "", readText(join(gate.dir, path)) ?? ""];
     const isAsProved = (typeof info === "object" ? info.version : info) === versionOf(before);
-    if (!isAsProved || !KNOWN_FORMAT.test(seed.version) || changes.size > MOST_COMPARED) continue;
-    const after = readText(join(gate.dir, path)) ?? "";
-    const surface = surfaceOf(path, before);
+    const surface = isAsProved && mayFit ? surfaceOf(path, before) : null;
     if (surface !== null && surface === surfaceOf(path, after)) checkAlone(seed, index, after);
+    // When a file ceases to declare globals, tsc does not look again at those that used them.
+    else if ((typeof info === "object" && info.affectsGlobalScope) || /\bas\s+namespace\b/.test(before)) return null;
   }
   return JSON.stringify(seed);
 }

@@ -11,9 +11,12 @@ import { fingerprint } from "../system/fingerprint.ts";
 import type { ShellResult } from "../system/shell.ts";
 import { LOCKFILES } from "../checkout/install.ts";
 import { stepKey, type Ground } from "./ground.ts";
-import { readJsonc, runStep } from "./project.ts";
+import { readJsonc, runStep, stepEnvironment } from "./project.ts";
 import { installed, resolveFrom } from "./runners/runner.ts";
 import { fittedSeed, SEED_FOLDER } from "./tsc-seed.ts";
+
+/** tsc spends a tenth of its time collecting young objects in the space that Node gives them. */
+const ROOMY_HEAP = "--max-semi-space-size=64";
 
 type Options = Record<string, unknown>;
 
@@ -67,7 +70,8 @@ export async function runPlainStep(ground: Ground, step: Step, log: string): Pro
     !seed && !gate.trunk && !ownFile?.incremental && !ownFile?.composite && !step.words.includes("--incremental");
   try {
     const line = isPlain ? undefined : `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
-    const ran = await runStep(ground, step, { root: gate.dir, line, log });
+    const env = { NODE_OPTIONS: `${ROOMY_HEAP} ${stepEnvironment(ground, gate.dir, step).NODE_OPTIONS ?? ""}` };
+    const ran = await runStep(ground, step, { root: gate.dir, line, env, log });
     if (gate.trunk && ran.passed) unlessMissing(() => copyFileSync(copy, join(found.seeds, name)), null);
     return ran;
   } finally {

@@ -20,6 +20,9 @@ test.each([
   "export class A { #n: number = <<1|2>>; constructor() { <<|go();>> } m(): 1 { <<|go();>> return 1; } v() { <<|go();>> } }",
   "import { a<<|, b>> } from './x'; <<|const n = 1; function h() { return b; }>> export const f = (): 1 => <<a|h()>>;",
   "type Own = <<1|2>>; export default function f(): void { let x: Own; }",
+  "export const o = { m(): 1 { <<|go();>> return 1; }, v() { if (a) return; <<|throw 1;>> } };",
+  "export const f = () => g(<<1|2>>) as A;",
+  "declare module './x' { interface X { a: 1 } } export function f(): void { <<|go();>> }",
   "export let n: number = 0; export function f(): void { <<|n++;>> }",
 ])("no importer can tell %s", (text) => expect(isFeltOutside(text)).toBe(false));
 
@@ -47,7 +50,11 @@ test.each([
   "export function f(a: <<1|2>>): void; export function f(a): void {}",
   "<<|/// <reference lib='dom' />>>\nexport {};",
   "function f(): void { <<|go();>> }",
-  "declare global { var a: 1 } export function f(): void { <<|go();>> }",
+  "type A = <<1|2>>; declare global { var a: A } export {};",
+  "type A = <<1|2>>; declare module './x' { interface X { a: A } } export {};",
+  "export const o = { m() { <<|throw 1;>> } };",
+  "export const o = { n: <<1|2>> } as const;",
+  "export const f = () => g() as <<A|B>>;",
 ])("an importer may tell %s", (text) => expect(isFeltOutside(text)).toBe(true));
 
 test("a JSX factory counts though nothing names it, and declarations and JavaScript always count", () => {

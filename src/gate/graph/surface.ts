@@ -1,22 +1,24 @@
 /** Fingerprints all of a TypeScript module that can bear on how another file typechecks. */
 
 import { fingerprint } from "../../system/fingerprint.ts";
-import { child, declaredBy, isFunction, list, parse, walk, type Node } from "./syntax.ts";
+import { child, declaredBy, isFunction, list, nameOf, parse, walk, type Node } from "./syntax.ts";
 
-const REACHES_FURTHER = /\bdeclare\s+(?:global|module)\b|\bas\s+namespace\b/;
 const DIRECTIVE = /^\/\s*<|@jsx/;
 const NAMED =
   /^(?:(?:Variable|Function|Class|TS(?:Interface|TypeAlias|Enum|Module|ImportEquals))Declaration|TSDeclareFunction)$/;
 
-/** Whether a function's type would be the same with any other body of which this holds. */
-function saysItsType(node: Node): boolean {
+/**
+ * Whether a function's type would be the same with any other body of which this holds. With no `return` at all, a
+ * declaration or a class's method is `void`, but an expression that always throws is `never`.
+ */
+function saysItsType(node: Node, isExpression = false): boolean {
   if (node.returnType) return true;
-  let givesValue = node.generator === true;
+  const returned: unknown[] = [];
   walk(node, (inner) => {
-    givesValue ||= inner.type === "ReturnStatement" && inner.argument !== null;
+    if (inner.type === "ReturnStatement") returned.push(inner.argument);
     return inner === node || !isFunction(inner);
   });
-  return !givesValue;
+  return !node.generator && returned.every((value) => value === null) && (!isExpression || returned.length > 0);
 }
 
 function sealedInClass(members: readonly Node[]): unknown[] {
@@ -32,9 +34,17 @@ function sealedInClass(members: readonly Node[]): unknown[] {
   });
 }
 
-/** With no return type, a function expression that always throws is `never`, where a declaration is `void`. */
-const sealedInValue = (value: Node | undefined): unknown[] =>
-  value && isFunction(value) && value.returnType ? [value.body] : [];
+/** It stops at a call, as what a generic function infers from an argument can depend on any part of that. */
+function sealedInValue(value: Node | undefined): unknown[] {
+  if (value?.type === "ObjectExpression")
+    return list(value, "properties").flatMap((property) => sealedInValue(child(property, "value")));
+  if (value?.type === "TSAsExpression")
+    return nameOf(child(child(value, "typeAnnotation"), "typeName")) === "const" ? [] : [value.expression];
+  if (!value || !isFunction(value)) return [];
+  const body = child(value, "body");
+  const isCast = body?.type === "TSAsExpression";
+  return saysItsType(value, true) ? [body] : isCast ? sealedInValue(body) : [];
+}
 
 /** The parts of a statement that no type outside them depends on. In its own file, a variable's value narrows its type. */
 function sealedIn(node: Node, isUsedHere: boolean): unknown[] {
@@ -75,12 +85,12 @@ function partsOf(node: Node): Part[] {
       isRoot: false,
     }));
   const declares = NAMED.test(declarationOf(node).type) ? declaredBy(declarationOf(node)) : [];
-  return [{ node, declares, isRoot: node.type.startsWith("Export") || declares.length === 0 }];
+  return [{ node, declares, isRoot: node.type.startsWith("Export") || node.global === true || declares.length === 0 }];
 }
 
-/** Null for a file that does not parse, or that other files can feel without importing it. */
+/** Null for anything but a TypeScript module that parses. */
 export function surfaceOf(path: string, text: string): string | null {
-  const isPlain = /\.[cm]?tsx?$/.test(path) && !/\.d\.[^/]+$/.test(path) && !REACHES_FURTHER.test(text);
+  const isPlain = /\.[cm]?tsx?$/.test(path) && !/\.d\.[^/]+$/.test(path);
   const parsed = isPlain ? parse(path, text) : null;
   const statements = list(parsed?.program, "body");
   if (!parsed || !statements.some(({ type }) => /^(?:Import|Export)/.test(type))) return null;
