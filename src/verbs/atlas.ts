@@ -1,6 +1,7 @@
 import type { Atlas } from "../core/knowledge/atlas/atlas.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
 import { placeOf as placeOfFinding, type PinnedFinding } from "../core/knowledge/findings.ts";
+import { markerSentence, type RedMarker } from "../core/knowledge/red-markers.ts";
 import { blocks } from "../core/markdown.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isWithin } from "../core/paths.ts";
@@ -9,6 +10,7 @@ import { count, headline, indented, short } from "../core/text.ts";
 import { lessonSentence, type WayspaceEntry } from "../core/knowledge/wayspace.ts";
 import { lastCodeCommit, learningIn, readmeCitations, sliceFor } from "../knowledge/atlas-read.ts";
 import { atlasOf } from "../knowledge/atlas-store.ts";
+import { readRedMarkers } from "../knowledge/wayspace.ts";
 import type { Git } from "../system/git.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, optionalText, repoField } from "./verb.ts";
@@ -29,10 +31,14 @@ async function about(
   place: string,
   allFindings: PinnedFinding[],
   lessons: WayspaceEntry[],
+  markers: RedMarker[],
 ): Promise<Envelope> {
   const files = atlas.filesAt(place);
   const findings = allFindings.filter(({ path }) => isWithin(path, place) || isWithin(place, path));
-  if (files.length === 0 && findings.length === 0) {
+  const unmended = markers
+    .filter(({ paths }) => paths.some((path) => isWithin(atlas.nameNow(path), place)))
+    .toReversed();
+  if (files.length + findings.length + unmended.length === 0) {
     const hint = didYouMean(
       place,
       atlas.paths.filter(({ length }) => Math.abs(length - place.length) <= 2),
@@ -58,6 +64,7 @@ async function about(
       tests: lists.tests.length,
     },
     findings,
+    unmended: unmended.slice(0, MOST_SHOWN),
     failures: failures.slice(0, MOST_SHOWN),
     lastTouch: atlas.lastTouch(files) ?? (await olderTouch(git, place)),
     readmes: readmeCitations(git.dir, place, isFolder),
@@ -80,7 +87,7 @@ async function about(
           `${finding.id} ${placeOfFinding(finding)} (${finding.severity}, by ${finding.by}): ${headline(finding.text, 200)}`,
       ),
     ),
-    part("Checks that failed here", failures.map(lessonSentence)),
+    part("Checks that failed here", [...unmended.map(markerSentence), ...failures.map(lessonSentence)]),
     part(
       "Last touched",
       last
@@ -124,8 +131,10 @@ export const atlas = defineVerb({
     const commit = (goal !== undefined && (await lastCodeCommit(git))) || head;
     const found = await atlasOf(call.home, repository, git, commit);
     const { findings, lessons } = learningIn(call.home, repository, found);
-    if (goal === undefined)
-      return about(found, git, path === undefined ? "" : found.nameNow(pathOf(path)), findings, lessons);
+    if (goal === undefined) {
+      const place = path === undefined ? "" : found.nameNow(pathOf(path));
+      return about(found, git, place, findings, lessons, readRedMarkers(call.home, repository));
+    }
     const slice = await sliceFor(found, git, { goal, failure, findings, lessons });
     return ok("slice", slice || "Nothing that is known here fits that goal.", { slice });
   },

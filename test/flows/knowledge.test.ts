@@ -54,6 +54,7 @@ test("a channel is briefed from what is known, and what it proves is kept", asyn
     },
     { kind: "convention", source: ".prettierrc", setting: "semi: false" },
   ]);
+  expect((await factory.ok(["atlas", "answer.txt"])).unmended).toEqual([]);
   expect(JSON.stringify(entries)).not.toContain("own words");
   expect((await factory.ok(["atlas", "--for", "the answer is off again"])).slice).toMatch(
     /- answer.txt[^]*tests failed with "expected the right answer"[^]*semi: false/,
@@ -80,9 +81,15 @@ test("a channel is briefed from what is known, and what it proves is kept", asyn
   expect(await factory.wayari(["thread", "--since", "2"])).toMatchObject({ status: "error", reason: "usage" });
 });
 
-test("a red trunk pins findings to the merged paths, until it is green again", async () => {
+test("a red gate marks its paths, and a red trunk pins findings to the merged ones until it is green again", async () => {
   const tests = 'case "$PWD" in */trunk.*) ! grep -q unlucky answer.txt;; esac';
   await using factory = await openFactory({ config: { checks: { ...CHECKS, tests } } });
+  const abandoned = await factory.take();
+  factory.commit({ "answer.txt": "" }, abandoned.checkout);
+  await factory.wayari(["ship", abandoned.id]);
+  const marked = async (path) => (await factory.ok(["atlas", path])).unmended;
+  expect(await marked("answer.txt")).toMatchObject([{ check: "build", channel: abandoned.id }]);
+  expect(await marked("wayari.json")).toEqual([]);
   const merge = async (answer) => {
     const { id, checkout } = await factory.take();
     factory.commit({ "answer.txt": answer }, checkout);
@@ -96,6 +103,7 @@ test("a red trunk pins findings to the merged paths, until it is green again", a
   expect(red.verdicts.map(({ text }) => text)).toEqual([
     expect.stringContaining("trunk is red"),
     expect.stringContaining("green"),
+    expect.stringContaining("red on build"),
   ]);
   expect((await merge("right")).findings).toEqual([]);
 });
