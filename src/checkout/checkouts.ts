@@ -193,6 +193,9 @@ export class Checkouts {
     const seed = isPlainInstall
       ? await PackageSeed.of(home.repository(repository, "packages"), dir, wanted, this.envOf(dir))
       : null;
+    // With no terminal, pnpm will not replace packages that it laid out by other settings, and yarn keeps an old patch.
+    if (!config.setup && readNotes(dir).setUpMark && /^(?:pnpm|yarn|bun) /.test(lines[0] ?? ""))
+      rmSync(join(dir, "node_modules"), { recursive: true, force: true });
     updateNotes(dir, { setUpFor: "" });
     const isCopied = await seed?.copyIn(signal);
     await this.runLeavingNoWork(checkout, seed && isCopied ? seed.plan.afterwards : lines);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
@@ -99,6 +99,26 @@ crewTest(
     expect((await factory.marked("dropped")).split("\n").slice(2)).toEqual(databases);
   },
 );
+
+crewTest("an edited patch calls for another install, which starts from nothing", async () => {
+  await using factory = await openFactory({
+    config: { checks: { ...CHECKS, tests: '[ "$(ls node_modules)" = new.patch ]' } },
+    files: {
+      ".gitignore": "node_modules\n",
+      "package.json": { dependencies: { left: "1" } },
+      "yarn.lock": "",
+      "patches/old.patch": "",
+    },
+    agent: `mark "has-$shift_number" "$(ls node_modules)"
+      if [ $shift_number = 1 ]; then git mv patches/old.patch patches/new.patch; git rm -q answer.txt; git commit -qm Drop
+      else save answer.txt right; fi; wayari done`,
+  });
+  writeFiles(factory.root, { "bin/yarn": "#!/bin/sh\nmkdir -p node_modules && cp patches/* node_modules" });
+  chmodSync(join(factory.root, "bin/yarn"), 0o755);
+  factory.env.PATH = `${factory.root}/bin:${factory.env.PATH}`;
+  await factory.until((await factory.start()).id, "ready");
+  expect([await factory.marked("has-1"), await factory.marked("has-2")]).toEqual(["old.patch", "new.patch"]);
+});
 
 test("submodules are checked out, and clean keeps a commit that exists only in one", async () => {
   await using factory = await openFactory({
