@@ -39,21 +39,32 @@ async function answer(words: string[], call: CallerCall): Promise<Answer> {
   return { envelope: await call.call(line.verb, input), verb };
 }
 
-function text({ envelope, verb }: Answer): string {
+function without(lines: string, line: string | null): string {
+  return line === null ? lines : lines.replace(`\n${line}`, "");
+}
+
+function text({ envelope, verb }: Answer, onScreen: string | null): string {
   const hasData = Object.keys(envelope.data).length > 0;
   const body =
     verb?.render && hasData ? verb.render(envelope, { columns: process.stdout.columns || Infinity }) : envelope.message;
   const next = envelope.next.map((line, index) => `${index === 0 ? "\nNext:" : "     "} ${line}\n`).join("");
-  return printable(`${body}\n${next}`);
+  return printable(`${without(body, onScreen)}\n${next}`);
 }
 
 export async function runCommandLine(argv: readonly string[], connect: Connect): Promise<number> {
   const json = argv.includes("--json");
   const { stdout } = process;
   let result: Answer;
+  // What a verb says before it acts is in its answer too, for scripts. A terminal shows it once.
+  let saidFirst: string | null = null;
+  const progress = (lines: string): void => {
+    if (json) return;
+    process.stderr.write(`${printable(without(lines, saidFirst))}\n`);
+    saidFirst ??= lines;
+  };
   try {
     const call = connect({
-      progress: (line) => void (json || process.stderr.write(`${printable(line)}\n`)),
+      progress,
       terminal: !json && stdout.isTTY && process.stdin.isTTY ? { input: process.stdin, output: stdout } : null,
     });
     result = await answer(
@@ -64,9 +75,10 @@ export async function runCommandLine(argv: readonly string[], connect: Connect):
     result = { envelope: envelopeOfError(error) };
   }
   const stream = json || result.envelope.status !== "error" ? stdout : process.stderr;
+  const onScreen = stream.isTTY && process.stderr.isTTY ? saidFirst : null;
   // A reader such as `head` may close the pipe early, which is no fault.
   await new Promise((resolve) =>
-    stream.on("error", resolve).write(json ? `${JSON.stringify(result.envelope)}\n` : text(result), resolve),
+    stream.on("error", resolve).write(json ? `${JSON.stringify(result.envelope)}\n` : text(result, onScreen), resolve),
   );
   return EXIT_CODES[result.envelope.status];
 }

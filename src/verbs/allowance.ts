@@ -3,7 +3,7 @@
 import { meteringOf } from "../agents/meterings.ts";
 import { agentNamed } from "../agents/registry.ts";
 import { allowancePhrase, type Allowance, type Cap } from "../core/money/allowance.ts";
-import type { Channel, Staffing } from "../core/channel/channel.ts";
+import type { Channel, Opening, Staffing } from "../core/channel/channel.ts";
 import { API_KEYS } from "../core/environment.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { forecastFor, forecastSentence, isSubscription, unitOf } from "../core/money/spend.ts";
@@ -92,13 +92,15 @@ export function withheldKeys({ home, env }: Call): string | null {
     : null;
 }
 
+/** Null for a channel that only reads, as no two of those are alike. */
+export function forecastLine({ home }: Call, channel: Opening & Pick<Channel, "staffing">): string | null {
+  const plan = readPlan(home);
+  return channel.kind ? null : forecastSentence(forecastFor(channel, spendHistory(home, plan), plan));
+}
+
 /** What a person is told whenever a crew may begin to spend. */
-export function armingLines(call: Call, channel: Channel): string[] {
-  const plan = readPlan(call.home);
-  const forecast = forecastFor(channel, spendHistory(call.home, plan), plan);
-  return [
-    `It runs ${allowancePhrase(channel.allowance)}.`,
-    ...(channel.kind ? [] : [forecastSentence(forecast)]),
-    ...[withheldKeys(call)].filter((line) => line !== null),
-  ];
+export function armingLines(call: Call, channel: Channel, forecast = forecastLine(call, channel)): string[] {
+  return [`It runs ${allowancePhrase(channel.allowance)}.`, forecast, withheldKeys(call)].filter(
+    (line) => line !== null,
+  );
 }

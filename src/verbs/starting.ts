@@ -10,7 +10,7 @@ import { restsReady } from "../core/ship/follow-ups.ts";
 import { awaitsBlocker } from "../core/ship/stacks.ts";
 import { shellWord } from "../core/text.ts";
 import { standingOf } from "../core/channel/view.ts";
-import { armingLines, chooseAllowance } from "./allowance.ts";
+import { armingLines, chooseAllowance, forecastLine } from "./allowance.ts";
 import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
 import { crewLines, crewRequest, sandboxNote } from "./crew.ts";
 import type { AllowanceInput, startFields } from "./opening-fields.ts";
@@ -26,15 +26,18 @@ async function openChannel(
   request: OpeningRequest,
   staff: () => Promise<Staffing | null>,
   limits: AllowanceInput = {},
-): Promise<{ id: string; notes: string[] }> {
+): Promise<{ id: string; notes: string[]; forecast: string | null }> {
   // Side by side, as both ask other programs; a fault in the repository is named first.
   const [planned, staffed] = await Promise.allSettled([planOpening(call, request), staff()]);
   if (planned.status === "rejected") throw planned.reason;
   if (staffed.status === "rejected") throw staffed.reason;
   const allowance = staffed.value && (await chooseAllowance(call, limits, staffed.value));
+  const { opening, notes } = planned.value;
+  const forecast = staffed.value && forecastLine(call, { ...opening, staffing: staffed.value });
+  if (forecast) call.progress(forecast);
   call.signal.throwIfAborted();
-  call.factory.open({ type: "opened", opening: planned.value.opening, staffing: staffed.value, allowance }, call.env);
-  return { id: planned.value.opening.id, notes: planned.value.notes };
+  call.factory.open({ type: "opened", opening, staffing: staffed.value, allowance }, call.env);
+  return { id: opening.id, notes, forecast };
 }
 
 /** The agent is working, or the wait has a name. */
@@ -65,7 +68,7 @@ async function makeCheckout({ factory, signal }: DaemonCall, { id, step, kind }:
 }
 
 export async function startChannel(call: DaemonCall, { model, ...request }: StartInput): Promise<ChannelAnswer> {
-  const { id, notes } = await openChannel(
+  const { id, notes, forecast } = await openChannel(
     call,
     await crewRequest(call, request),
     () => chooseStaffing(call, model ?? null),
@@ -80,7 +83,7 @@ export async function startChannel(call: DaemonCall, { model, ...request }: Star
     `Opened ${id}.`,
     ...crewLines(channel, channel.staffing),
     ...(await sandboxNote(call, channel.staffing)),
-    ...armingLines(call, channel),
+    ...armingLines(call, channel, forecast),
     ...notes,
   ];
   return channelAnswer(

@@ -54,9 +54,9 @@ test("on api a dollar cap stops the real Claude Code with no daemon, and cost, r
   await factory.until(id, "ready");
   const dollars = `$${(await factory.ok(["cost"])).total.amount.toFixed(2)}`;
   expect((await factory.wayari(["review", id])).markdown).toContain(`Cost in all: ${dollars}.`);
-  expect((await factory.wayari(["start", "fix it again", "--model", "opus"])).message).toContain(
-    `Forecast: about ${dollars}, from the last channel`,
-  );
+  const { stderr, stdout } = await factory.run(["start", "fix it again", "--model", "opus"]);
+  for (const said of [stderr.split("\n")[0], stdout])
+    expect(said).toContain(`Forecast: about ${dollars}, from the last channel`);
 });
 
 test("a usage limit pauses every channel on the vendor, over a restart, and each goes on once at the reset", async () => {
