@@ -37,6 +37,7 @@ export const channelBranch = (id: string): string => `channel/${id}`;
 export const memberBranch = (id: string, member: string): string => `agent/${id}/${member}`;
 export const checkpointBranch = (id: string, member: string): string => `${memberBranch(id, member)}-checkpoint`;
 export const limitsBranch = (id: string): string => memberBranch(id, "limits");
+export const ownerBranch = (id: string): string => memberBranch(id, "owner");
 export const recordPath = (id: string): string => `${RECORDS_FOLDER}/${id}.json`;
 export const taskPath = (member: string): string => `${TASKS_FOLDER}/${member}.md`;
 export const sessionName = (id: string, shift: { member: string; number: number }): string =>

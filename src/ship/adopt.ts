@@ -1,4 +1,4 @@
-/** Takes a channel over from the remote: finds it, owns it with a fast-forward push, and brings its branches here. */
+/** Takes a channel over from the remote: finds it, claims it with a fast-forward push, and brings its branches here. */
 
 import { existsSync } from "node:fs";
 import { readRecord, wordsInTask, type AdoptedRecord, type Limits } from "../core/channel/adopted-record.ts";
@@ -9,6 +9,7 @@ import {
   idNamed,
   limitsBranch,
   memberBranch,
+  ownerBranch,
   recordPath,
   taskPath,
 } from "../core/names.ts";
@@ -16,7 +17,7 @@ import { messageOf, refuse } from "../core/refusal.ts";
 import type { Blocker } from "../core/ship/stacks.ts";
 import { shellWord, unique } from "../core/text.ts";
 import { fetchBranch } from "../forge/fetch.ts";
-import { commitFiles, subjectStyle } from "../system/git-commits.ts";
+import { commitTree } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
 import { limitsAt } from "./limits-branch.ts";
@@ -32,7 +33,8 @@ export interface Remote {
 export interface Found {
   id: string;
   tip: string;
-  text: string;
+  /** The tip of its owner branch, once it has been adopted. */
+  claim: string | null;
   record: AdoptedRecord;
   limits: Limits | null;
 }
@@ -48,7 +50,7 @@ const unreachable =
 
 export async function findOnRemote(remote: Remote, word: string): Promise<Found> {
   const { git, name, limit } = remote;
-  const tips = await remoteTips(git, name, channelBranch("*"), limit).catch(unreachable(remote));
+  const tips = await remoteTips(git, name, [channelBranch("*")], limit).catch(unreachable(remote));
   const ids = [...tips.keys()]
     .map((branch) => branch.slice("channel/".length))
     .filter((id) => /^[a-z0-9][a-z0-9-]*$/.test(id));
@@ -57,12 +59,13 @@ export async function findOnRemote(remote: Remote, word: string): Promise<Found>
   const fetch = (branch: string): Promise<string | null> =>
     fetchBranch(git, name, branch, limit).catch(unreachable(remote));
   const [tip, limitsTip] = [await fetch(channelBranch(id)), await fetch(limitsBranch(id))];
+  const claim = await fetch(ownerBranch(id));
   const text = tip && (await git.fileAt(tip, recordPath(id)));
   if (!tip || !text) refuse("bad-record", `${channelBranch(id)} has no ${recordPath(id)}, so it is no channel.`, list);
   return {
     id,
     tip,
-    text,
+    claim,
     record: readRecord(text, recordPath(id), `git -C ${shellWord(git.dir)} show ${tip}:${recordPath(id)}`),
     limits: limitsTip ? await limitsAt(git, limitsTip) : null,
   };
@@ -95,35 +98,39 @@ export async function checkoutsOn(git: Git, id: string): Promise<string[]> {
   );
 }
 
-/** Only one machine's push can be the next commit, so of two that adopt at once, one is refused. */
+/**
+ * Gives the new claim. Only one machine's can be the next commit, so of two that adopt at once, one is refused.
+ * The channel's branch is named where it stands, which refuses the push if that has moved since it was read.
+ */
 export async function takeOwnership(
   { git, name, limit }: Remote,
-  { id, tip, text, record }: Found,
+  { id, tip, claim }: Found,
   machine: string,
 ): Promise<string> {
-  const subject = await subjectStyle(git, record.base);
-  const owned = text.replace(/("machine":\s*)"[^"]*"/, `$1"${machine}"`);
-  const message = `${subject(`Adopt channel ${id}`)}\n\nWayari-Record: ${id}`;
-  const head = await commitFiles(git, tip, { [recordPath(id)]: owned }, message);
+  const tree = await git.run(["mktree"], { input: "" });
+  const message = `Adopt channel ${id} on ${machine}\n\n[skip ci]`;
+  const next = await commitTree(git, tree, claim ? [claim] : [], message, { sign: false });
   const ran = await git.attempt(
     [
       "push",
       "--porcelain",
+      "--atomic",
       "--no-follow-tags",
       "--recurse-submodules=no",
       name,
-      `${head}:refs/heads/${channelBranch(id)}`,
+      `${next}:refs/heads/${ownerBranch(id)}`,
+      `${tip}:refs/heads/${channelBranch(id)}`,
     ],
     { limit },
   );
-  if (ran.code === 0) return head;
+  if (ran.code === 0) return next;
   const again = `wayari adopt ${id}`;
   if (
     /fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value/.test(
       ran.stdout + ran.stderr,
     )
   )
-    refuse("adopt-raced", `${channelBranch(id)} moved on ${name} meanwhile, so this machine did not take it.`, again);
+    refuse("adopt-raced", `${id} moved on ${name} meanwhile, so this machine did not take it.`, again);
   return refuse(
     "no-push-access",
     `Adopting takes a push to ${name}, which failed: ${complaint(ran)}`,
@@ -143,7 +150,7 @@ async function moveBranch(git: Git, branch: string, commit: string): Promise<voi
 export async function bringHere(
   remote: Remote,
   { id, tip, record }: Found,
-  head: string,
+  claim: string,
   machine: string,
 ): Promise<Adoption> {
   const { git, name, limit } = remote;
@@ -156,14 +163,18 @@ export async function bringHere(
     ref.slice(tracking.length),
     commit,
   ]);
-  const pushed: Record<string, string> = { ...Object.fromEntries(fetched), [channelBranch(id)]: head };
+  const pushed: Record<string, string> = {
+    ...Object.fromEntries(fetched),
+    [channelBranch(id)]: tip,
+    [ownerBranch(id)]: claim,
+  };
   for (const [branch, commit] of Object.entries(pushed)) await moveBranch(git, branch, commit);
 
   const hasWork = (await git.changedPaths(record.base, tip, [".wayari"])).length > 0;
   const { words, plan = null, summaries, doubts } = record.memory;
   const adoption: Adoption = {
     machine,
-    head,
+    head: tip,
     pushed,
     stage: record.stage,
     words,

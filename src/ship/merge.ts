@@ -31,6 +31,7 @@ import { waitForLock } from "../system/lock.ts";
 import { flatten } from "./flatten.ts";
 import { isOutage, mergeFailure, refuseAsUnconfirmed } from "./merge-failure.ts";
 import { gateIfNew, mergeResult } from "./merge-result.ts";
+import { noteIfAdopted } from "./ownership.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
 
 const MOST_TRUNK_MOVES = 3;
@@ -118,6 +119,7 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
       justGated = together;
       continue;
     }
+    if ((justGated || order.awaitsChecks) && (await noteIfAdopted(context))) return;
     await lastLook(context, forge, pr, order);
     signal.throwIfAborted();
     const queue = view.queue === "required";

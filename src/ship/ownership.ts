@@ -1,6 +1,10 @@
-/** Which machine works a channel: the one named by the record at the tip of the remote's channel branch. */
+/**
+ * Which machine works a channel: the one that last pushed its owner branch or, with none, the one that its record names.
+ *
+ * Adoption has a branch of its own because the channel's may be a pull request's, which moves only through a gate.
+ */
 
-import { channelBranch, recordPath } from "../core/names.ts";
+import { channelBranch, ownerBranch, recordPath } from "../core/names.ts";
 import { fetchBranch } from "../forge/fetch.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import type { Git } from "../system/git.ts";
@@ -17,10 +21,11 @@ const harmless = new Map<string, string>();
 export async function remoteTips(
   git: Git,
   remote: string,
-  pattern: string,
+  patterns: readonly string[],
   limit: number,
 ): Promise<Map<string, string>> {
-  const listing = await git.output(["ls-remote", "--heads", remote, `refs/heads/${pattern}`], { limit });
+  const refs = patterns.map((pattern) => `refs/heads/${pattern}`);
+  const listing = await git.output(["ls-remote", "--heads", remote, ...refs], { limit });
   return new Map(
     [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = "", name = ""]) => [name, commit]),
   );
@@ -33,10 +38,15 @@ async function isAdopted({ channel, git, settings }: ChannelContext, remote: str
   const key = `${repository.commonDir} ${remote}`;
   let listing = listings.get(key);
   if (!listing || performance.now() - listing.at >= maxAge) {
-    listing = { at: performance.now(), tips: remoteTips(git, remote, channelBranch("*"), limit) };
+    listing = { at: performance.now(), tips: remoteTips(git, remote, [channelBranch("*"), ownerBranch("*")], limit) };
     listings.set(key, listing);
   }
-  const listed = (await listing.tips).get(branch);
+  const tips = await listing.tips;
+  const [claim, ownClaim] = [tips.get(ownerBranch(id)), pushed[ownerBranch(id)]];
+  // A listing that another channel asked for may be from before this machine's own claim.
+  if (claim && claim !== ownClaim) return !ownClaim || !(await git.contains(ownClaim, claim));
+  if (ownClaim) return false;
+  const listed = tips.get(branch);
   if (!listed || listed === pushed[branch] || listed === harmless.get(id)) return false;
   const tip = await fetchBranch(git, remote, branch, limit);
   const record = tip && (await git.fileAt(tip, recordPath(id)));

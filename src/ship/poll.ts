@@ -14,6 +14,7 @@ import { freshTrunk } from "../forge/trunk.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { readChannel } from "../store/channels.ts";
 import { mergeTrees } from "../system/git-commits.ts";
+import { noteIfAdopted } from "./ownership.ts";
 
 /** How many polls a job that was run again may go on showing its first result. */
 const RERUN_PATIENCE = 3;
@@ -79,6 +80,7 @@ async function lookInto(context: ChannelContext, forge: Forge, pr: PullRequest):
   const view = await forge.view(pr, channelBranch(id));
   if (signal.aborted) return false;
   if (noteIfMerged(context, view) || step !== "ready" || hold || !readyHead) return true;
+  if (await noteIfAdopted(context, context.settings.timers.push / 4)) return true;
   // A person may have shipped it again while the forge was answering.
   const isAsItWas = (): boolean => {
     const now = readChannel(context.home, id);

@@ -1,4 +1,4 @@
-/** The only place where Wayari pushes. It pushes a channel's own branches, and no commit that holds a secret. */
+/** Pushes a channel's own branches, and no commit that holds a secret. */
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
@@ -117,7 +117,8 @@ export async function pushNewWork(context: ChannelContext): Promise<void> {
   const branches = await channelBranches(context);
   const own = channelBranch(channel.id);
   // Once a pull request can exist, the remote's channel branch moves only to commits that passed the gate.
-  if (!channel.gates.some(isGreen) && branches.has(own)) branches.set(own, channel.head);
+  // An adopted channel may have opened one on another machine.
+  if (!channel.gates.some(isGreen) && !channel.inherited && branches.has(own)) branches.set(own, channel.head);
   else if (!isHosted(channel.trunk) && channel.readyHead) branches.set(own, channel.readyHead);
   else branches.delete(own);
   const news = [...branches].filter(([branch, commit]) => channel.pushed[branch] !== commit);

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { resolve } from "node:path";
 import { checkoutPath, locateRepository } from "../checkout/repository.ts";
 import { allowanceAfterAdoption, limitsOf } from "../core/channel/adopted-record.ts";
 import { checkoutsOf, isTaken, type Opening } from "../core/channel/channel.ts";
-import { recordPath } from "../core/names.ts";
+import { ownerBranch, recordPath } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
-import { wear } from "../core/crew/roles.ts";
+import { roleNamed } from "../core/crew/roles.ts";
 import type { Blocker } from "../core/ship/stacks.ts";
 import { shellWord } from "../core/text.ts";
 import { fetchBranch } from "../forge/fetch.ts";
@@ -42,7 +42,10 @@ async function openingFor(
   machine: string,
 ): Promise<Opening> {
   const { goal, trunk: base, members, pipeline, checks } = record;
-  const roles = record.roles.length > 0 ? wear(record.roles, "writes", allRoles(call.home)) : [];
+  const roles = record.roles.map((role) => ({
+    name: role,
+    text: record.ownRoles.get(role) ?? roleNamed(role, allRoles(call.home)).text,
+  }));
   const { opening } = await planOpening(call, { goal, base, repo: git.dir, builders: members.length, pipeline, roles });
   const trunkTip = opening.trunk.upstream ? opening.base : await fetchBranch(git, name, base, limit);
   if (trunkTip && (await git.fileAt(trunkTip, recordPath(id))))
@@ -86,7 +89,10 @@ async function requireBlocker(
 async function setAside(git: Git, dirs: readonly string[], suffix: string): Promise<string[]> {
   for (const dir of dirs) {
     await git.at(dir).run(["update-ref", "--no-deref", "HEAD", "HEAD"]);
-    await git.run(["worktree", "move", dir, `${dir}.${suffix}`]);
+    // `worktree move` refuses a checkout with submodules. Each of those would also go on naming its old place.
+    await git.at(dir).run(["submodule", "--quiet", "foreach", "--recursive", "git config --unset core.worktree || :"]);
+    renameSync(dir, `${dir}.${suffix}`);
+    await git.at(`${dir}.${suffix}`).run(["worktree", "repair"]);
   }
   return dirs.map((dir) => `What was in ${dir} is kept in ${dir}.${suffix}`);
 }
@@ -111,7 +117,8 @@ export const adopt = defineVerb({
     const found = await findOnRemote(remote, word);
     const { id, record } = found;
     const known = channelIds(home).includes(id) ? liveChannel(call, id) : null;
-    if (known?.machine === record.machine && !known.elsewhere) {
+    const isOwner = found.claim ? known?.pushed[ownerBranch(id)] === found.claim : known?.machine === record.machine;
+    if (known && isOwner && !known.elsewhere) {
       if (isTaken(known) || Object.values(limits).every((given) => given === undefined))
         return channelAnswer(known, "already-here", `${id} is already this machine's.`);
       await armChannel(call, known, limits);
@@ -143,10 +150,10 @@ export const adopt = defineVerb({
     }
 
     call.signal.throwIfAborted();
-    const head = await takeOwnership(remote, found, machine);
+    const claim = await takeOwnership(remote, found, machine);
     const notes = await setAside(git, inUse, `before-${machine.slice(0, 6)}`);
     const adoption = {
-      ...(await bringHere(remote, found, head, machine)),
+      ...(await bringHere(remote, found, claim, machine)),
       ...(blocker && { blocker }),
       ...(pinned && { pinnedModel: pinned }),
       ...(allowance && !mayArm && { spentElsewhere: allowance }),

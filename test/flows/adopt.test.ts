@@ -1,6 +1,7 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
-import { eventually, openFactory } from "../support/factory.ts";
+import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
 testWith("tmux")("a follower is adopted with its place in the stack, its model and its latest clock", async () => {
@@ -34,3 +35,50 @@ testWith("tmux")("a follower is adopted with its place in the stack, its model a
   expect(second.events(id, "shift-started").map(({ start }) => start.model)).toEqual(["small"]);
   expect(second.events(id, "opened")[0].opening).toMatchObject({ after: blocker.id, noFollow: true });
 });
+
+testWith("tmux")(
+  "adoption carries a person's own role, moves no shipped branch, and sets submodules aside",
+  async () => {
+    const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "protocol.file.allow", GIT_CONFIG_VALUE_0: "always" };
+    const settings = { timers: { push: "200ms" } };
+    const tests = 'touch "$SIGNALS/gating"; until [ -e "$SIGNALS/green" ]; do sleep 0.05; done';
+    await using first = await openFactory({
+      remote: true,
+      env,
+      settings,
+      config: { checks: { ...CHECKS, tests } },
+      agent: "save answer.txt right; wayari done",
+    });
+    first.signal("green");
+    first.git(["submodule", "add", "--quiet", first.origin, "inner"]);
+    first.commit({});
+    first.git(["push", "--quiet", "origin", "main"]);
+    writeFiles(first.data, { "roles.json": { terse: "Write as little as will do." } });
+    const { id, branch, readyHead } = await first.until((await first.start("fix", "--role", "terse")).id, "ready");
+    const onRemote = (name) => first.git(["rev-parse", name], first.origin);
+    await eventually(() => onRemote(`agent/${id}/builder-1`) === first.git(["rev-parse", `agent/${id}/builder-1`]));
+
+    await using second = await openFactory({
+      env,
+      settings,
+      agent: `mark task "$(cat "$WAYARI_TASK")"; save note.txt more; await never`,
+    });
+    rmSync(second.repo, { recursive: true });
+    second.git(["clone", "--quiet", first.origin, second.repo], second.root);
+    await second.ok(["adopt", id]);
+    await second.marked("gating");
+    await eventually(() => second.events(id, "caught-up").at(-1)?.at >= second.events(id, "assembled")[0].at);
+    expect(onRemote(branch)).toBe(readyHead);
+    second.signal("green");
+    await second.until(id, "ready");
+    await second.ok(["say", id, "add a note"]);
+    expect(await second.marked("task")).toContain("Write as little as will do.");
+
+    await first.ok(["adopt", id]);
+    expect((await second.until(id, "held")).hold.reason).toBe("adopted-elsewhere");
+    const kept = readdirSync(join(first.root, "wt")).find((name) => name.includes("builder-1.before-"));
+    const inner = join(first.root, "wt", kept, "inner");
+    expect(first.git(["rev-parse", "--show-toplevel"], inner)).toBe(inner);
+    expect(first.git(["worktree", "list"])).toContain(kept);
+  },
+);

@@ -28,6 +28,10 @@ const schema = z.object({
   checks: numbered(z.string()),
   members: numbered(z.string().check(z.regex(/^[a-z][a-z0-9-]{0,40}$/))),
   roles: numbered(z.string()),
+  ownRoles: z.pipe(
+    z.optional(z.record(z.string(), z.string())),
+    z.transform((texts) => new Map(Object.entries(texts ?? {}))),
+  ),
   memory: z.object({
     plan: z.nullish(z.string()),
     summaries: numbered(z.string()),

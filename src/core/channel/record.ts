@@ -1,6 +1,7 @@
 /** The half of a channel that is committed to the repository. It informs readers; it is never evidence. */
 
 import { planOf, type Channel } from "./channel.ts";
+import { SHIPPED_ROLES } from "../crew/roles.ts";
 import { builderNotes } from "../ship/receipts.ts";
 import { baseName } from "../trunk.ts";
 
@@ -13,6 +14,9 @@ export function recordOf(channel: Channel): object {
   const notes = (kind: "summary" | "doubt"): string[] => builderNotes(channel, kind).map(({ text }) => text);
   const { after, blocker, noFollow, pinnedModel, staffing, shifts } = channel;
   const agent = staffing?.agent ?? shifts.at(-1)?.agent;
+  const { roles = [] } = channel;
+  // Another machine has the shipped roles, and not the person's roles.json.
+  const own = roles.filter(({ name }) => !SHIPPED_ROLES.some((role) => role.name === name));
   return {
     format: 1,
     id: channel.id,
@@ -28,7 +32,8 @@ export function recordOf(channel: Channel): object {
     ...(pinnedModel && agent && { pinned: { agent, model: pinnedModel } }),
     checks: numbered(channel.pinnedChecks),
     members: numbered(channel.members.map(({ name }) => name)),
-    roles: numbered((channel.roles ?? []).map(({ name }) => name)),
+    roles: numbered(roles.map(({ name }) => name)),
+    ...(own.length > 0 && { ownRoles: Object.fromEntries(own.map(({ name, text }) => [name, text])) }),
     memory: {
       plan: planOf(channel),
       acts: numbered(
