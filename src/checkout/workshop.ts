@@ -2,6 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
+import { throwAwayCheckout } from "../core/channel/channel.ts";
 import { secretsInEnvironment } from "../core/secrets.ts";
 import { trunkOf, type ChannelContext } from "../store/channel-context.ts";
 import { unlessMissing } from "../system/files.ts";
@@ -24,7 +25,7 @@ export async function workshopOf(context: ChannelContext): Promise<Workshop> {
   const roots = [
     repository.root,
     channel.checkout,
-    `${channel.checkout}.gate`,
+    throwAwayCheckout(channel),
     ...channel.shifts.flatMap(({ checkout }) => checkout ?? []),
     ...channel.members.map(({ worktree }) => worktree),
   ];

@@ -1,7 +1,7 @@
 /** The hunter's seat: one pass over the trunk, whose output is findings. */
 
 import type { Channel } from "../core/channel/channel.ts";
-import { placeOf } from "../core/knowledge/findings.ts";
+import { pathAndLine } from "../core/knowledge/findings.ts";
 import { isRewording, newIn, sightingsIn, type Pass, type Sighting } from "../core/dispatch/hunts.ts";
 import { blocks, fenced, section } from "../core/markdown.ts";
 import { rolesSection } from "../core/crew/roles.ts";
@@ -10,7 +10,7 @@ import { pinFinding } from "../knowledge/findings.ts";
 import type { Home } from "../store/home.ts";
 
 export function hunterTask({ goal, words, roles = [], passes, sighted }: Channel): string {
-  const known = [...newIn(passes), ...sighted].map((found) => `${placeOf(found)} ${headline(found.text, 300)}`);
+  const known = [...newIn(passes), ...sighted].map((found) => `${pathAndLine(found)} ${headline(found.text, 300)}`);
   return blocks(
     "# Task for hunter",
     rolesSection(roles),

@@ -2,7 +2,7 @@
 
 import { workshopOf } from "../checkout/workshop.ts";
 import { huntSentence } from "../core/channel/decide-reading.ts";
-import { placeOf } from "../core/knowledge/findings.ts";
+import { pathAndLine } from "../core/knowledge/findings.ts";
 import { newIn } from "../core/dispatch/hunts.ts";
 import { blocks, fenced, inert, section } from "../core/markdown.ts";
 import { headline } from "../core/text.ts";
@@ -23,7 +23,7 @@ export async function keepThreadIssue(context: ChannelContext): Promise<void> {
       ...passes.map((pass, index) =>
         section(
           `### Pass ${index + 1}, by ${pass.by}`,
-          ...newIn([pass]).map((found) => fenced(`${found.severity} ${placeOf(found)}: ${found.text}`)),
+          ...newIn([pass]).map((found) => fenced(`${found.severity} ${pathAndLine(found)}: ${found.text}`)),
           newIn([pass]).length === 0 && "Nothing new.",
         ),
       ),

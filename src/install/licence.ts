@@ -3,7 +3,7 @@
 import { verify } from "node:crypto";
 import { rmSync } from "node:fs";
 import type { Distribution } from "../core/install/distribution.ts";
-import { opensChannel, standingOf, type Standing, type Terms } from "../core/install/licence.ts";
+import { opensChannel, entitlementOf, type Entitlement, type Terms } from "../core/install/licence.ts";
 import { refuse } from "../core/refusal.ts";
 import type { Message } from "../shift/inbox.ts";
 import type { Home } from "../store/home.ts";
@@ -45,9 +45,9 @@ export function enterKey(home: Home, licensor: Licensor, pasted: string): void {
 
 export const removeKey = (home: Home): void => rmSync(keyFile(home), { force: true });
 
-export function licenceStanding(home: Home, licensor: Licensor): Standing {
+export function currentEntitlement(home: Home, licensor: Licensor): Entitlement {
   const trial = { firstAt: launchesOf(home).firstAt, days: licensor.trialDays };
-  return standingOf(termsOf(storedKey(home), licensor), trial, Date.now());
+  return entitlementOf(termsOf(storedKey(home), licensor), trial, Date.now());
 }
 
 /** With no key, nothing is sent. No answer takes a key away, or shortens it. */
@@ -68,8 +68,8 @@ export function keepLicenceFresh({ home, self }: Installation): void {
 
 export async function requireLicenceFor({ verb, input }: Message, { home, self }: Installation): Promise<void> {
   const { licence } = distributionOf(self);
-  if (!licence || !opensChannel(verb, input ?? {}) || licenceStanding(home, licence).state !== "lapsed") return;
+  if (!licence || !opensChannel(verb, input ?? {}) || currentEntitlement(home, licence).state !== "lapsed") return;
   await renewKey(home, licence);
-  const { state, message } = licenceStanding(home, licence);
+  const { state, message } = currentEntitlement(home, licence);
   if (state === "lapsed") refuse("needs-licence", `${message} Keys are at ${licence.buy}`, "wayari licence <key>");
 }

@@ -1,5 +1,6 @@
 import { packageManagerOf } from "../checkout/install.ts";
 import type { Workshop } from "../checkout/workshop.ts";
+import { throwAwayCheckout } from "../core/channel/channel.ts";
 import { planChecks } from "../core/checks/checks.ts";
 import type { Env } from "../core/environment.ts";
 import { brief } from "../core/excerpt.ts";
@@ -20,7 +21,7 @@ export function inBuiltCheckout<Result>(
   commit: string,
   use: (runner: Runner) => Promise<Result>,
 ): Promise<Result> {
-  return checkouts.throwAway(`${channel.checkout}.gate`, commit, async ({ dir }) => {
+  return checkouts.throwAway(throwAwayCheckout(channel), commit, async ({ dir }) => {
     const base = checkouts.checkEnvOf(dir);
     const env = { ...base, NO_COLOR: "1", PATH: `${dir}/node_modules/.bin:${base.PATH}` };
     const run: Runner["run"] = (line, limit = settings.timers.check) =>

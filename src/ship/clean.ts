@@ -5,14 +5,13 @@ import { join } from "node:path";
 import { readNotes } from "../checkout/notes.ts";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import { checkoutsOf } from "../core/channel/channel.ts";
+import { checkoutsOf, throwAwayCheckout } from "../core/channel/channel.ts";
 import { TASKS_FOLDER } from "../core/names.ts";
 import { listed } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { commitTree, mergeTrees, workingTree } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 import { attempt } from "../system/process.ts";
-import { throwAwayCheckout } from "./gate-step.ts";
 
 export interface Cleaning {
   removed: { path: string; bytes: number }[];

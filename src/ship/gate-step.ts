@@ -2,7 +2,7 @@
 
 import { dirtIn, discard, noteLeftovers, strayIgnored } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
-import { approvedFingerprints, isTaken, type GateRun } from "../core/channel/channel.ts";
+import { approvedFingerprints, isTaken, throwAwayCheckout, type GateRun } from "../core/channel/channel.ts";
 import { checksToKeep } from "../core/channel/trunk-gate.ts";
 import { channelBranch } from "../core/names.ts";
 import { takesNoShortcuts } from "../core/channel/pipeline.ts";
@@ -11,8 +11,6 @@ import { awaitGateJob, startedOrder } from "../gate/job.ts";
 import { learnFrom } from "../knowledge/learn.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { proofByFollower } from "./follower-proof.ts";
-
-export const throwAwayCheckout = ({ checkout }: { checkout: string }): string => `${checkout}.gate`;
 
 type Attempt = Omit<GateRun, keyof GateResult>;
 

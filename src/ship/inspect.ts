@@ -1,6 +1,7 @@
 /** Finds out, with no model, what a grant and a reader need to know about the commit that ships. */
 
 import type { Workshop } from "../checkout/workshop.ts";
+import { baseOf } from "../core/channel/channel.ts";
 import { namesInGoal, type Inspection } from "../core/ship/inspection.ts";
 import { filePatches, weakenedTests } from "../core/ship/patch.ts";
 import { diffOf } from "../review/diff.ts";
@@ -10,7 +11,7 @@ import { behaviourDiff } from "./behaviour.ts";
 
 export async function inspect(context: ChannelContext, workshop: Workshop, head: string): Promise<Inspection> {
   const { channel, record } = context;
-  const base = channel.changes[head]?.base ?? channel.base;
+  const base = baseOf(channel, head);
   const known = channel.inspections[head];
   if (known?.base === base && known.surfaces.every(({ state }) => state !== "failed")) return known;
   const [diff, bare, surfaces] = await Promise.all([

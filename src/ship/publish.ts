@@ -1,30 +1,20 @@
 /** Turns a commit that passed its gate into the channel's one pull request, and readies it once its review is over. */
 
 import { workshopOf } from "../checkout/workshop.ts";
-import { channelBranch, taskPath } from "../core/names.ts";
-import { receipts, titleOf, type Task } from "../core/ship/receipts.ts";
+import { channelBranch } from "../core/names.ts";
+import { receipts, titleOf } from "../core/ship/receipts.ts";
 import { messageOf } from "../core/refusal.ts";
 import { awaitsReview } from "../core/ship/review.ts";
 import { baseBranch } from "../core/ship/stacks.ts";
 import { isHosted } from "../core/trunk.ts";
 import { forgeOf } from "../forge/registry.ts";
+import { buildersTasks } from "../shift/tasks.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { readPlan } from "../store/plan.ts";
 import { subjectStyle } from "../system/git-commits.ts";
 import { inspect } from "./inspect.ts";
 import { noteIfMerged } from "./poll.ts";
 import { pushBranches } from "./push.ts";
-
-/** Each builder's last task file, as Wayari committed it. */
-async function tasksOf({ channel, git }: ChannelContext): Promise<Task[]> {
-  const tasks = channel.members.map(async ({ name: member, doneHead }) => {
-    const commit =
-      channel.shifts.findLast((shift) => shift.seat === "builder" && shift.member === member)?.startCommit ?? doneHead;
-    const text = commit && (await git.fileAt(commit, taskPath(member)));
-    return text ? [{ member, text }] : [];
-  });
-  return (await Promise.all(tasks)).flat();
-}
 
 export async function publish(context: ChannelContext, head: string): Promise<void> {
   const { channel, git, record, signal } = context;
@@ -50,7 +40,7 @@ export async function publish(context: ChannelContext, head: string): Promise<vo
   // Masked before it is laid out, so that cutting a long text cannot split a secret.
   const [masked, tasks, subject] = await Promise.all([
     workshop.redactor.maskAll({ ...channel, inspections }),
-    tasksOf(context).then((found) => workshop.redactor.maskAll(found)),
+    buildersTasks(context).then((found) => workshop.redactor.maskAll(found)),
     subjectStyle(git, workshop.trunk.commit),
   ]);
   signal.throwIfAborted();

@@ -27,11 +27,12 @@ import { readSettings } from "../store/settings.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import { chooseAllowance } from "./allowance.ts";
+import { armChannel, onceMoving } from "./arm.ts";
+import { windDown } from "./kill.ts";
 import { allowanceFields } from "./opening-fields.ts";
 import { channelAnswer, liveChannel } from "./answers.ts";
 import { planOpening } from "./opening.ts";
 import { chooseStaffing } from "./staffing.ts";
-import { armChannel, onceMoving, windDown } from "./steer.ts";
 import { channelField, defineVerb, repoField, type DaemonCall } from "./verb.ts";
 
 /** Asks all that `start` asks, and then puts the record's facts in place of new ones. */

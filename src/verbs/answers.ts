@@ -1,9 +1,10 @@
 /** What the verbs that move a channel share: waiting on it, and answering with it. */
 
-import type { Channel } from "../core/channel/channel.ts";
+import { liveShifts, type Channel } from "../core/channel/channel.ts";
 import { actionRequired, ok, type Envelope } from "../core/envelope.ts";
-import { refuse } from "../core/refusal.ts";
+import { refuse, Refused } from "../core/refusal.ts";
 import { standingOf, viewOf, type ChannelView } from "../core/channel/view.ts";
+import { awaitsBlocker } from "../core/ship/stacks.ts";
 import { JOURNAL_DAMAGED } from "../store/channels.ts";
 import type { DaemonCall } from "./verb.ts";
 
@@ -58,5 +59,26 @@ export function follow(
       return false;
     },
     signal,
+  );
+}
+
+/** A channel that this machine may still work on. */
+export function channelHere(call: DaemonCall, word: string): Channel {
+  const channel = liveChannel(call, word);
+  if (channel.elsewhere && channel.hold) throw new Refused(channel.hold);
+  return channel;
+}
+
+/** The agent is working, or the wait has a name. */
+export function isUnderWay(channel: Channel): boolean {
+  const hasTakenUp = liveShifts(channel).some(({ working, question }) => working || question);
+  return (
+    hasTakenUp ||
+    channel.huntEnd !== null ||
+    channel.waitingFor !== null ||
+    awaitsBlocker(channel) ||
+    channel.pause !== null ||
+    (channel.step !== "prepare" && channel.step !== "work") ||
+    isHeldUp(channel)
   );
 }

@@ -1,7 +1,7 @@
 import { isLive, shiftNumbered } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
-import { liveShiftOf } from "./done.ts";
+import { liveShiftOf } from "./sitting.ts";
 import { defineVerb, prose } from "./verb.ts";
 
 export const ask = defineVerb({

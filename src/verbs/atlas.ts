@@ -1,6 +1,6 @@
 import type { Atlas } from "../core/knowledge/atlas/atlas.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
-import { placeOf as placeOfFinding, type PinnedFinding } from "../core/knowledge/findings.ts";
+import { pathAndLine, type PinnedFinding } from "../core/knowledge/findings.ts";
 import { markerSentence, type RedMarker } from "../core/knowledge/red-markers.ts";
 import { blocks } from "../core/markdown.ts";
 import { didYouMean } from "../core/nearest.ts";
@@ -84,7 +84,7 @@ async function about(
       "Open findings",
       findings.map(
         (finding) =>
-          `${finding.id} ${placeOfFinding(finding)} (${finding.severity}, by ${finding.by}): ${headline(finding.text, 200)}`,
+          `${finding.id} ${pathAndLine(finding)} (${finding.severity}, by ${finding.by}): ${headline(finding.text, 200)}`,
       ),
     ),
     part("Checks that failed here", [...unmended.map(markerSentence), ...failures.map(lessonSentence)]),

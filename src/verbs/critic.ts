@@ -5,8 +5,8 @@ import { refuse } from "../core/refusal.ts";
 import { USUAL_WIDTHS } from "../core/screens.ts";
 import { lastReviewBy } from "../core/ship/review.ts";
 import { listed } from "../core/text.ts";
-import { liveShiftOf } from "./done.ts";
 import { fileFinding, findingFields, reviewSummary, signOff } from "./reviewer.ts";
+import { liveShiftOf } from "./sitting.ts";
 import { defineVerb, described, optionalText, type DaemonCall } from "./verb.ts";
 
 function requireLooked(call: DaemonCall): void {

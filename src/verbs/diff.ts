@@ -1,4 +1,4 @@
-import { lastShiftOf } from "../core/channel/channel.ts";
+import { baseOf, lastShiftOf } from "../core/channel/channel.ts";
 import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
@@ -30,7 +30,7 @@ export const diff = defineVerb({
     const tip = (await git.findCommit(`refs/heads/${channelBranch(id)}`)) ?? head;
     // Once merged, the trunk may contain the channel, and comparing with it would show nothing.
     const patch = await between(
-      ending?.kind === "merged" ? (channel.changes[ending.head]?.base ?? channel.base) : trunkRef(channel.trunk),
+      ending?.kind === "merged" ? baseOf(channel, ending.head) : trunkRef(channel.trunk),
       tip,
     );
     const working = channel.members.filter(({ name, due }) => due && !ending && lastShiftOf(channel, name));

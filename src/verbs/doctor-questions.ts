@@ -26,7 +26,7 @@ import { keepAwakeFault } from "../system/keep-awake.ts";
 import { attempt, findProgram } from "../system/process.ts";
 import { editLine, requireGit, requireProgram, requireTmux } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
-import { planSentence } from "./money.ts";
+import { planSentence } from "./plan.ts";
 import { SANDBOX_OFF, sandboxStanding } from "./doctor-sandbox.ts";
 import { planOpening } from "./opening.ts";
 import type { CallerCall } from "./verb.ts";

@@ -1,7 +1,7 @@
 import { planProblem } from "../core/crew/plan.ts";
 import { refuse } from "../core/refusal.ts";
-import { handIn, liveShiftOf } from "./done.ts";
 import { filesAt } from "./gate-plan.ts";
+import { handIn, liveShiftOf } from "./sitting.ts";
 import { defineVerb, prose } from "./verb.ts";
 
 export const done = defineVerb({

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
-import { placeOf as placeOfFinding, SEVERITIES } from "../core/knowledge/findings.ts";
+import { pathAndLine, SEVERITIES } from "../core/knowledge/findings.ts";
 import { blocks } from "../core/markdown.ts";
 import { isWithin } from "../core/paths.ts";
 import { wrongCall } from "../core/refusal.ts";
@@ -59,7 +59,7 @@ export const finding = defineVerb({
       channel: null,
       commit: head,
     });
-    return ok("pinned", `Pinned ${pinned.id} to ${placeOfFinding(pinned) || "the repository"}.`, { finding: pinned }, [
+    return ok("pinned", `Pinned ${pinned.id} to ${pathAndLine(pinned) || "the repository"}.`, { finding: pinned }, [
       "wayari findings",
     ]);
   },
@@ -101,7 +101,7 @@ export const findings = defineVerb({
     const rows = data.findings.map((pinned) => [
       pinned.id,
       pinned.severity,
-      placeOfFinding(pinned) || ".",
+      pathAndLine(pinned) || ".",
       `${headline(pinned.text, 300)} (${pinned.by})`,
     ]);
     const verdicts = columns(data.verdicts.map(({ channel, text }) => [channel ?? "trunk", text]));

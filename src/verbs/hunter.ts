@@ -3,11 +3,11 @@
 import * as z from "zod/mini";
 import { worktreeOf } from "../core/channel/channel.ts";
 import { ok } from "../core/envelope.ts";
-import { placeOf } from "../core/knowledge/findings.ts";
+import { pathAndLine } from "../core/knowledge/findings.ts";
 import { refuse } from "../core/refusal.ts";
 import { pinSighting } from "../dispatch/hunter.ts";
-import { handIn, liveShiftOf } from "./done.ts";
 import { findingFields, MOST_FINDINGS, placeNamed } from "./reviewer.ts";
+import { handIn, liveShiftOf } from "./sitting.ts";
 import { defineVerb, prose } from "./verb.ts";
 
 export const finding = defineVerb({
@@ -25,9 +25,9 @@ export const finding = defineVerb({
     if (sighted.length >= MOST_FINDINGS)
       refuse("too-many-findings", `A pass takes ${MOST_FINDINGS} findings at most.`, "wayari done");
     pinSighting(call.home, channel, sighting, "a hunter", shift.startCommit);
-    if (!sighted.some((other) => placeOf(other) === placeOf(sighting) && other.text === sighting.text))
+    if (!sighted.some((other) => pathAndLine(other) === pathAndLine(sighting) && other.text === sighting.text))
       context.record({ type: "sighted", sighting });
-    return ok("filed", `Filed on ${placeOf(sighting)}. When you have no more, run wayari done.`, {});
+    return ok("filed", `Filed on ${pathAndLine(sighting)}. When you have no more, run wayari done.`, {});
   },
 });
 

@@ -1,6 +1,6 @@
 import { actionRequired, ok } from "../core/envelope.ts";
 import { wrongCall } from "../core/refusal.ts";
-import { enterKey, licenceStanding, removeKey, renewKey } from "../install/licence.ts";
+import { currentEntitlement, enterKey, removeKey, renewKey } from "../install/licence.ts";
 import { distributionOf } from "../install/package.ts";
 import { defineVerb, flag, optionalText } from "./verb.ts";
 
@@ -21,7 +21,7 @@ export const licence = defineVerb({
     if (remove) removeKey(home);
     if (key !== undefined) enterKey(home, licensor, key);
     await renewKey(home, licensor);
-    const { state, message } = licenceStanding(home, licensor);
+    const { state, message } = currentEntitlement(home, licensor);
     if (state === "licensed") return ok(state, message, { state });
     const offer = { message: `${message} Keys are at ${licensor.buy}`, next: ["wayari licence <key>"] };
     return state === "trial"

@@ -9,8 +9,8 @@ import { checkoutEnvironment, workEnvironment } from "../core/environment.ts";
 import { picturesText, screensOf, widthSchema, type Picture } from "../core/screens.ts";
 import { declarationsIn } from "../store/declarations.ts";
 import { readSettings } from "../store/settings.ts";
-import { liveShiftOf } from "./done.ts";
 import { placeOf } from "./place.ts";
+import { liveShiftOf } from "./sitting.ts";
 import { defineVerb, described, optionalText, repoField } from "./verb.ts";
 
 const choice = {

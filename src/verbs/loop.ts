@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { Channel } from "../core/channel/channel.ts";
 import { huntSentence } from "../core/channel/decide-reading.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
-import { placeOf as placeOfFinding, SEVERITIES } from "../core/knowledge/findings.ts";
+import { pathAndLine, SEVERITIES } from "../core/knowledge/findings.ts";
 import { newIn, quietStreak, type Sighting } from "../core/dispatch/hunts.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { headline, shellLine } from "../core/text.ts";
@@ -13,9 +13,9 @@ import { pinSighting } from "../dispatch/hunter.ts";
 import { readChannel } from "../store/channels.ts";
 import { channelsWhere } from "../store/digests.ts";
 import { liveChannel } from "./answers.ts";
+import { windDown } from "./kill.ts";
 import { planOpening } from "./opening.ts";
 import { placeOf } from "./place.ts";
-import { windDown } from "./steer.ts";
 import { defineVerb, described, prose, repoField, type Call, type DaemonCall } from "./verb.ts";
 
 const HELP = "wayari loop --help";
@@ -27,7 +27,7 @@ function loopAnswer(channel: Channel, reason: string, notes: string[] = []): Env
     `Pass ${index + 1}, by ${pass.by}: ${newIn([pass]).length} new of ${pass.findings.length}`,
     ...pass.findings.map(
       (found) =>
-        `  ${found.isNew ? found.severity : "seen before"} ${placeOfFinding(found)}: ${headline(found.text, 300)}`,
+        `  ${found.isNew ? found.severity : "seen before"} ${pathAndLine(found)}: ${headline(found.text, 300)}`,
     ),
   ]);
   const loop = { id, passes, quiet: quietStreak(passes), ended: huntEnd, thread: threadIssue?.url ?? null };

@@ -9,7 +9,7 @@ import { viewOf } from "../core/channel/view.ts";
 import { SKILLS_FOLDER } from "../knowledge/skills.ts";
 import { moveCheckout, requireOnBranch } from "../ship/channel-checkout.ts";
 import { commitFiles, subjectStyle } from "../system/git-commits.ts";
-import { channelHere } from "./steer.ts";
+import { channelHere } from "./answers.ts";
 import { channelField, defineVerb, described } from "./verb.ts";
 
 export const promote = defineVerb({

@@ -18,9 +18,9 @@ import { approvalOf, mapJournal, mapNamed, readMap, waitingMaps, writeMap } from
 import { proposalOf, proposalText, rolesOf } from "../dispatch/proposal.ts";
 import { findingsOf } from "../knowledge/findings.ts";
 import { findChannel } from "../store/channels.ts";
-import { liveShiftOf } from "./done.ts";
 import { planOpening } from "./opening.ts";
 import { placeOf } from "./place.ts";
+import { liveShiftOf } from "./sitting.ts";
 import { defineVerb, flag, optionalText, prose, repoField, type Call, type DaemonCall } from "./verb.ts";
 
 function shown({ home }: Call, repository: Repository, map: TicketMap, note?: string): Envelope {

@@ -11,7 +11,7 @@ import { viewOf } from "../core/channel/view.ts";
 import { inboxOf } from "../shift/folder.ts";
 import { readSettings } from "../store/settings.ts";
 import { liveChannel } from "./answers.ts";
-import { liveShiftOf } from "./done.ts";
+import { liveShiftOf } from "./sitting.ts";
 import { defineVerb, described, optionalText, prose, type DaemonCall, type Verb } from "./verb.ts";
 
 function answering(approved: boolean): Verb {

@@ -4,13 +4,13 @@ import { posix } from "node:path";
 import * as z from "zod/mini";
 import { worktreeOf, type Channel } from "../core/channel/channel.ts";
 import { ok, type Envelope } from "../core/envelope.ts";
-import { placeOf, SEVERITIES, type PinnedFinding } from "../core/knowledge/findings.ts";
+import { pathAndLine, SEVERITIES, type PinnedFinding } from "../core/knowledge/findings.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { isAuthor, lastReviewBy, seatOf, standingFindings, type Finding } from "../core/ship/review.ts";
 import { count } from "../core/text.ts";
 import { findingsOf, pinFinding, resolveFinding } from "../knowledge/findings.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
-import { handIn, liveShiftOf } from "./done.ts";
+import { handIn, liveShiftOf } from "./sitting.ts";
 import { defineVerb, described, optionalText, prose, type Call, type DaemonCall } from "./verb.ts";
 
 export const MOST_FINDINGS = 50;
@@ -92,7 +92,7 @@ export async function fileFinding(
     const origin = { by: PINNED_BY[seatOf(filed)], channel: channel.id, commit: shift.startCommit };
     pinFinding(call.home, channel.repository, { path, line, severity, text: filed.text, ...origin });
   }
-  return ok("filed", `Filed on ${placeOf(filed)} as ${severity}. When you have no more, run wayari done.`, {
+  return ok("filed", `Filed on ${pathAndLine(filed)} as ${severity}. When you have no more, run wayari done.`, {
     severity,
   });
 }
@@ -114,7 +114,7 @@ export const finding = defineVerb({
 /** What an earlier review of this channel pinned, and this one did not file again. */
 function unpinMended({ home }: Call, channel: Channel, head: string): void {
   const { id, repository } = channel;
-  const nameOf = (one: PinnedFinding | Finding): string => `${placeOf(one)} ${one.text}`;
+  const nameOf = (one: PinnedFinding | Finding): string => `${pathAndLine(one)} ${one.text}`;
   const standing = new Set(standingFindings(channel, head).map(nameOf));
   for (const pinned of findingsOf(home, repository))
     if (Object.values<string>(PINNED_BY).includes(pinned.by) && pinned.channel === id && !standing.has(nameOf(pinned)))

@@ -4,7 +4,7 @@ import { ok } from "../core/envelope.ts";
 import { refuse } from "../core/refusal.ts";
 import { listed } from "../core/text.ts";
 import { viewOf } from "../core/channel/view.ts";
-import { channelHere } from "./steer.ts";
+import { channelHere } from "./answers.ts";
 import { channelField, defineVerb, prose } from "./verb.ts";
 
 /** An agent in the middle of a tool call takes the words only when the call ends, which is not worth waiting for. */

@@ -2,16 +2,15 @@
 
 import type * as z from "zod/mini";
 import { workshopOf } from "../checkout/workshop.ts";
-import { liveShifts, type Channel, type Staffing } from "../core/channel/channel.ts";
+import type { Channel, Staffing } from "../core/channel/channel.ts";
 import type { Envelope } from "../core/envelope.ts";
 import { channelBranch } from "../core/names.ts";
 import { messageOf } from "../core/refusal.ts";
 import { restsReady } from "../core/ship/follow-ups.ts";
-import { awaitsBlocker } from "../core/ship/stacks.ts";
 import { shellWord } from "../core/text.ts";
 import { standingOf } from "../core/channel/view.ts";
 import { armingLines, chooseAllowance, forecastLine } from "./allowance.ts";
-import { channelAnswer, follow, heldUpAnswer, isHeldUp, type ChannelAnswer } from "./answers.ts";
+import { channelAnswer, follow, heldUpAnswer, isHeldUp, isUnderWay, type ChannelAnswer } from "./answers.ts";
 import { crewLines, crewRequest, sandboxNote } from "./crew.ts";
 import type { AllowanceInput, startFields } from "./opening-fields.ts";
 import { planOpening, type OpeningRequest } from "./opening.ts";
@@ -38,20 +37,6 @@ async function openChannel(
   call.signal.throwIfAborted();
   call.factory.open({ type: "opened", opening, staffing: staffed.value, allowance }, call.env);
   return { id: opening.id, notes, forecast };
-}
-
-/** The agent is working, or the wait has a name. */
-export function isUnderWay(channel: Channel): boolean {
-  const hasTakenUp = liveShifts(channel).some(({ working, question }) => working || question);
-  return (
-    hasTakenUp ||
-    channel.huntEnd !== null ||
-    channel.waitingFor !== null ||
-    awaitsBlocker(channel) ||
-    channel.pause !== null ||
-    (channel.step !== "prepare" && channel.step !== "work") ||
-    isHeldUp(channel)
-  );
 }
 
 /** Makes the checkout that `prepare` left out. Assembly would too, so a failure here stops nothing and is a note. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { MCP_CLIENTS, type McpClient } from "../agents/mcp-clients.ts";
-import { liveShifts } from "../core/channel/channel.ts";
+import { checkoutsOf, liveShifts } from "../core/channel/channel.ts";
 import { actionRequired, ok } from "../core/envelope.ts";
 import { workEnvironment } from "../core/environment.ts";
 import { listed, shellLine } from "../core/text.ts";
@@ -67,9 +67,7 @@ export const uninstall = defineVerb({
 
     const kept = removesData ? await removeData(call, channels) : [];
     if (removesData) outcome.removed.push(kept.length > 0 ? `Wayari's files in ${home.root}` : home.root);
-    const checkouts = channels
-      .flatMap(({ checkout, members }) => [checkout, ...members.map(({ worktree }) => worktree)])
-      .filter((path) => removesData && existsSync(path));
+    const checkouts = channels.flatMap(checkoutsOf).filter((path) => removesData && existsSync(path));
     kept.push(...checkouts);
     const working = data ? [] : channels.filter((channel) => liveShifts(channel).length > 0).map(({ id }) => id);
 

@@ -10,12 +10,12 @@ import { isReviewSeat } from "../core/ship/review.ts";
 import { viewOf } from "../core/channel/view.ts";
 import { startedByYari } from "../dispatch/yari.ts";
 import { chooseAllowance } from "./allowance.ts";
+import { channelHere } from "./answers.ts";
 import { crewRequest } from "./crew.ts";
 import { allowanceFields, crewFields } from "./opening-fields.ts";
-import { liveShiftOf } from "./done.ts";
 import { planOpening } from "./opening.ts";
+import { liveShiftOf } from "./sitting.ts";
 import { chooseStaffing } from "./staffing.ts";
-import { channelHere } from "./steer.ts";
 import { channelField, defineVerb, optionalText, prose } from "./verb.ts";
 
 export const done = defineVerb({

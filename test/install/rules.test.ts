@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { supersedes } from "../../src/core/install/builds.ts";
 import { afterLaunch, DAY_MS, isCountingOff, noLaunches } from "../../src/core/install/counter.ts";
 import { parseDistribution } from "../../src/core/install/distribution.ts";
-import { opensChannel, standingOf } from "../../src/core/install/licence.ts";
+import { opensChannel, entitlementOf } from "../../src/core/install/licence.ts";
 
 const copy = (version, builtAt, entry) => ({ build: { version, builtAt, id: `${version} ${builtAt}` }, entry });
 
@@ -49,7 +49,7 @@ test.each([
   [100, 107, "lapsed", "ran out on 1970-04-11"],
 ])("a key until day %s, on day %s, is %s", (expires, day, state, says) => {
   const terms = expires && { subscription: "s", expiresAt: expires * DAY_MS };
-  expect(standingOf(terms, { firstAt: 0, days: 14 }, day * DAY_MS)).toEqual({
+  expect(entitlementOf(terms, { firstAt: 0, days: 14 }, day * DAY_MS)).toEqual({
     state,
     message: expect.stringContaining(says),
   });

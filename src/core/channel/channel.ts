@@ -294,6 +294,12 @@ export const checkoutsOf = ({ checkout, members }: Channel): string[] => [
   ...members.map(({ worktree }) => worktree),
 ];
 
+/** Where a commit of the channel's is gated or built, apart from anybody's work. */
+export const throwAwayCheckout = ({ checkout }: Opening): string => `${checkout}.gate`;
+
+/** The commit that a change is measured from. */
+export const baseOf = ({ changes, base }: Channel, head: string): string => changes[head]?.base ?? base;
+
 export function planOf({ shifts, inherited }: Channel): string | null {
   return (
     shifts.flatMap(({ outcome }) => (outcome?.kind === "planned" ? outcome.plan : [])).at(-1) ?? inherited?.plan ?? null

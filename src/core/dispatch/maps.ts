@@ -1,7 +1,7 @@
 /** A map: the tickets of a goal that is too large for one channel, and which must merge before which. */
 
 import * as z from "zod/mini";
-import { placeOf, SEVERITIES } from "../knowledge/findings.ts";
+import { pathAndLine, SEVERITIES } from "../knowledge/findings.ts";
 import type { Sighting } from "./hunts.ts";
 import { blocks, fenced } from "../markdown.ts";
 import { didYouMean } from "../nearest.ts";
@@ -103,7 +103,7 @@ export function stacking(tickets: readonly Ticket[]): Map<string, string | null>
 export const goalOf = ({ goal }: TicketMap, { title, body }: Ticket): string =>
   blocks(title, body, goal && `This is one part of a larger goal, and other channels do the rest: ${goal}`);
 
-export const findingLine = (found: Sighting): string => `${found.severity} ${placeOf(found)}: ${found.text}`;
+export const findingLine = (found: Sighting): string => `${found.severity} ${pathAndLine(found)}: ${found.text}`;
 
 /** One ticket for each file, so that no two channels mend the same one. The worst come first. */
 export function ticketsFor(findings: readonly Sighting[]): Ticket[] {

@@ -9,7 +9,7 @@ export interface Terms {
   expiresAt: number;
 }
 
-export interface Standing {
+export interface Entitlement {
   state: "licensed" | "trial" | "lapsed";
   message: string;
 }
@@ -19,7 +19,7 @@ const GRACE_DAYS = 7;
 
 const day = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
-export function standingOf(terms: Terms | null, trial: { firstAt: number; days: number }, now: number): Standing {
+export function entitlementOf(terms: Terms | null, trial: { firstAt: number; days: number }, now: number): Entitlement {
   const lastsUntil = terms ? terms.expiresAt + GRACE_DAYS * DAY_MS : 0;
   if (terms && now < terms.expiresAt) return { state: "licensed", message: `Licensed until ${day(terms.expiresAt)}.` };
   if (terms && now < lastsUntil) {

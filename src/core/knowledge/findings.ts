@@ -57,5 +57,5 @@ export function openFindings(events: readonly Stamped<FindingEvent | TrunkGated>
   return [...open.values()];
 }
 
-export const placeOf = ({ path, line }: Pick<PinnedFinding, "path" | "line">): string =>
+export const pathAndLine = ({ path, line }: Pick<PinnedFinding, "path" | "line">): string =>
   line ? `${path}:${line}` : path;

@@ -2,7 +2,7 @@
 
 import type { Opening } from "../channel/channel.ts";
 import type { ChannelEvent, Stamped } from "../channel/events.ts";
-import { placeOf, type FindingEvent } from "./findings.ts";
+import { pathAndLine, type FindingEvent } from "./findings.ts";
 import { followUpCause } from "../ship/follow-ups.ts";
 import { SEAT_TITLES, seatOf } from "../ship/review.ts";
 import { headline, listed, short } from "../text.ts";
@@ -99,7 +99,7 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
         ? null
         : [
             "finding",
-            `${SEAT_TITLES[seatOf(event.finding)]} filed a ${event.finding.severity} finding on ${placeOf(event.finding)}`,
+            `${SEAT_TITLES[seatOf(event.finding)]} filed a ${event.finding.severity} finding on ${pathAndLine(event.finding)}`,
           ];
     case "review-cut":
       return ["shift", `${event.seat ? "design not judged" : "not reviewed"}: ${headline(event.why, MOST)}`];

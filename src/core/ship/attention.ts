@@ -1,7 +1,7 @@
 /** What a person should look at before they merge a commit, worst first. Plain text, for a terminal or a fence. */
 
 import type { Channel } from "../channel/channel.ts";
-import { placeOf } from "../knowledge/findings.ts";
+import { pathAndLine } from "../knowledge/findings.ts";
 import { commentPlace, unansweredComments } from "./follow-ups.ts";
 import { SURFACE_TITLES, uncleanSurfaces, type Inspection } from "./inspection.ts";
 import { proofSentence } from "./proofs.ts";
@@ -19,7 +19,7 @@ export function findingText({ text, cites, by, proof }: Finding): string {
 }
 
 export const findingLine = (finding: Finding): string =>
-  `${finding.severity} ${placeOf(finding)}: ${findingText(finding)}`;
+  `${finding.severity} ${pathAndLine(finding)}: ${findingText(finding)}`;
 
 /** A sentence for each way that a commit deletes, skips or narrows tests. */
 export function testLosses({ gates, inspections }: Channel, head: string): string[] {

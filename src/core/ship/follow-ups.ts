@@ -3,7 +3,7 @@
 import type { Agenda } from "../channel/agenda.ts";
 import { overrun } from "../money/allowance.ts";
 import type { Channel } from "../channel/channel.ts";
-import { placeOf } from "../knowledge/findings.ts";
+import { pathAndLine } from "../knowledge/findings.ts";
 import { blocks, codeSpan, fenced, section } from "../markdown.ts";
 import { proofSentence } from "./proofs.ts";
 import { isBlocking, SEAT_TITLES, seatOf, standingFindings, wasReadBy, type Finding } from "./review.ts";
@@ -102,7 +102,7 @@ export function decideFollowUp(agenda: Agenda, channel: Channel, now: number): v
 function findingBlock(finding: Finding): string {
   const { severity, text, cites, proof } = finding;
   return blocks(
-    `### From ${SEAT_TITLES[seatOf(finding)]}, on ${codeSpan(placeOf(finding))}: ${severity}`,
+    `### From ${SEAT_TITLES[seatOf(finding)]}, on ${codeSpan(pathAndLine(finding))}: ${severity}`,
     fenced(cites ? `${text}\nCites: ${cites}` : text),
     proof && fenced(proofSentence(proof.result)),
     proof?.result?.verdict === "red" && blocks(`The test was saved as ${codeSpan(proof.path)}:`, fenced(proof.test)),

@@ -4,7 +4,7 @@ import type { Agenda } from "../channel/agenda.ts";
 import { testLosses } from "./attention.ts";
 import type { Channel } from "../channel/channel.ts";
 import type { Observed } from "../channel/effects.ts";
-import { placeOf } from "../knowledge/findings.ts";
+import { pathAndLine } from "../knowledge/findings.ts";
 import { commentPlace, unansweredComments } from "./follow-ups.ts";
 import { SURFACE_TITLES, uncleanSurfaces } from "./inspection.ts";
 import type { Refusal } from "../refusal.ts";
@@ -55,7 +55,7 @@ export function grantObstacles(channel: Channel): Obstacle[] {
     review:
       !wasReviewed(channel, head) &&
       `No ${wasReadBy(channel, head, "reviewer") ? "Critic signed off" : "review ran"} at this commit. ${reviewSentence(channel, head)}`,
-    findings: blocking.length > 0 && `A blocking finding stands on ${listed(blocking.map(placeOf))}.`,
+    findings: blocking.length > 0 && `A blocking finding stands on ${listed(blocking.map(pathAndLine))}.`,
     comments: comments.length > 0 && `A review is unanswered: ${listed(comments.map(commentPlace))}.`,
     goal: !!inspection?.missing.length && `The goal names ${listed(inspection.missing)}, which the diff lacks.`,
     behaviour: inspection

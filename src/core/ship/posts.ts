@@ -3,7 +3,7 @@
 import { findingText } from "./attention.ts";
 import type { Channel } from "../channel/channel.ts";
 import type { ChannelEvent, Stamped } from "../channel/events.ts";
-import { placeOf } from "../knowledge/findings.ts";
+import { pathAndLine } from "../knowledge/findings.ts";
 import { blocks, codeSpan, fenced } from "../markdown.ts";
 import { type Finding, type Review } from "./review.ts";
 import { count, short } from "../text.ts";
@@ -25,7 +25,7 @@ export function reviewPost(
 ): ReviewPost {
   const weighty = findings.filter(({ severity }) => severity !== "note");
   const textOf = (finding: Finding): string =>
-    blocks(`**${finding.severity}** on ${codeSpan(placeOf(finding))}`, fenced(findingText(finding)));
+    blocks(`**${finding.severity}** on ${codeSpan(pathAndLine(finding))}`, fenced(findingText(finding)));
   const opener = `Wayari's ${seat === "critic" ? "Critic looked at" : "reviewer read"} ${short(head)}, and filed ${count(weighty.length, "finding")} to act on.`;
   return {
     key: `${head} ${shift}`,

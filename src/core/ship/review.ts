@@ -2,7 +2,7 @@
 
 import { isLive, isTaken, shiftNumbered, type Channel, type Shift, type Staffing } from "../channel/channel.ts";
 import type { ChannelEvent } from "../channel/events.ts";
-import { placeOf, SEVERITIES } from "../knowledge/findings.ts";
+import { pathAndLine, SEVERITIES } from "../knowledge/findings.ts";
 import { count } from "../text.ts";
 
 export type ReviewSeat = "reviewer" | "critic";
@@ -99,9 +99,9 @@ export function standingFindings(channel: Channel, head: string): Finding[] {
   const findings = known
     .filter((review, index) => index >= lastRead(review.seat) || review.head === head)
     .flatMap((review) => review.findings);
-  return [...new Map(findings.map((finding) => [`${placeOf(finding)} ${finding.text}`, finding])).values()].toSorted(
-    (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
-  );
+  return [
+    ...new Map(findings.map((finding) => [`${pathAndLine(finding)} ${finding.text}`, finding])).values(),
+  ].toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 
 export const isBlocking = ({ severity }: Finding): boolean => severity === "blocking";

@@ -1,6 +1,6 @@
 /** The part of the atlas and the wayspace that a task file carries. */
 
-import { placeOf, type PinnedFinding } from "../findings.ts";
+import { pathAndLine, type PinnedFinding } from "../findings.ts";
 import { isWithin } from "../../paths.ts";
 import { headline } from "../../text.ts";
 import { lessonSentence, type WayspaceEntry } from "../wayspace.ts";
@@ -48,7 +48,7 @@ export function sliceOf({ files, details, findings, lessons, failure }: SliceSou
   const pinned = findings.filter((finding) => likely.some((path) => isWithin(path, finding.path))).toReversed();
   const marked = fitting(
     "Open findings:",
-    pinned.map((finding) => `${placeOf(finding)}: ${headline(finding.text, 140)}`),
+    pinned.map((finding) => `${pathAndLine(finding)}: ${headline(finding.text, 140)}`),
     FINDING_ROOM,
   );
   const lines = likely.map((path, rank) => (rank < DETAILED_FILES ? `${path}${details(path)}` : path));

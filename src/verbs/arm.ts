@@ -1,86 +1,25 @@
 import { overrun, overrunHold } from "../core/money/allowance.ts";
-import { isTaken, liveShifts, type Channel } from "../core/channel/channel.ts";
-import { ok } from "../core/envelope.ts";
+import { isTaken, type Channel } from "../core/channel/channel.ts";
 import { owesAnswer } from "../core/channel/fold-reading.ts";
 import { pauseSentence } from "../core/money/quota.ts";
-import { messageOf, refuse, Refused } from "../core/refusal.ts";
-import { count, shellWord } from "../core/text.ts";
-import { standingOf, viewOf } from "../core/channel/view.ts";
-import { endSession } from "../shift/close.ts";
-import { JOURNAL_DAMAGED } from "../store/channels.ts";
+import { refuse, Refused } from "../core/refusal.ts";
+import { standingOf } from "../core/channel/view.ts";
 import { currentPause, quotaJournal } from "../store/quota.ts";
 import { armingLines, chooseAllowance } from "./allowance.ts";
-import { channelAnswer, follow, heldUpAnswer, isHeldUp, liveChannel, type ChannelAnswer } from "./answers.ts";
+import {
+  channelAnswer,
+  channelHere,
+  follow,
+  heldUpAnswer,
+  isHeldUp,
+  isUnderWay,
+  type ChannelAnswer,
+} from "./answers.ts";
 import { chooseStaffing } from "./staffing.ts";
 import { allowanceFields, type AllowanceInput } from "./opening-fields.ts";
-import { isUnderWay } from "./starting.ts";
 import { channelField, defineVerb, type DaemonCall } from "./verb.ts";
 
 const input = { channel: channelField };
-
-/** Waits until a stopped channel's agents and gate are gone. */
-export async function windDown({ factory, signal }: DaemonCall, id: string): Promise<Channel> {
-  const channel = await factory.until(
-    id,
-    ({ shifts, setback }) => shifts.every(({ closed }) => closed) || setback?.effect === "close-shift",
-    signal,
-  );
-  if (channel.setback?.effect === "close-shift")
-    refuse("fault", `A shift of ${id} could not be ended yet: ${channel.setback.message}`, `wayari kill ${id}`);
-  await factory.quiet(id);
-  return channel;
-}
-
-export const kill = defineVerb({
-  runsIn: "daemon",
-  whenStopped: "works",
-  input,
-  positionals: ["channel"],
-  async run({ channel: word }, call) {
-    const before = call.factory.channel(word);
-    const { id } = before;
-    const message = `Stopped ${id} and ended ${count(liveShifts(before).length, "shift")}. Its worktrees, commits and branches are kept.`;
-    // When nothing can be recorded, as on a full disk, the spending must still stop.
-    const endUnrecorded = (): Promise<unknown> =>
-      Promise.allSettled(before.shifts.map((shift) => endSession(call.factory.context(id, call.signal), shift)));
-    if (before.hold?.reason === JOURNAL_DAMAGED) {
-      await endUnrecorded();
-      return ok("killed", message, { channel: viewOf(before) }, before.hold.next);
-    }
-    try {
-      if (!before.ending) call.factory.record(id, { type: "killed" });
-    } catch (error) {
-      await endUnrecorded();
-      const cause = `Its agents were ended, but that could not be recorded, so they will start again once it can: ${messageOf(error)}`;
-      refuse("not-recorded", cause, `df -h ${shellWord(call.home.root)}`, `wayari kill ${id}`);
-    }
-    const view = viewOf(await windDown(call, id));
-    return ok("killed", message, { channel: view }, view.next);
-  },
-});
-
-export const archive = defineVerb({
-  runsIn: "daemon",
-  input,
-  positionals: ["channel"],
-  async run({ channel: word }, call) {
-    const { id, ending } = call.factory.channel(word);
-    if (!ending) call.factory.record(id, { type: "archived" });
-    const channel = await windDown(call, id);
-    const pr = channel.pr && !ending ? ` ${channel.pr.url} is left as it is.` : "";
-    const message = ending
-      ? `${id} is already ${ending.kind}.`
-      : `Archived ${id}. Its record, worktrees and branches are kept.${pr}`;
-    return channelAnswer(channel, "archived", message);
-  },
-});
-
-/** A channel that this machine may still work on. */
-export function channelHere(call: DaemonCall, word: string): Channel {
-  const channel = liveChannel(call, word);
-  if (channel.elsewhere && channel.hold) throw new Refused(channel.hold);
-  return channel;
-}
 
 /** Lets a channel's crew spend, with today's lead and the caller's environment. With no `limits`, its clock and cap stay. */
 export async function armChannel(call: DaemonCall, channel: Channel, limits?: AllowanceInput): Promise<void> {
