@@ -1,18 +1,21 @@
 /** Every verb through every face, against floors that are measured in turns with it. SIZES=small,medium,large picks the factories. */
 
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { columns } from "../src/core/columns.ts";
+import { VERBS } from "../src/verbs/table.ts";
 import { BIN, eventually, openFactory } from "../test/support/factory.ts";
 import { openGitHub } from "../test/support/github.ts";
-import { commandLine, dock, mcp, median, node, timed } from "./verbs/faces.ts";
+import { commandLine, dock, mcp, node } from "./verbs/faces.ts";
 import { openSizedFactory, SIZES } from "./verbs/factories.ts";
+import { firstOutput, LIVES } from "./verbs/lives.ts";
+import { growthTable, inMs, labelOf, Measures, median, timed, timesTable } from "./verbs/measures.ts";
 
 const READ_RUNS = 15;
-const LIVES = Number(process.env.LIVES ?? 3);
+const MOMENT_RUNS = 5;
+const WRITE_RUNS = Number(process.env.LIVES ?? 1);
 
 // oxfmt-ignore
 const reads = (channel) => [
@@ -23,137 +26,119 @@ const reads = (channel) => [
   ["lead"], ["roles"], ["role", { name: "debugger" }], ["plan"], ["licence"], ["completions", { shell: "bash" }],
 ];
 
-const labelOf = (verb, input) => [verb, ...Object.keys(input).map((name) => `--${name}`)].join(" ");
-const inMs = (times) => (times?.length ? `${median(times).toFixed(1)} ms` : "");
+const floorOf = async (factory) => (await timed(() => node(factory, ["-e", "0"]))).ms;
+const ratio = (times, floor) => `${(median(times) / median(floor)).toFixed(2)}x`;
 
-async function timeReads(factory, faces) {
+async function timeReads(measures) {
+  const { factory, faces } = measures;
   const rows = [["read", "command", "of node -e 0", "first run", "MCP", "dock"]];
   for (const [verb, input = {}] of reads(factory.ready)) {
-    const times = { floor: [], command: [], mcp: [], dock: [] };
+    const floor = [];
     for (let run = 0; run < READ_RUNS; run += 1) {
-      times.floor.push((await timed(() => node(factory, ["-e", "0"]))).ms);
-      for (const [face, call] of Object.entries(faces)) {
-        const { ms, result } = await timed(() => call(verb, input));
-        expect([null, "ok"], `${verb} through ${face}`).toContain(result);
-        if (result) times[face].push(ms);
-      }
+      floor.push(await floorOf(factory));
+      // The first run finds no cache, and so takes the most memory.
+      for (const [face, { has }] of Object.entries(faces)) if (has(verb)) await measures.call(face, verb, input, run === 0);
     }
-    const ratio = `${(median(times.command) / median(times.floor)).toFixed(2)}x`;
-    rows.push([
-      labelOf(verb, input),
-      inMs(times.command),
-      ratio,
-      inMs(times.command.slice(0, 1)),
-      inMs(times.mcp),
-      inMs(times.dock),
-    ]);
+    const label = labelOf(verb, input);
+    const { command, ...others } = measures.of(label).times;
+    rows.push([label, inMs(command), ratio(command, floor), inMs(command.slice(0, 1)), ...Object.values(others).map(inMs)]);
   }
   return rows;
 }
 
-/** The verbs that write, in the order of a few channels' lives. What a face lacks goes through the command line, untimed. */
-async function live(factory, faces, face, note) {
-  async function step(verb, input = {}) {
-    const { ms, result } = await timed(() => faces[face](verb, input));
-    expect(result ?? faces.command(verb, input), `${verb} through ${face}`).toBe("ok");
-    if (result) note(labelOf(verb, input), ms);
-  }
-  const newest = async () => (await factory.ok(["status"])).channels.at(-1);
-  await step("start", { goal: "an agent that stays" });
-  const { id: stays } = await newest();
-  await step("say", { channel: stays, text: "Mind the tests." });
-  await step("kill", { channel: stays });
-  await step("arm", { channel: stays, hours: 1 });
-  await step("grant", { action: "merge", channels: stays, hours: 1 });
-  await step("archive", { channel: stays });
-
-  await step("take", { goal: "a change by hand" });
-  const { id, checkout } = await newest();
-  factory.commit({ [`${id}.txt`]: "right" }, checkout);
-  await step("gate", { dir: checkout });
-  await step("ship", { channel: id });
-  await step("merge", { channel: id, head: (await factory.channel(id)).readyHead });
-  await eventually(() => factory.events(id).some(({ type }) => type.startsWith("trunk")));
-  await step("clean");
-
-  await step("note", { text: "Staging replays webhooks." });
-  await step("finding", { path: "answer.txt", text: `It is not checked in ${id}.` });
-  await step("standing", { action: "add", text: `Run the linter in ${id}.` });
-  await step("doctor");
-}
-
-async function timeWrites(factory, faces) {
-  const times = new Map();
-  for (let life = 0; life < LIVES; life += 1) {
-    for (const face of Object.keys(faces)) {
-      await live(factory, faces, face, (label, ms) => {
-        if (!times.has(label)) times.set(label, { command: [], mcp: [], dock: [] });
-        times.get(label)[face].push(ms);
-      });
+/** Each life runs through every face that has one of its verbs. What a face lacks goes through the command line. */
+async function timeWrites(measures) {
+  const { factory, faces } = measures;
+  const known = measures.calls.size;
+  let turn = 0;
+  for (const life of Array.from({ length: WRITE_RUNS }, () => LIVES).flat()) {
+    const verbs = [];
+    for (const [face, { has }] of Object.entries(faces)) {
+      const step = (verb, input) => {
+        verbs.push(verb);
+        return measures.call(has(verb) ? face : "command", verb, input);
+      };
+      if (face === "command" || verbs.some(has)) await life({ factory, measures, step, turn: (turn += 1) });
     }
   }
-  return [
-    ["write", "command", "MCP", "dock"],
-    ...[...times].map(([label, byFace]) => [label, ...Object.values(byFace).map(inMs)]),
-  ];
+  return timesTable("write", [...measures.calls].slice(known));
 }
 
-async function initialize({ repo, env }) {
-  const server = spawn(process.execPath, [BIN, "mcp"], { cwd: repo, env });
+/** What opening a channel cannot do without: a checkout for its builder, the task's commit, a session, and its own checkout. */
+async function openBare({ repo, root, env }, name) {
+  const run = async (script) => {
+    const args = ["-c", script, "sh", name, join(root, "bare", name), join(root, "bare.sock")];
+    const { ms, result } = await timed(() => spawnSync("sh", args, { cwd: repo, env }));
+    expect(result.status).toBe(0);
+    return ms;
+  };
+  const launch = await run(`git worktree add -qb bare/$1-member "$2-member" && cd "$2-member" && echo task >task.md &&
+    git add task.md && git commit -qm Task && tmux -S "$3" new-session -d true`);
+  return { launch, whole: launch + (await run('git worktree add -qb bare/$1 "$2"')) };
+}
+
+/** Ends with `uninstall`, which stops the daemon and the dock. */
+async function timeMoments(measures) {
+  const { factory } = measures;
+  const known = measures.calls.size;
+  const wayari = [process.execPath, BIN];
+  const times = (label) => measures.of(label).times.command;
+  const spans = { floor: [], restart: [], bareLaunch: [], bare: [] };
   const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
-  server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);
-  await once(server.stdout, "data");
-  return () => once(server.stdin.end() && server, "exit");
-}
-
-/** What opening a channel cannot do without: a checkout for it, one for its builder, the task's commit and a session. */
-function openBare({ repo, root, env }, name) {
-  const [channel, member] = [name, `${name}-member`].map((folder) => join(root, "bare", folder));
-  const script = `git worktree add -qb bare/$1 "$2" && git worktree add -qb bare/$1-member "$3" && cd "$3" && echo task >task.md &&
-    git add task.md && git commit -qm Task && tmux -S "$4" new-session -d true`;
-  expect(
-    spawnSync("sh", ["-c", script, "sh", name, channel, member, join(root, "bare.sock")], { cwd: repo, env }).status,
-  ).toBe(0);
-}
-
-async function timeMoments(factory) {
-  const spans = { floor: [], initialize: [], restart: [], bare: [], launch: [] };
+  const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`;
   for (let run = 0; run < READ_RUNS; run += 1) {
-    spans.floor.push((await timed(() => node(factory, ["-e", "0"]))).ms);
-    const { ms, result: close } = await timed(() => initialize(factory));
-    spans.initialize.push(ms);
-    await close();
+    spans.floor.push(await floorOf(factory));
+    await firstOutput(measures, "mcp (first output)", [...wayari, "mcp"], { input, end: ({ stdin }) => stdin.end() });
   }
-  for (let run = 0; run < 5; run += 1) {
-    const restart = () =>
-      [["stop"], ["serve", "--detach"], ["note", "Back."]].map((args) => node(factory, [BIN, ...args]).status);
-    const { ms, result } = await timed(restart);
-    expect(result).toEqual([0, 0, 0]);
-    spans.restart.push(ms);
-    spans.bare.push((await timed(() => openBare(factory, `run-${run}`))).ms);
+  for (let run = 0; run < MOMENT_RUNS; run += 1) {
+    await measures.call("command", "dock", { stop: true });
+    await measures.call("command", "dock");
+    await factory.ok(["stop"]);
+    await firstOutput(measures, "serve (first output)", [...wayari, "serve"], { end: (child) => child.kill() });
+    await factory.ok(["serve", "--detach"]);
+    const restart = await timed(async () => {
+      await measures.call("command", "stop");
+      await measures.call("command", "serve", { detach: true });
+      expect(node(factory, [BIN, "note", "Back."]).status).toBe(0);
+    });
+    spans.restart.push(restart.ms);
+  }
+  for (let run = 0; run < MOMENT_RUNS; run += 1) {
+    const bare = await openBare(factory, `run-${run}`);
+    spans.bareLaunch.push(bare.launch);
+    spans.bare.push(bare.whole);
     const began = Date.now();
     const { id } = await factory.start("an agent that stays");
-    spans.launch.push(factory.events(id, "shift-launched")[0].at - began);
+    times("start (to its answer)").push(Date.now() - began);
+    times("start (to a launched agent)").push(factory.events(id, "shift-launched")[0].at - began);
     await factory.ok(["archive", id]);
   }
+  await measures.call("command", "uninstall");
   return [
-    [
-      "MCP initialize",
-      inMs(spans.initialize),
-      `${(median(spans.initialize) / median(spans.floor)).toFixed(2)}x of node -e 0`,
-    ],
-    ["stop, serve and a first write", inMs(spans.restart), ""],
-    ["start to a launched agent", inMs(spans.launch), `bare git and tmux: ${inMs(spans.bare)}`],
+    ...timesTable("moment", [...measures.calls].slice(known)),
+    ["MCP initialize, of node -e 0", ratio(times("mcp (first output)"), spans.floor)],
+    ["stop, serve and a first write", inMs(spans.restart)],
+    ["bare git and tmux, to a session", inMs(spans.bareLaunch)],
+    ["bare, with the second checkout", inMs(spans.bare)],
   ];
 }
 
-test.each((process.env.SIZES ?? "small,large").split(","))("%s", async (name) => {
+const PARTS = { reads: timeReads, writes: timeWrites, moments: timeMoments };
+const parts = Object.keys(PARTS).filter((part) => process.env.PARTS?.split(",").includes(part) ?? true);
+const sizes = (process.env.SIZES ?? "small,large").split(",");
+const measured = {};
+
+test.each(sizes)("%s", async (name) => {
   await using factory = await openSizedFactory(SIZES[name]);
   await using client = await mcp(factory);
-  const faces = { command: commandLine(factory), mcp: client, dock: await dock(factory) };
-  const parts = { reads: timeReads, writes: timeWrites, moments: timeMoments };
-  for (const part of process.env.PARTS?.split(",") ?? Object.keys(parts))
-    console.log(columns(await parts[part](factory, faces)));
+  const measures = new Measures(factory, { command: commandLine(factory), mcp: client, dock: await dock(factory) });
+  for (const part of parts) console.log(columns(await PARTS[part](measures)));
+  measured[name] = measures;
+  if (parts.length === Object.keys(PARTS).length) expect(measures.untimed(Object.keys(VERBS))).toEqual([]);
+});
+
+test.runIf(sizes.includes("medium") && sizes.includes("large"))("growth", () => {
+  console.log(columns(growthTable(measured.medium, measured.large, SIZES.large.channels / SIZES.medium.channels)));
 });
 
 test("a green gate to an open pull request", async () => {

@@ -1,8 +1,10 @@
-/** The two factories that every verb is timed on. The large one's past is made of copies of a real channel's journal. */
+/** The factories that every verb is timed on. The large one's past is made of copies of a real channel's journal. */
 
+import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CHECKS, eventually, openFactory } from "../../test/support/factory.ts";
+import { LINK_PACKAGES } from "../../test/support/screens.ts";
 import { write, writeSources } from "../sources.mjs";
 
 export const SIZES = {
@@ -59,14 +61,22 @@ function addPast(factory, size, id) {
   }
 }
 
-/** With one channel that has merged, and one, `ready`, that waits for its merge. */
+/**
+ * With one channel that has merged, and one, `ready`, that waits for its merge. `elsewhere` is another machine, and
+ * `clone` this one's copy of its repository.
+ */
 export async function openSizedFactory(size) {
   const skill = "---\nname: deploy\ndescription: How to deploy\n---\nRun it.\n";
   const factory = await openFactory({
     agent: AGENT,
-    files: { ".claude/skills/deploy/SKILL.md": skill },
+    config: { screens: { site: { dir: "site", routes: { home: "/" } } } },
+    files: { ".claude/skills/deploy/SKILL.md": skill, "site/index.html": "<h1>Home</h1>", ".gitignore": "node_modules" },
     settings: { timers: { tick: "10s" } },
   });
+  mkdirSync(join(factory.root, "bin"));
+  factory.env.PATH += `:${join(factory.root, "bin")}`;
+  factory.env.TMPDIR = factory.root;
+  spawnSync("sh", ["-c", LINK_PACKAGES], { cwd: factory.repo });
   const { id } = await factory.start("red first");
   await factory.until(id, "ready");
   await factory.ok(["merge", id]);
@@ -76,5 +86,16 @@ export async function openSizedFactory(size) {
   writeSources(factory.repo, size.files);
   factory.commit({});
   const ready = await factory.until((await factory.start("a change to read")).id, "ready");
-  return Object.assign(factory, { ready: ready.id });
+  const elsewhere = await openFactory({ remote: true, agent: AGENT });
+  const clone = join(factory.root, "clone");
+  factory.git(["clone", "--quiet", elsewhere.origin, clone]);
+  const { tmux: socket } = await factory.ok(["status"]);
+  return {
+    ...factory,
+    ready: ready.id,
+    elsewhere,
+    clone,
+    tmux: (...words) => spawnSync("tmux", ["-S", socket, ...words]),
+    [Symbol.asyncDispose]: () => Promise.all([factory, elsewhere].map((one) => one[Symbol.asyncDispose]())),
+  };
 }
