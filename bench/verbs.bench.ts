@@ -37,11 +37,18 @@ async function timeReads(measures) {
     for (let run = 0; run < READ_RUNS; run += 1) {
       floor.push(await floorOf(factory));
       // The first run finds no cache, and so takes the most memory.
-      for (const [face, { has }] of Object.entries(faces)) if (has(verb)) await measures.call(face, verb, input, run === 0);
+      for (const [face, { has }] of Object.entries(faces))
+        if (has(verb)) await measures.call(face, verb, input, run === 0);
     }
     const label = labelOf(verb, input);
     const { command, ...others } = measures.of(label).times;
-    rows.push([label, inMs(command), ratio(command, floor), inMs(command.slice(0, 1)), ...Object.values(others).map(inMs)]);
+    rows.push([
+      label,
+      inMs(command),
+      ratio(command, floor),
+      inMs(command.slice(0, 1)),
+      ...Object.values(others).map(inMs),
+    ]);
   }
   return rows;
 }

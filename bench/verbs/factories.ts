@@ -70,7 +70,11 @@ export async function openSizedFactory(size) {
   const factory = await openFactory({
     agent: AGENT,
     config: { screens: { site: { dir: "site", routes: { home: "/" } } } },
-    files: { ".claude/skills/deploy/SKILL.md": skill, "site/index.html": "<h1>Home</h1>", ".gitignore": "node_modules" },
+    files: {
+      ".claude/skills/deploy/SKILL.md": skill,
+      "site/index.html": "<h1>Home</h1>",
+      ".gitignore": "node_modules",
+    },
     settings: { timers: { tick: "10s" } },
   });
   mkdirSync(join(factory.root, "bin"));

@@ -53,9 +53,14 @@ function seatIn(measures, id) {
 async function crew({ factory, measures, step }) {
   await step("start", { goal: "an agent that stays" });
   const { id: channel } = await newest(factory);
-  await firstOutput(measures, "attach (first output)", ["script", "-qefc", shellLine(["node", BIN, "attach", channel]), "/dev/null"], {
-    end: () => eventually(() => factory.tmux("detach-client").status === 0),
-  });
+  await firstOutput(
+    measures,
+    "attach (first output)",
+    ["script", "-qefc", shellLine(["node", BIN, "attach", channel]), "/dev/null"],
+    {
+      end: () => eventually(() => factory.tmux("detach-client").status === 0),
+    },
+  );
   await step("kill", { channel });
   await step("resume", { channel });
   await step("arm", { channel, hours: 1 });
@@ -65,7 +70,13 @@ async function crew({ factory, measures, step }) {
   const seat = seatIn(measures, channel);
   await seat.waits("ask", "Which answer?", "shift-asked", () => step("say", { channel, text: "The right one." }));
   for (const [verb, status] of Object.entries({ approve: "ok", deny: "action_required" }))
-    await seat.waits("request-act", "run the migration", "requested", ({ request }) => step(verb, { request: request.id }), status);
+    await seat.waits(
+      "request-act",
+      "run the migration",
+      "requested",
+      ({ request }) => step(verb, { request: request.id }),
+      status,
+    );
   await seat.step("claim", { path: `${channel}.txt` });
   factory.commit({ [`${channel}.txt`]: "right" }, seat.worktree);
   await seat.step("done", { summary: "Added the file." });
@@ -103,7 +114,9 @@ async function dispatch({ factory, measures, step, turn }) {
   const { id } = (await factory.ok(["yari"])).channel;
   const seat = seatIn(measures, id);
   const map = `letters-${turn}`;
-  await seat.step("map", { map: JSON.stringify({ name: map, goal: "Letters", tickets: [{ id: "a", title: "Write a" }] }) });
+  await seat.step("map", {
+    map: JSON.stringify({ name: map, goal: "Letters", tickets: [{ id: "a", title: "Write a" }] }),
+  });
   await factory.ok(["kill", id]);
   await step("propose", { map });
   await step("propose", { map, approve: true });

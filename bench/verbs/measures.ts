@@ -84,7 +84,11 @@ export function timesTable(heading, calls) {
 
 /** How each call's time and memory grew from one factory to one `scale` times its size. */
 export function growthTable(smaller, larger, scale) {
-  const figures = ({ times, commandPeak, daemonPeak }) => [...Object.values(times).map(median), commandPeak, daemonPeak];
+  const figures = ({ times, commandPeak, daemonPeak }) => [
+    ...Object.values(times).map(median),
+    commandPeak,
+    daemonPeak,
+  ];
   const rows = [...larger.calls].map(([label, call]) => {
     const [before, after] = [smaller.of(label), call].map(figures);
     const growth = after.map((figure, index) => figure / before[index]);
