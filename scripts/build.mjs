@@ -47,7 +47,16 @@ const { output } = await build({
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   transform: { target: "node20" },
   // Node starts a CommonJS program about 10 ms sooner, which is half of its own start.
-  output: { dir: "dist", format: "cjs", strict: true, dynamicImportInCjs: false, entryFileNames: "main-[hash].js" },
+  output: {
+    dir: "dist",
+    format: "cjs",
+    strict: true,
+    dynamicImportInCjs: false,
+    entryFileNames: "main-[hash].js",
+    // V8 keeps every chunk's text, and one character beyond Latin-1 doubles its size.
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+    comments: false,
+  },
 });
 await build({
   cwd: root,

@@ -18,13 +18,9 @@ const HOLD_AFTER_MS = 200;
 
 const root = Home.rootFor(process.env as Env);
 const build = `${FIRST_CHUNK}-${process.version}`;
-const cacheFile = join(
-  root,
-  "cache",
-  "bytecode",
-  build,
-  /^[a-z_-]{1,20}$/.exec(process.argv[2] ?? "status")?.[0] ?? "other",
-);
+const verb = /^[a-z_-]{1,20}$/.exec(process.argv[2] ?? "status")?.[0] ?? "other";
+// V8 refuses bytecode that was made under other flags, such as the daemon's.
+const cacheFile = join(root, "cache", "bytecode", build, process.execArgv.includes("--no-opt") ? `${verb}.lean` : verb);
 const loaded = new Map<string, { exports: unknown }>();
 const scripts = new Map<string, Script>();
 const held = new Map<string, number>();

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { supersedes } from "../core/install/builds.ts";
 import { refuse, wrongCall } from "../core/refusal.ts";
 import { lastLines, shellWord } from "../core/text.ts";
-import { copyOf, hasLostFiles, type Installation } from "../install/package.ts";
+import { copyOf, DAEMON_FLAGS, hasLostFiles, type Installation } from "../install/package.ts";
 import { startService } from "../install/service.ts";
 import type { Home } from "../store/home.ts";
 import { hasCode, readText } from "../system/files.ts";
@@ -55,7 +55,7 @@ export async function endOlderDaemon({ home, self }: Installation): Promise<Runn
 
 function spawnDaemon({ home, env, self: [node = "", ...entry] }: Installation, logFile: string): ChildProcess {
   const log = openSync(logFile, "a", 0o600);
-  const child = spawn(node, [...entry, "serve"], {
+  const child = spawn(node, [...DAEMON_FLAGS, ...entry, "serve"], {
     cwd: home.root,
     env: { ...env, WAYARI_HOME: home.root },
     detached: true,

@@ -22,6 +22,9 @@ export const VERSION: string = manifest.version;
 export const packagePath = (self: readonly string[], ...parts: string[]): string =>
   join(self[1] ?? "", "../..", ...parts);
 
+/** The daemon mostly waits on other programs, so V8's optimiser and a large young heap would only take memory. */
+export const DAEMON_FLAGS = ["--no-opt", "--max-semi-space-size=1", "--v8-pool-size=1"];
+
 /** Read from disk, so that a process that outlived an upgrade speaks for the daemon that it would now start. */
 export const copyOf = (self: readonly string[]): Copy => ({
   build: readJson<Build>(packagePath(self, "dist/build.json")) ?? undefined,

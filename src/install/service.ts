@@ -11,7 +11,7 @@ import { readJson, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { attempt, complaint, type Ran } from "../system/process.ts";
 import { writeJson } from "../system/write.ts";
-import type { Installation } from "./package.ts";
+import { DAEMON_FLAGS, type Installation } from "./package.ts";
 import { MANAGERS, type Service } from "./service-managers.ts";
 
 const LIMIT_MS = 30_000;
@@ -32,7 +32,7 @@ export function installedService(home: Home): (Service & { command: string[] }) 
 
 function serviceCommand([node = "", ...entry]: readonly string[]): string[] {
   const lasting = LASTING_NODES.find((link) => unlessMissing(() => realpathSync(link), null) === node);
-  return [lasting ?? node, ...entry, "serve", "--supervised"];
+  return [lasting ?? node, ...DAEMON_FLAGS, ...entry, "serve", "--supervised"];
 }
 
 /** The service that this machine can run. Nothing is written yet. */

@@ -22,6 +22,13 @@ export interface ThreadQuery {
   kinds?: readonly ThreadEntry["kind"][];
   /** Only what touched this file or folder. */
   about?: string | null;
+  /** The journals to read, from a caller that found them while it waited for something else. */
+  written?: Written[] | undefined;
+}
+
+interface Written {
+  id: string;
+  writtenAt: number;
 }
 
 /** A file's time can trail the clock that stamped its last event. */
@@ -32,11 +39,25 @@ const pathsOf = ({ id, changes }: Channel): { id: string; paths: string[] } => (
   paths: unique(Object.values(changes).flatMap(({ files }) => files.map(({ path }) => path))),
 });
 
+/** Newest first. */
+export function journalsWrittenSince(home: Home, since: number, ids = channelIds(home)): Written[] {
+  const settled = settledChannels(home);
+  const folder = home.path("channels");
+  // Joining thousands of paths properly would take as long as asking for their times.
+  const lastWritten = (id: string): number =>
+    settled.get(id) ||
+    (statSync(`${folder}/${id}/journal.jsonl`, { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS;
+  return ids
+    .map((id) => ({ id, writtenAt: lastWritten(id) }))
+    .filter(({ writtenAt }) => writtenAt >= since)
+    .toSorted((a, b) => b.writtenAt - a.writtenAt);
+}
+
 /** Oldest first. A journal that was last written before the entries wanted is never opened. */
 export function readThread(
   home: Home,
   repository: Repository,
-  { since, limit, channel, kinds, about = null }: ThreadQuery,
+  { since, limit, channel, kinds, about = null, written }: ThreadQuery,
 ): ThreadEntry[] {
   const isAbout = (paths: readonly string[]): boolean =>
     about === null || paths.some((path) => isWithin(path, about) || isWithin(about, path));
@@ -45,16 +66,7 @@ export function readThread(
     about === null
       ? channelIds(home)
       : digestAll(home, "paths", pathsOf).flatMap(({ id, paths }) => (isAbout(paths) ? id : []));
-  const settled = settledChannels(home);
-  const folder = home.path("channels");
-  // Joining thousands of paths properly would take as long as asking for their times.
-  const lastWritten = (id: string): number =>
-    settled.get(id) ||
-    (statSync(`${folder}/${id}/journal.jsonl`, { throwIfNoEntry: false })?.mtimeMs ?? 0) + CLOCK_SLACK_MS;
-  const journals = (channel ? [channel] : candidates())
-    .map((id) => ({ id, writtenAt: lastWritten(id) }))
-    .filter(({ writtenAt }) => writtenAt >= since)
-    .toSorted((a, b) => b.writtenAt - a.writtenAt);
+  const journals = written ?? journalsWrittenSince(home, since, channel ? [channel] : candidates());
   let entries = repositoryThread(home, repository)
     .eventsSince(since)
     .map(repositoryEntry)

@@ -25,22 +25,40 @@ function stampOf(path: string): string {
   return `${stat?.size} ${stat?.mtimeMs}`;
 }
 
-/** `digest` must depend on nothing but the channel and `name`, and give what JSON can hold. */
+/** By file. An MCP server, a dock or a daemon parses one again only when it has changed. */
+const lastRead = new Map<string, { stamp: string; entries: Map<string, Entry<unknown>> }>();
+
+function savedEntries<Value>(file: string, id: string | undefined): ReadonlyMap<string, Entry<Value>> {
+  const stamp = `${id} ${stampOf(file)}`;
+  if (lastRead.get(file)?.stamp !== stamp) {
+    const saved = ifPossible(() => readJson<{ build?: string; entries: Entry<Value>[] }>(file));
+    const entries = saved && saved.build === id ? saved.entries : [];
+    lastRead.set(file, { stamp, entries: new Map(entries.map((entry) => [entry[0], entry])) });
+  }
+  return lastRead.get(file)?.entries as Map<string, Entry<Value>>;
+}
+
+/** Which channels there are. One listing serves a question about both kinds, so a channel that ends meanwhile counts once. */
+export const listingOf = (home: Home): { ids: string[]; settled: Map<string, number> } => ({
+  settled: settledChannels(home),
+  ids: channelIds(home),
+});
+
+/** `digest` must depend on nothing but the channel and `name`, and give what JSON can hold. Callers share the values. */
 export function digestChannels<Value>(
   home: Home,
   which: "settled" | "unsettled",
   name: string,
   digest: (channel: Channel) => Value,
+  { ids, settled } = listingOf(home),
 ): Digests<Value> {
   const file = home.path("cache", `${which}-${name}.json`);
   const id = build();
-  const saved = ifPossible(() => readJson<{ build?: string; entries: Entry<Value>[] }>(file));
-  const known = new Map(saved && saved.build === id ? saved.entries.map((entry) => [entry[0], entry]) : []);
-  const settled = settledChannels(home);
+  const known = savedEntries<Value>(file, id);
   const entries: Entry<Value>[] = [];
   const unreadable: string[] = [];
   let hasNews = false;
-  for (const channelId of channelIds(home)) {
+  for (const channelId of ids) {
     if (settled.has(channelId) !== (which === "settled")) continue;
     const stamp = settled.get(channelId) || stampOf(journalPath(home, channelId));
     const entry = known.get(channelId);
@@ -66,7 +84,10 @@ function keep(file: string, contents: object): void {
 
 /** The ended channels first. */
 export function digestAll<Value>(home: Home, name: string, digest: (channel: Channel) => Value): Value[] {
-  return (["settled", "unsettled"] as const).flatMap((which) => digestChannels(home, which, name, digest).values);
+  const listing = listingOf(home);
+  return (["settled", "unsettled"] as const).flatMap(
+    (which) => digestChannels(home, which, name, digest, listing).values,
+  );
 }
 
 export interface Tags extends Pick<Channel, "id" | "kind"> {

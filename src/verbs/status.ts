@@ -12,7 +12,7 @@ import { trunkSentence } from "../core/channel/trunk-gate.ts";
 import { viewOf, type ChannelView, type Standing } from "../core/channel/view.ts";
 import { GATE_PLACES, PROGRESS_FILE } from "../gate/job-files.ts";
 import { readChannel } from "../store/channels.ts";
-import { digestChannels } from "../store/digests.ts";
+import { digestChannels, listingOf } from "../store/digests.ts";
 import { allStandingVerdicts } from "../store/trunk-verdicts.ts";
 import { readText } from "../system/files.ts";
 import { channelField, defineVerb, described, flag, type CallerCall } from "./verb.ts";
@@ -103,9 +103,10 @@ function rowOf(channel: Channel): Row {
 }
 
 function listRows(home: CallerCall["home"], all = false): { rows: Row[]; unreadable: string[] } {
-  const live = digestChannels(home, "unsettled", "rows", rowOf);
+  const listing = listingOf(home);
+  const live = digestChannels(home, "unsettled", "rows", rowOf, listing);
   if (!all) return { rows: live.values.filter(({ hasEnded }) => !hasEnded), unreadable: live.unreadable };
-  const ended = digestChannels(home, "settled", "rows", rowOf);
+  const ended = digestChannels(home, "settled", "rows", rowOf, listing);
   return {
     rows: [...ended.values, ...live.values].toSorted((a, b) => a.openedAt - b.openedAt),
     unreadable: [...ended.unreadable, ...live.unreadable],
@@ -129,7 +130,7 @@ export const status = defineVerb({
       : listed.flatMap(({ view, isMoving }) => (isMoving ? readChannel(home, view.id) : []));
     const fresh = new Map((await currentViews(call, moving, pid !== null)).map((view) => [view.id, view]));
     const views = listed.map(
-      ({ view, unattended }) => fresh.get(view.id) ?? { ...view, ...(pid === null && unattended) },
+      ({ view, unattended }) => fresh.get(view.id) ?? (pid === null && unattended ? { ...view, ...unattended } : view),
     );
     const requests = listed.flatMap((row) => row.requests);
     const trunks = allStandingVerdicts(home).map((event) => ({

@@ -4,7 +4,7 @@ import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { count, headline } from "../core/text.ts";
-import { readThread } from "../knowledge/thread.ts";
+import { journalsWrittenSince, readThread } from "../knowledge/thread.ts";
 import { readChannel } from "../store/channels.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, described, optionalText, repoField } from "./verb.ts";
@@ -49,10 +49,15 @@ export const thread = defineVerb({
   async run({ since, about, channel: word, limit = since ? Infinity : USUAL_LIMIT, repo }, call) {
     const from = since === undefined ? 0 : momentOf(since);
     const channel = word === undefined ? null : readChannel(call.home, word);
-    const { repository, pathOf } = await placeOf(call, channel?.repository.root ?? repo);
+    // The journals are looked at while git answers.
+    const [{ repository, pathOf }, written] = await Promise.all([
+      placeOf(call, channel?.repository.root ?? repo),
+      channel || about !== undefined ? undefined : journalsWrittenSince(call.home, from),
+    ]);
     const entries = readThread(call.home, repository, {
       since: from,
       limit,
+      written,
       channel: channel?.id,
       about: about === undefined ? null : pathOf(about),
     }).map(({ paths, ...entry }) =>
