@@ -1,6 +1,7 @@
 /** Git in one directory. The repository's hooks never run for Wayari, and git never waits on a prompt. */
 
 import { GIT_LOCATION, withoutNames, type Env } from "../core/environment.ts";
+import { EVENTS_OFF, hooksOffByName } from "./git-hooks.ts";
 import { attempt, complaint, type Ran } from "./process.ts";
 
 interface GitOptions {
@@ -10,13 +11,10 @@ interface GitOptions {
   limit?: number;
 }
 
-/** A hook that is declared in git's config ignores `core.hooksPath`. These are the ones that Wayari's commands fire. */
-const HOOKS = ["pre-push", "post-checkout", "post-merge", "post-index-change", "reference-transaction"];
-
 /** Besides keeping git quiet, these undo each personal setting that would change what Wayari reads. */
 // oxfmt-ignore
 const SETTINGS = [
-  "core.hooksPath=/dev/null", ...HOOKS.map((event) => `hook.${event}.enabled=false`),
+  "core.hooksPath=/dev/null", ...EVENTS_OFF,
   "gc.auto=0", "maintenance.auto=false", "diff.autoRefreshIndex=false",
   "core.quotePath=false", "i18n.logOutputEncoding=UTF-8", "column.ui=never",
   "color.ui=false", "color.diff=false", "color.grep=false",
@@ -62,8 +60,11 @@ export class Git {
     return config;
   }
 
-  attempt(args: readonly string[], { env, ...options }: GitOptions = {}): Promise<Ran> {
-    return attempt("git", ["-C", this.dir, ...SETTINGS, ...args], { ...options, env: { ...this.env, ...env } });
+  async attempt(args: readonly string[], { env, ...options }: GitOptions = {}): Promise<Ran> {
+    // To `safe.directory` and `safe.bareRepository`, a checkout's git folder is another place than the checkout.
+    const dir = this.dir.replace(/(?<=.)\/\.git$/, "");
+    const settings = [...SETTINGS, ...(await hooksOffByName(dir, args, this.env))];
+    return attempt("git", ["-C", dir, ...settings, ...args], { ...options, env: { ...this.env, ...env } });
   }
 
   /** What the command printed, whole. Throws when it fails. */
@@ -122,7 +123,9 @@ export class Git {
   /** A file's text at a commit, or null when it is not there. */
   async fileAt(commit: string, path: string): Promise<string | null> {
     const ran = await this.attempt(["cat-file", "blob", `${commit}:${path}`]);
-    if (ran.code === null) throw new Error(`git cat-file failed: ${complaint(ran)}`);
+    // A trunk whose config cannot be read must not pass for one that has none.
+    if (ran.code === null || /dubious ownership|cannot use bare repository|: Permission denied$/m.test(ran.stderr))
+      throw new Error(`git cat-file failed: ${complaint(ran)}`);
     return ran.code === 0 ? ran.stdout.replace(/^\uFEFF/, "") : null;
   }
 
