@@ -15,8 +15,11 @@ import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
 import { DOCK_ARGUMENT } from "./store/dock-files.ts";
 import { Home } from "./store/home.ts";
 import { unlessMissing } from "./system/files.ts";
+import { mayWriteIn } from "./system/permissions.ts";
 import type { Call, CallerCall, Connect } from "./verbs/verb.ts";
 
+// Checks and agents inherit it too, and would fail for no fault of the change.
+if (process.env.TMPDIR && !mayWriteIn(process.env.TMPDIR)) delete process.env.TMPDIR;
 const env = { ...process.env } as Env;
 const [, script = "", ...argv] = process.argv;
 const self = [process.execPath, realpathSync(script)];

@@ -1,9 +1,9 @@
 /** Asks each vendor's CLI how much of the account's quota is used. Neither question calls a model. */
 
-import { tmpdir } from "node:os";
 import type { Env } from "../core/environment.ts";
 import type { QuotaReading } from "../core/money/quota.ts";
 import { caller, converse } from "../system/conversation.ts";
+import { tempFolder } from "../system/temp-folder.ts";
 import { codexWindow } from "./codex-transcript.ts";
 import { noteQuota } from "./meter.ts";
 
@@ -22,7 +22,7 @@ const CLAUDE_FLAGS =
 export async function askClaudeQuota(model: string, env: Env, signal: AbortSignal): Promise<QuotaReading[]> {
   // With no terminal Claude Code always takes the key, and a key has no quota.
   if (env.ANTHROPIC_API_KEY && !env.CLAUDE_CODE_OAUTH_TOKEN) return [];
-  await using claude = converse(["claude", ...CLAUDE_FLAGS.split(" ")], { cwd: tmpdir(), env, signal });
+  await using claude = converse(["claude", ...CLAUDE_FLAGS.split(" ")], { cwd: tempFolder(), env, signal });
   const answer = await claude.ask<{ type: string; response: { response?: { rate_limits?: ClaudeLimits | null } } }>(
     { type: "control_request", request_id: "quota", request: { subtype: "get_usage", skip_behaviors: true } },
     ({ type }) => type === "control_response",
@@ -49,7 +49,7 @@ type CodexLimits = Record<
 >;
 
 export async function askCodexQuota(_model: string, env: Env, signal: AbortSignal): Promise<QuotaReading[]> {
-  await using codex = converse(["codex", "app-server"], { cwd: tmpdir(), env, signal });
+  await using codex = converse(["codex", "app-server"], { cwd: tempFolder(), env, signal });
   const call = caller(codex, "codex app-server");
   await call("initialize", { clientInfo: { name: "wayari", version: "1" } });
   const { rateLimits } = await call<{ rateLimits: CodexLimits }>("account/rateLimits/read");

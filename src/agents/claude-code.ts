@@ -2,13 +2,13 @@
 
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withoutNames, type Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
 import { INSTALL_CLAUDE_CODE } from "../system/programs.ts";
+import { tempFolder } from "../system/temp-folder.ts";
 import { askClaudeQuota } from "./account-quota.ts";
 import { blocked, type Agent, type Dialog, type Launch, type Signal } from "./agent.ts";
 import { readDialog } from "./claude-code-dialogs.ts";
@@ -136,7 +136,7 @@ function meaning(payload: unknown): Signal | null {
 }
 
 const authStatus = (env: Env): Promise<Ran> =>
-  attempt("claude", ["auth", "status"], { env, cwd: tmpdir(), limit: ANSWER_LIMIT_MS });
+  attempt("claude", ["auth", "status"], { env, cwd: tempFolder(), limit: ANSWER_LIMIT_MS });
 
 const isSignedOut = ({ stdout }: Ran): boolean => /"loggedIn":\s*false/.test(stdout);
 
@@ -171,7 +171,7 @@ async function probe(model: string, env: Env): Promise<void> {
   ];
   const ran = await attempt("claude", [...args, "--system-prompt", "Answer in one word.", "--", "Say ok"], {
     env: { ...env, CLAUDE_CODE_MAX_RETRIES: "1" },
-    cwd: tmpdir(),
+    cwd: tempFolder(),
     limit: ANSWER_LIMIT_MS,
   });
   // `subtype` says "success" on failures too.

@@ -1,9 +1,9 @@
 /** Codex's launch line. Everything is passed as a flag, so the person's config.toml stays untouched. */
 
-import { tmpdir } from "node:os";
 import type { Env } from "../core/environment.ts";
 import { shellWord } from "../core/text.ts";
 import { attempt } from "../system/process.ts";
+import { tempFolder } from "../system/temp-folder.ts";
 import type { Launch, Sandbox } from "./agent.ts";
 import { sessionFile } from "./codex-transcript.ts";
 
@@ -26,7 +26,11 @@ const hookOf = (command: string): object => ({ hooks: [{ type: "command", comman
 
 /** For a model with a successor, Codex opens a dialog whose first answer changes the model. */
 async function successorOf(model: string, env: Env): Promise<string | undefined> {
-  const { code, stdout } = await attempt("codex", ["debug", "models"], { env, cwd: tmpdir(), limit: ANSWER_LIMIT_MS });
+  const { code, stdout } = await attempt("codex", ["debug", "models"], {
+    env,
+    cwd: tempFolder(),
+    limit: ANSWER_LIMIT_MS,
+  });
   if (code !== 0) return undefined;
   const { models } = JSON.parse(stdout) as { models: { slug: string; upgrade?: { model: string } | null }[] };
   return models.find(({ slug }) => slug === model)?.upgrade?.model;

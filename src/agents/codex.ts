@@ -1,12 +1,12 @@
 /** Codex: its sign-in, its dialogs, and what its hooks mean. */
 
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Env } from "../core/environment.ts";
 import { refuse } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { attempt, complaint, findProgram, type Ran } from "../system/process.ts";
+import { tempFolder } from "../system/temp-folder.ts";
 import { askCodexQuota } from "./account-quota.ts";
 import { blocked, type Agent, type Dialog, type Signal } from "./agent.ts";
 import { ANSWER_LIMIT_MS, commandLine, confined } from "./codex-launch.ts";
@@ -19,7 +19,7 @@ const CANNOT_PAY = /^Quota exceeded|^To use Codex with your ChatGPT plan|is out 
 const NO_SUCH_MODEL = /model_not_found|\bmodel\b.*(?:does not exist|not supported|not found)/i;
 
 const run = (args: string[], env: Env): Promise<Ran> =>
-  attempt("codex", args, { env, cwd: tmpdir(), limit: ANSWER_LIMIT_MS });
+  attempt("codex", args, { env, cwd: tempFolder(), limit: ANSWER_LIMIT_MS });
 
 function meaningOfFailure({ error }: FailedTurn): Signal {
   const message = headline(error.message ?? "", 300);

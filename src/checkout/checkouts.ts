@@ -10,10 +10,11 @@ import { shellWord } from "../core/text.ts";
 import type { Timers } from "../core/timers.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
-import { namesIn } from "../system/files.ts";
+import { hasCode, ifPossible, namesIn } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import { waitForLock, type Lock } from "../system/lock.ts";
+import { removeTree } from "../system/permissions.ts";
 import { complaint } from "../system/process.ts";
 import { runShell } from "../system/shell.ts";
 import { guarded } from "./guard.ts";
@@ -88,12 +89,27 @@ export class Checkouts {
     }
   }
 
+  private markOf(dir: string): string {
+    return this.options.home.repository(this.options.repository, "making", fingerprint(dir));
+  }
+
+  /** The mark tells a folder that was left half made or half removed from one that is somebody's. */
+  private mark(dir: string): string {
+    const mark = this.markOf(dir);
+    mkdirSync(dirname(mark), { recursive: true });
+    writeFileSync(mark, dir);
+    return mark;
+  }
+
+  hasRemains(dir: string): boolean {
+    return existsSync(this.markOf(dir)) && !readNotes(dir).whole;
+  }
+
   /** The caller holds the lock. */
   private async add(dir: string, args: string[]): Promise<Git> {
     const { git, home } = this.options;
-    // The mark tells a folder that a crash left half made from one that is somebody's.
-    const mark = home.repository(this.options.repository, "making", fingerprint(dir));
-    if (existsSync(mark)) rmSync(dir, { recursive: true, force: true });
+    if (existsSync(this.markOf(dir)) && !clear(dir))
+      refuse("no-permission", `An earlier checkout is still at ${dir}, as ${NOT_YOURS}.`, removalByRoot(dir));
     if (namesIn(dir).length > 0) {
       refuse(
         "checkout-in-the-way",
@@ -101,8 +117,7 @@ export class Checkouts {
         `mv ${shellWord(dir)} ${shellWord(`${dir}.kept`)}`,
       );
     }
-    mkdirSync(dirname(mark), { recursive: true });
-    writeFileSync(mark, dir);
+    const mark = this.mark(dir);
     // Forced twice, either forgets a registration whose folder is gone. `prune` would forget the person's too.
     // A forced `add` would also take a branch that is checked out elsewhere.
     const takesBranch = args[0] === dir;
@@ -135,16 +150,37 @@ export class Checkouts {
     return setUpCheckout({ ...this.options, env: this.envOf(dir) }, dir);
   }
 
-  /** Removes a checkout and whatever is in it. The caller has made sure that it holds no work. */
-  async remove(dir: string): Promise<void> {
+  /**
+   * Removes a checkout and whatever is in it. The caller has made sure that it holds no work.
+   * False when some of it is not the person's to remove.
+   */
+  async remove(dir: string): Promise<boolean> {
     const { git, home, config, timers } = this.options;
     const { slot } = readNotes(dir);
-    if (slot === undefined) return;
+    if (slot === undefined && !this.hasRemains(dir)) return true;
     // A teardown that fails must not keep the disk from being given back.
-    for (const line of config.teardown ?? [])
+    for (const line of (slot !== undefined && config.teardown) || [])
       await runShell(line, { cwd: dir, env: this.envOf(dir), limit: timers.setup });
     using _lock = await this.lock();
-    await git.run(["worktree", "remove", "--force", "--force", dir]);
-    releaseSlot(home, slot);
+    // On a full disk, a removal is what makes room.
+    const mark = ifPossible(() => this.mark(dir));
+    // git stops at the first file that it may not remove, and forgets the checkout all the same.
+    await git.attempt(["worktree", "remove", "--force", "--force", dir]);
+    const isGone = clear(dir);
+    if (slot !== undefined) releaseSlot(home, slot);
+    if (mark && isGone) rmSync(mark);
+    return isGone;
   }
+}
+
+export const NOT_YOURS = "you may not remove all of it. A container may have written there as root";
+export const removalByRoot = (dir: string): string => `sudo rm -rf ${shellWord(dir)}`;
+
+function clear(dir: string): boolean {
+  try {
+    removeTree(dir);
+  } catch (error) {
+    if (!hasCode(error, "EACCES", "EPERM", "ENOTEMPTY")) throw error;
+  }
+  return !existsSync(dir);
 }

@@ -4,7 +4,7 @@
  * Always a copy, never a link: through a link, a branch could write into what the trunk proved.
  */
 
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../core/environment.ts";
 import { planSeed, type Lockfile, type SeedPlan } from "../core/checks/package-seed.ts";
@@ -12,6 +12,7 @@ import { parseManifest } from "../store/declarations.ts";
 import { readJson, readText } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { waitForLock } from "../system/lock.ts";
+import { removeTree } from "../system/permissions.ts";
 import { attempt } from "../system/process.ts";
 
 /** What else decides which packages `npm ci` installs. */
@@ -50,7 +51,7 @@ export class PackageSeed {
 
   private async copy(from: string, to: string): Promise<boolean> {
     for (const folder of this.plan.folders) {
-      rmSync(join(to, folder), { recursive: true, force: true });
+      removeTree(join(to, folder));
       // A folder of optional packages for another platform is never made.
       if (!existsSync(join(from, folder))) continue;
       mkdirSync(dirname(join(to, folder)), { recursive: true });
@@ -73,9 +74,9 @@ export class PackageSeed {
     if (existsSync(this.seed)) return;
     // Renamed first, so that a seed which is half removed is never taken for a whole one.
     const old = `${this.store}.old`;
-    rmSync(old, { recursive: true, force: true });
+    removeTree(old);
     if (existsSync(this.store)) renameSync(this.store, old);
-    rmSync(old, { recursive: true, force: true });
+    removeTree(old);
     const draft = join(this.store, "draft");
     mkdirSync(draft, { recursive: true });
     if (await this.copy(this.dir, draft)) renameSync(draft, this.seed);

@@ -60,6 +60,13 @@ async function locateUnusual(git: Git, env: Env): Promise<Located> {
     const init = isWithin(env.HOME ?? "", dir) ? [] : [`git init ${shellWord(dir)}`];
     refuse("not-a-repository", `${dir} is not in a git repository.`, "cd <your repository>", ...init);
   }
+  const foreign = /dubious ownership in repository at '(.*)'/.exec(found.stderr)?.[1];
+  if (foreign)
+    refuse(
+      "no-permission",
+      `${foreign} is another user's, so git will not read it until you say that you trust its config and hooks.`,
+      `git config --global --add safe.directory ${shellWord(foreign)}`,
+    );
   if (found.code !== 0)
     refuse("not-a-repository", `git cannot read ${dir}: ${complaint(found)}`, `git -C ${shellWord(dir)} status`);
   if (!head) {

@@ -1,6 +1,6 @@
 /** Gives a checkout what git does not: copied files, submodules and installed packages. None of it may pass for work. */
 
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { brief } from "../core/excerpt.ts";
 import { refuse } from "../core/refusal.ts";
@@ -8,6 +8,7 @@ import { indented } from "../core/text.ts";
 import { unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
+import { removeTree } from "../system/permissions.ts";
 import { complaint } from "../system/process.ts";
 import { endTree, newTreeMark } from "../system/process-tree.ts";
 import { runShell } from "../system/shell.ts";
@@ -54,7 +55,7 @@ async function provide(options: CheckoutsOptions, checkout: Git, copies: string[
   if (lines.length === 0) {
     // A branch that drops its last dependency must not go on finding it.
     if (!config.setup && readNotes(dir).setUpFor) {
-      rmSync(join(dir, "node_modules"), { recursive: true, force: true });
+      removeTree(join(dir, "node_modules"));
       updateNotes(dir, { setUpFor: "" });
     }
     return;
@@ -80,7 +81,7 @@ async function provide(options: CheckoutsOptions, checkout: Git, copies: string[
     : null;
   // With no terminal, pnpm will not replace packages that it laid out by other settings, and yarn keeps an old patch.
   if (!config.setup && readNotes(dir).setUpMark && /^(?:pnpm|yarn|bun) /.test(lines[0] ?? ""))
-    rmSync(join(dir, "node_modules"), { recursive: true, force: true });
+    removeTree(join(dir, "node_modules"));
   updateNotes(dir, { setUpFor: "" });
   const isCopied = await seed?.copyIn(signal);
   await runLeavingNoWork(options, checkout, seed && isCopied ? seed.plan.afterwards : lines);

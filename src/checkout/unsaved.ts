@@ -1,9 +1,10 @@
 /** Tells work that is not committed from the files that an install or a check left behind. */
 
-import { lstatSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { TASKS_FOLDER } from "../core/names.ts";
 import { excluding, type Git } from "../system/git.ts";
+import { removeTree, unlock } from "../system/permissions.ts";
 import { readNotes, updateNotes, type Leftover } from "./notes.ts";
 
 export interface DirtyPath {
@@ -69,7 +70,10 @@ export function noteLeftovers(dir: string, by: Leftover["by"], paths: readonly D
 
 /** Puts paths back as the last commit has them. Only for what is known to be nobody's work. */
 export async function discard(git: Git, paths: readonly DirtyPath[]): Promise<void> {
-  for (const { path, tracked } of paths) if (!tracked) rmSync(join(git.dir, path), { force: true, recursive: true });
+  for (const { path, tracked } of paths) {
+    unlock(dirname(join(git.dir, path)));
+    if (!tracked) removeTree(join(git.dir, path));
+  }
   const input = paths.flatMap(({ path, tracked }) => (tracked ? [`${path}\0`] : [])).join("");
   if (input)
     await git.run(

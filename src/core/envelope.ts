@@ -1,4 +1,5 @@
 import { messageOf, Refused, type Refusal } from "./refusal.ts";
+import { shellWord } from "./text.ts";
 
 /** The one shape that every verb answers in. */
 export interface Envelope<Data extends object = object> {
@@ -35,6 +36,15 @@ export function envelopeOfError(error: unknown): Envelope {
       message: `The disk is full. Make room, then try again. (${message})`,
       data: {},
       next: ["df -h", "wayari clean"],
+    };
+  const [, call, path] = /\b(?:EACCES|EPERM|EROFS): [^,]+, (\w+) '(\/.*?)'(?:$| ->)/m.exec(message) ?? [];
+  if (path)
+    return {
+      status: "error",
+      reason: "no-permission",
+      message: `You may not ${call === "mkdir" ? "make" : "use"} ${path}. It or its folder is read-only or another user's, as after a run with sudo. (${message})`,
+      data: {},
+      next: [`ls -ld ${shellWord(path.replace(/(?<=.)\/[^/]*$/, ""))} ${shellWord(path)}`],
     };
   return { status: "error", reason: "fault", message, data: {}, next: ["wayari doctor"] };
 }

@@ -12,6 +12,7 @@ import { readSitter } from "../shift/folder.ts";
 import { journalPath, listChannels } from "../store/channels.ts";
 import { Home } from "../store/home.ts";
 import { ifPossible, namesIn } from "../system/files.ts";
+import { removeTree } from "../system/permissions.ts";
 import { endTree } from "../system/process-tree.ts";
 import { attempt } from "../system/process.ts";
 import type { Installation } from "./package.ts";
@@ -55,8 +56,10 @@ async function endProcesses({ home, env }: Installation, channels: readonly Chan
 async function removeTrunkCheckouts({ home, env }: Installation, channels: readonly Channel[]): Promise<void> {
   const repositories = new Map(channels.map(({ repository }) => [trunkCheckout(home, repository), repository]));
   for (const [checkout, { commonDir }] of repositories)
-    if (existsSync(checkout))
+    if (existsSync(checkout)) {
       await attempt("git", ["--git-dir", commonDir, "worktree", "remove", "--force", "--force", checkout], { env });
+      ifPossible(() => removeTree(checkout));
+    }
 }
 
 /** A folder that Wayari never wrote in is not its data directory, whatever WAYARI_HOME says. */

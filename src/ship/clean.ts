@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { NOT_YOURS, removalByRoot } from "../checkout/checkouts.ts";
 import { readNotes } from "../checkout/notes.ts";
 import { dirtIn } from "../checkout/unsaved.ts";
 import { workshopOf } from "../checkout/workshop.ts";
@@ -52,20 +53,23 @@ export async function cleanChannel(context: ChannelContext, mergedHead: string):
   const cleaning: Cleaning = { removed: [], kept: [] };
   // Commits that a person pushed before merging on the forge may never have come here.
   const merged = (await git.findCommit(mergedHead)) ?? channel.readyHead ?? channel.base;
-  for (const path of [...checkoutsOf(channel), throwAwayCheckout(channel)]) {
+  // A reading seat's checkout goes with its shift, unless some of it could not be removed.
+  const seats = channel.shifts.flatMap(({ checkout }) => (checkout && checkouts.hasRemains(checkout) ? checkout : []));
+  for (const path of new Set([...checkoutsOf(channel), throwAwayCheckout(channel), ...seats])) {
     const isOurs = readNotes(path).whole;
-    const why = !isOurs
-      ? "it is no longer a checkout that Wayari knows"
-      : path === throwAwayCheckout(channel)
-        ? null
-        : await reasonToKeep(git.at(path), merged, channel.id);
+    const holdsNoWork = isOurs ? path === throwAwayCheckout(channel) : existsSync(path) && checkouts.hasRemains(path);
+    const why = holdsNoWork
+      ? null
+      : isOurs
+        ? await reasonToKeep(git.at(path), merged, channel.id)
+        : "it is no longer a checkout that Wayari knows";
     if (why) {
       if (existsSync(path)) cleaning.kept.push({ path, why });
       continue;
     }
     const bytes = Number.parseInt((await attempt("du", ["-sk", path], { env })).stdout) * 1024 || 0;
-    await checkouts.remove(path);
-    cleaning.removed.push({ path, bytes });
+    if (await checkouts.remove(path)) cleaning.removed.push({ path, bytes });
+    else cleaning.kept.push({ path, why: `${NOT_YOURS}. Run \`${removalByRoot(path)}\`` });
   }
   if (cleaning.kept.length === 0) record({ type: "cleaned" });
   return cleaning;

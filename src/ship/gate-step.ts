@@ -67,7 +67,8 @@ async function gateInPlace(context: ChannelContext, workshop: Workshop, attempt:
   } finally {
     noteLeftovers(channel.checkout, "gate", (await dirtIn(checkout)).unsaved);
     // The output of this build must not stand in for a source that the next commit deletes.
-    await discard(checkout, await strayIgnored(checkout));
+    // What cannot be removed sends the next gate to a fresh checkout.
+    await discard(checkout, await strayIgnored(checkout)).catch(() => undefined);
   }
 }
 

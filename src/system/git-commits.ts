@@ -1,17 +1,17 @@
 /** Makes trees and commits with no checkout, so that a crash never leaves one half changed. */
 
 import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Env } from "../core/environment.ts";
 import { unlessMissing } from "./files.ts";
 import type { Git } from "./git.ts";
 import { complaint } from "./process.ts";
+import { tempFolder } from "./temp-folder.ts";
 
 const SIGNING_LIMIT_MS = 60_000;
 
 function privateIndex(): Disposable & { path: string; env: Env } {
-  const folder = mkdtempSync(join(tmpdir(), "wayari-index-"));
+  const folder = mkdtempSync(join(tempFolder(), "wayari-index-"));
   const path = join(folder, "index");
   return {
     path,

@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { refuse } from "../core/refusal.ts";
 import { fingerprint } from "./fingerprint.ts";
 
 /** macOS allows 103 bytes, Linux 107. */
@@ -14,7 +15,11 @@ export function socketPath(folder: string, name: string): string {
   mkdirSync(shortFolder, { recursive: true, mode: 0o700 });
   const stat = lstatSync(shortFolder);
   if (!stat.isDirectory() || stat.uid !== process.getuid?.() || stat.mode & 0o077) {
-    throw new Error(`${shortFolder} must be a folder that only you can open. Remove it, or set a shorter WAYARI_HOME.`);
+    refuse(
+      "no-permission",
+      `${shortFolder} must be a folder that only you can open. Remove it, or set a shorter WAYARI_HOME.`,
+      `${stat.uid === process.getuid?.() ? "" : "sudo "}rm -r ${shortFolder}`,
+    );
   }
   return join(shortFolder, `${fingerprint(folder)}-${name}`);
 }

@@ -2,7 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { filesToCopy, secretsInCopies } from "../checkout/copied-files.ts";
 import { checkoutPath, locateRepository } from "../checkout/repository.ts";
 import type { Opening } from "../core/channel/channel.ts";
@@ -19,6 +19,7 @@ import { declarationsIn, trunkDeclarations, type TrunkDeclarations } from "../st
 import { readSettings } from "../store/settings.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
+import { requireWritable } from "../system/permissions.ts";
 import { complaint } from "../system/process.ts";
 import { requireGit } from "../system/programs.ts";
 import { Redactor } from "../system/redaction.ts";
@@ -46,6 +47,10 @@ export async function planOpening(
   const { timers } = readSettings(home);
   const [located] = await Promise.all([locateRepository(resolve(cwd, request.repo ?? "."), env), requireGit(env)]);
   const { repository } = located;
+  requireWritable(home.root, "Wayari's data");
+  requireWritable(repository.commonDir, "the repository's branches");
+  requireWritable(join(repository.commonDir, "objects"), "the repository's commits");
+  requireWritable(dirname(checkoutPath(repository, "any")), "the channels' checkouts");
   const git = located.git.at(repository.root).readingConfigOnce();
   const spends = request.builders > 0;
   const notes: string[] = [];
