@@ -76,6 +76,7 @@ test("merge refuses what hosted checks and a late push forbid, and gates a moved
   github.editPull(own, { body: `My note\n\n${own.body}`, state: "CLOSED" });
   await factory.ok(["ship", id]);
   expect(github.git("rev-list", `channel/${id}`)).toContain(theirs);
+  expect(factory.events(id, "gated").at(-1).run.head).toBe(github.tip(`channel/${id}`));
   expect(own.body).toMatch(/^My note/);
 
   github.commit("main", { "other.txt": "other\n" });
@@ -91,17 +92,20 @@ test("CI that is absent, unstarted, endless or unreadable is told apart, clean f
     remote: true,
     config: { setup: "mkdir -p deps && head -c 1000000 /dev/urandom > deps/blob" },
     files: { ".gitignore": "deps/\n" },
-    agent: "save answer.txt right; wayari done",
+    agent: 'save "$WAYARI_CHANNEL.txt" right; wayari done',
+    reviewer: `case $WAYARI_CHANNEL in *hastily*) mark reading "$PWD"; await never;; esac; wayari done`,
   });
   await using github = await openGitHub(factory);
-  const crew = await factory.start();
+  const crews = [];
+  for (const how of ["here", "there", "hastily"]) crews.push(await factory.start(`fix the answer ${how}`));
+  const [crew, ...elsewhere] = crews;
   const taken = [];
-  for (const files of [{ ".github/workflows/ci.yml": "on: pull_request\n" }, { b: "b" }, { c: "c" }, { d: "d" }]) {
+  for (const files of [{ ".github/workflows/ci.yml": "on: pull_request\n" }, { b: "b" }]) {
     const { id, checkout } = await factory.take();
     factory.commit(files, checkout);
     taken.push((await factory.ok(["ship", id])).channel);
   }
-  const [withCi, open, ...elsewhere] = taken;
+  const [withCi, open] = taken;
   await factory.until(crew.id, "ready");
   await factory.ok(["merge", crew.id]);
 
@@ -119,17 +123,26 @@ test("CI that is absent, unstarted, endless or unreadable is told apart, clean f
   factory.setTimers({ retry: "100ms" });
   expect((await merge("--on-local-gate")).reason).toBe("merged");
 
-  for (const { pr, branch } of elsewhere) {
-    github.merge(github.pull(pr.number), "SQUASH");
+  // One is merged on the host while its reviewer still reads.
+  await factory.until(elsewhere[0].id, "ready");
+  expect(readdirSync(await factory.marked("reading"))).toContain("answer.txt");
+  for (const { branch } of elsewhere) {
+    github.merge(
+      Object.assign(
+        github.pulls.find((pull) => pull.branch === branch),
+        { draft: false },
+      ),
+      "SQUASH",
+    );
     github.git("branch", "-D", branch);
   }
   const { removed, freedBytes } = await factory.ok(["clean"]);
-  expect(removed).toHaveLength(5);
-  expect(freedBytes).toBeGreaterThan(5_000_000);
+  expect(removed).toHaveLength(7);
+  expect(freedBytes).toBeGreaterThan(7_000_000);
   const ofChannels = readdirSync(`${factory.root}/wt`).filter((name) => name.startsWith("fix-the-answer"));
   expect(ofChannels).toEqual([open.id]);
   expect(readdirSync(`${open.checkout}/deps`)).toEqual(["blob"]);
-  for (const { id } of [crew, ...taken]) await factory.ok(["review", id]);
+  for (const { id } of [...crews, ...taken]) await factory.ok(["review", id]);
 
   for (const { id } of [crew, withCi, ...elsewhere])
     await eventually(() => factory.events(id, "trunk-gated").some(({ occasion }) => occasion === "merge"));

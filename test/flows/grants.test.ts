@@ -1,5 +1,6 @@
 import { execa } from "execa";
 import { expect } from "vitest";
+import { movableClock } from "../support/clock.ts";
 import { CHECKS, eventually, openFactory } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
 import { clientOf } from "../support/mcp.ts";
@@ -28,6 +29,7 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
       esac
       wayari done`,
   });
+  const clock = movableClock(factory);
   await using github = await openGitHub(factory, { methods: ["SQUASH"], checks: [{ name: "unit", status: "QUEUED" }] });
   const first = await factory.start("first");
   const second = await factory.start("second", "--after", "first");
@@ -64,8 +66,12 @@ test("a stack waits for its blocker, outlives a squash, and merges in order unde
   const leftAs = branchesOf(dropped);
   expect((await factory.wayari(["grant"])).message).toContain("No daemon is running");
   github.checks = [{ name: "unit" }];
+  const droppedEvents = factory.events(dropped.id);
   await factory.ok(["serve", "--detach"]);
+  clock.advance("10m");
   await factory.until(second.id, "merged");
+  expect(factory.events(dropped.id)).toEqual(droppedEvents);
+  expect(github.pulls.find(({ branch }) => branch === dropped.branch).state).toBe("OPEN");
   expect(pull).toMatchObject({ base: "main", state: "MERGED" });
   expect(github.git("show", "main:answer.txt")).toBe("two");
   expect(github.git("ls-tree", "--name-only", "main")).not.toMatch(/draft|other/);

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { handIn, openClaudeFactory } from "../support/claude.ts";
+import { movableClock } from "../support/clock.ts";
 import { eventually } from "../support/factory.ts";
 import { bash, failure, openModelServer, quotaHeaders } from "../support/model-server.ts";
 import { testWith } from "../support/programs.ts";
@@ -59,42 +60,40 @@ test("on api a dollar cap stops the real Claude Code with no daemon, and cost, r
     expect(said).toContain(`Forecast: about ${dollars}, from the last channel`);
 });
 
-test("a usage limit pauses every channel on the vendor, over a restart, and each goes on once at the reset", async () => {
+test("a usage limit pauses every channel on the vendor over a restart, and each goes on once unless its clock ran out", async () => {
+  const resetsAt = Math.ceil(Date.now() / 1000 + 4 * 3600) * 1000;
   using models = await openModelServer(
     [
       bash('echo kept > notes.txt; touch "$SIGNALS/first"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done'),
-      () => limit(),
+      failure(429, "limit", quotaHeaders({ week: 0.3, short: 1, resetsAt, status: "rejected" })),
     ],
     [bash('touch "$SIGNALS/second"; sleep 600')],
     [handIn("right")],
-    [handIn("right")],
   );
-  let resetsAt;
-  function limit() {
-    resetsAt = Math.ceil(Date.now() / 1000 + 12) * 1000;
-    return failure(429, "limit", quotaHeaders({ week: 0.3, short: 1, resetsAt, status: "rejected" }));
-  }
   await using factory = await openClaudeFactory(models, SUBSCRIBED);
+  const clock = movableClock(factory);
   await factory.ok(["plan", "max20"]);
   const first = await factory.start("the first");
   await factory.marked("first");
-  const second = await factory.start("the second");
+  const second = await factory.start("the second", "--hours", "3");
   await factory.marked("second");
   factory.signal("go");
 
-  for (const { id } of [first, second]) await eventually(() => factory.events(id, "paused").length > 0);
-  expect(factory.events(second.id, "paused")).toMatchObject([{ pause: { cause: "limit", until: resetsAt } }]);
-  await eventually(() => factory.events(first.id, "shift-closed").length > 0);
+  for (const { id } of [first, second]) await eventually(() => factory.events(id, "shift-closed").length > 0);
   expect(factory.git(["show", `agent/${first.id}/builder-1-checkpoint:notes.txt`])).toBe("kept");
   await factory.killDaemon();
+  clock.advance("1h");
   await eventually(async () => (await factory.wayari(["serve", "--detach"])).status === "ok");
+  for (const { id } of [first, second])
+    expect((await factory.until(id, "paused")).pause).toMatchObject({ cause: "limit", until: resetsAt });
 
-  for (const { id } of [first, second]) {
-    await factory.until(id, "ready");
-    const starts = factory.events(id, "shift-started");
-    expect(starts.map(({ start }) => start.model)).toEqual(["haiku", "haiku"]);
-    expect(starts[1].at).toBeGreaterThanOrEqual(resetsAt);
-  }
+  clock.advance("181m");
+  await factory.until(first.id, "ready");
+  const starts = factory.events(first.id, "shift-started");
+  expect(starts.map(({ start }) => start.model)).toEqual(["haiku", "haiku"]);
+  expect(starts[1].at).toBeGreaterThanOrEqual(resetsAt);
+  expect((await factory.until(second.id, "held")).hold.reason).toBe("clock-ended");
+  expect(models.sessions).toHaveLength(3);
 });
 
 test("on a subscription a share caps a channel, a ceiling pauses the machine, and a long command is no stall", async () => {
@@ -145,12 +144,22 @@ test("on a subscription a share caps a channel, a ceiling pauses the machine, an
 });
 
 test("an expired sign-in holds every channel, tells the person once, and spends no attempt", async () => {
-  using models = await openModelServer([], [], [handIn("right")], [handIn("right")]);
+  const atWork = (name) => [bash(`touch "$SIGNALS/${name}"; until [ -e "$SIGNALS/go" ]; do sleep 0.05; done`)];
+  const mends = [1, 2, 3].map(() => [handIn("right")]);
+  using models = await openModelServer(atWork("first"), atWork("second"), [], ...mends);
   await using factory = await openClaudeFactory(models);
-  models.failure = failure(401);
   const ids = [];
-  for (const goal of ["the first", "the second"]) ids.push((await factory.wayari(["start", goal])).data.channel.id);
-  for (const id of ids) expect((await factory.until(id, "held")).hold.next[0]).toBe("claude auth login");
+  for (const name of ["first", "second"]) {
+    ids.push((await factory.start(`the ${name}`)).id);
+    await factory.marked(name);
+  }
+  models.failure = failure(401);
+  factory.signal("go");
+  ids.push((await factory.wayari(["start", "the third"])).data.channel.id);
+  for (const id of ids) {
+    const { hold } = await factory.until(id, "held");
+    expect([hold.reason, hold.next[0]]).toEqual(["agent-signed-out", "claude auth login"]);
+  }
 
   models.failure = null;
   await Promise.all(ids.map((id) => factory.ok(["arm", id])));
@@ -158,6 +167,6 @@ test("an expired sign-in holds every channel, tells the person once, and spends 
     await factory.until(id, "ready");
     expect(factory.events(id, "shift-started").map(({ start }) => start.model)).toEqual(["haiku", "haiku"]);
   }
-  await eventually(() => factory.notices().length >= 3);
-  expect(factory.notices().map(({ reason }) => reason)).toEqual(["agent-signed-out", "ready", "ready"]);
+  await eventually(() => factory.notices().length >= 4);
+  expect(factory.notices().map(({ reason }) => reason)).toEqual(["agent-signed-out", "ready", "ready", "ready"]);
 });

@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { openFactory, writeFiles } from "../support/factory.ts";
+import { eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 import { ODD_MESSAGE, openTerminal } from "../support/terminal.ts";
 
@@ -106,4 +106,44 @@ test("a screen that nobody knows gets no key and is quoted to the person, whose 
   await factory.ok(["resume", id]);
   const task = readFileSync(join(channel.members[0].worktree, ".wayari/tasks/builder-1.md"), "utf8");
   expect(task).toMatch(/since the last shift[^]*use tabs/);
+});
+
+/** Claude Code as it meets a limit: a hook, and then a menu where Enter pays. It notes every key. */
+const AT_ITS_LIMIT = `#!/usr/bin/env node
+const { execSync } = require("node:child_process");
+const { appendFileSync, existsSync, readFileSync, writeFileSync } = require("node:fs");
+const settings = process.argv.find((word) => word.endsWith("claude-settings.json"));
+if (!settings) process.exit();
+const signal = (name) => process.env.SIGNALS + "/" + name;
+const [{ hooks: [{ command }] }] = JSON.parse(readFileSync(settings)).hooks.StopFailure;
+const hook = (hook_event_name, more) => execSync(command, { input: JSON.stringify({ hook_event_name, ...more }) });
+writeFileSync(signal("keys"), "");
+process.stdin.setRawMode(true).on("data", (keys) => appendFileSync(signal("keys"), keys));
+hook("UserPromptSubmit", { prompt: process.argv.at(-1) });
+writeFileSync("notes.txt", "kept");
+while (!existsSync(signal("go"))) execSync("sleep 0.05");
+hook("StopFailure", { error: "rate_limit", last_assistant_message: "You've hit your 5-hour limit" });
+console.log("What do you want to do?\\n❯ 1. Switch to extra usage\\n  2. Stop and wait");
+writeFileSync(signal("menu"), "");
+`;
+
+test("a menu that offers to pay past a limit gets no key, not even from words that wait to be typed", async () => {
+  await using factory = await openFactory();
+  writeFiles(factory.root, { "limited/claude": AT_ITS_LIMIT });
+  chmodSync(join(factory.root, "limited/claude"), 0o700);
+  factory.env.PATH = `${join(factory.root, "limited")}:${factory.env.PATH}`;
+  await factory.ok(["lead", "opus"]);
+  const { id } = await factory.start();
+  await eventually(() => factory.events(id, "shift-working").length > 0);
+  // The next daemon finds the menu open and the words due, both at once.
+  await factory.killDaemon();
+  factory.signal("go");
+  await factory.marked("menu");
+  await factory.wayari(["say", id, "carry on"]);
+
+  await factory.until(id, "paused");
+  const { lastOutput } = await eventually(() => factory.events(id, "shift-closed")[0]);
+  expect(lastOutput).toContain("❯ 1. Switch to extra usage");
+  expect(await factory.marked("keys")).toBe("");
+  expect(factory.git(["show", `agent/${id}/builder-1-checkpoint:notes.txt`])).toBe("kept");
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { movableClock } from "../support/clock.ts";
 import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { openGitHub } from "../support/github.ts";
 import { testWith } from "../support/programs.ts";
@@ -25,26 +26,35 @@ testWith("tmux", "gh")(
       files: { ".gitignore": ".env\n" },
       config: {
         copy: ".env",
-        checks: { ...CHECKS, tests: `env; cat .env; echo "at $PWD/answer.txt:1"; ${CHECKS.tests}` },
+        checks: { ...CHECKS, tests: `env; cat .env || exit; echo "at $PWD/answer.txt:1"; ${CHECKS.tests}` },
       },
       agent: `
       case $shift_number in
-        1) cp .env .env.backup; echo draft > draft.txt; exit ;;
+        1) cp .env .env.backup; echo MINE=1 >> .env; echo draft > draft.txt; mark quiet; await saved; exit ;;
         2) rm .env.backup draft.txt; save answer.txt wrong ;;
         3) mark task "$(cat "$WAYARI_TASK")"; save answer.txt right ;;
       esac
       wayari done --summary "Used $SERVICE_TOKEN in $HOME/notes" --doubt "$(cat .env)"`,
     });
+    const clock = movableClock(factory);
     await using github = await openGitHub(factory);
     writeFiles(factory.repo, { ".env": `ANYTHING=${copied}\n` });
     const { id } = await factory.start(`fix the answer, which is wrong for the account that has the key ${variable}`);
-    const { head } = await factory.until(id, "ready");
+    await factory.marked("quiet");
+    expect(factory.events(id, "checkpointed")).toEqual([]);
+    clock.advance("9m");
     const checkpoint = `agent/${id}/builder-1-checkpoint`;
-    await eventually(() => onRemote(factory, checkpoint) && onRemote(factory, `channel/${id}`) === head);
+    await eventually(() => onRemote(factory, checkpoint));
+    expect(factory.events(id, "checkpointed")).toMatchObject([{ leftOut: [".env.backup"] }]);
+    expect(factory.events(id, "shift-ended")).toEqual([]);
+    factory.signal("saved");
+    const { head } = await factory.until(id, "ready");
+    await eventually(() => onRemote(factory, `channel/${id}`) === head);
+    expect(readFileSync(join(factory.repo, ".env"), "utf8")).toBe(`ANYTHING=${copied}\n`);
 
     expect(await factory.marked("task")).toMatch(/at \.\/answer\.txt:1\nexpected the right answer/);
     expect(factory.git(["show", "--stat", checkpoint], factory.origin)).toMatch(
-      /Left out.*\.env\.backup[^]*draft\.txt +\| 1 \+\n 1 file/,
+      /copied ones among them[^]*Left out.*\.env\.backup[^]*draft\.txt +\| 1 \+\n 1 file/,
     );
     await eventually(() => github.comments.length > 0);
     const thread = JSON.stringify(await factory.ok(["thread"]));
