@@ -1,8 +1,10 @@
 /** Fits the trunk's build information to a change, so that tsc checks again all that it must, and little else. */
 
 import { createHash } from "node:crypto";
-import { join, posix } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
+import { addTo, closure } from "../core/checks/reach/modules.ts";
 import { readText } from "../system/files.ts";
+import { augmentationsIn } from "./graph/augmentations.ts";
 import { readCache } from "./graph/graph.ts";
 import { surfaceOf } from "./graph/surface.ts";
 import { difference, MOST_COMPARED, type Ground } from "./ground.ts";
@@ -19,6 +21,10 @@ interface BuildInfo {
   version: string;
   fileNames?: string[];
   fileInfos?: FileInfo[];
+  options?: { allowJs?: boolean };
+  fileIdsList?: number[][];
+  /** Pairs of a file and the list of those that it imports. Both count from 1. */
+  referencedMap?: [number, number][];
   semanticDiagnosticsPerFile?: unknown[];
   affectedFilesPendingEmit?: unknown[];
   /** Where versions before 5.6 keep the rest. */
@@ -40,16 +46,62 @@ function checkAlone(seed: Required<BuildInfo>, index: number, text: string): voi
   seed.affectedFilesPendingEmit.push(index + 1);
 }
 
-/** Null when tsc must start cold. */
-export async function fittedSeed({ gate, tree, proof }: Ground, name: string): Promise<string | null> {
+/** Whether an augmentation that names a type lies in one of these files, or in one that imports them at any depth. */
+async function reachesAugmentation({ gate, tree }: Ground, build: BuildInfo, from: number[]): Promise<boolean> {
+  if (from.length === 0) return false;
+  const { code, stdout } = await gate.git.attempt([
+    "grep",
+    "-lzE",
+    "declare[[:space:]]+module",
+    tree,
+    "--",
+    "*.*ts",
+    "*.tsx",
+  ]);
+  if (code !== 0) return code !== 1;
+  const { fileNames = [], fileIdsList = [], referencedMap = [] } = build;
+  const importers = new Map<string, string[]>();
+  const paths = fileNames.map((file) => posix.join(SEED_FOLDER, file).toLowerCase());
+  for (const [file, imports] of referencedMap)
+    for (const id of fileIdsList[imports - 1] ?? []) addTo(importers, paths[id - 1] ?? "", paths[file - 1] ?? "");
+  const reached = closure(
+    from.map((index) => paths[index] ?? ""),
+    (path) => importers.get(path) ?? [],
+  );
+  return stdout
+    .split("\0")
+    .map((row) => row.slice(tree.length + 1))
+    .some(
+      (path) => reached.has(path.toLowerCase()) && augmentationsIn(path, readText(join(gate.dir, path)) ?? "").areOpen,
+    );
+}
+
+/** Whether a file that augments others joined or left the program, in a run from `seed` that wrote `file`. */
+export function changedAugmentations(seed: string, file: string): boolean {
+  const namesIn = (build: BuildInfo | null): Set<string> => new Set((build?.program ?? build)?.fileNames);
+  const [before, after] = [namesIn(JSON.parse(seed) as BuildInfo), namesIn(readCache<BuildInfo>(file))];
+  return [...before, ...after]
+    .filter((name) => before.has(name) !== after.has(name))
+    .map((name) => resolve(dirname(file), name))
+    .some((path) => augmentationsIn(path, readText(path) ?? "").text !== "");
+}
+
+/** Null when tsc must start cold: each such case is a change whose errors an incremental run misses. */
+export async function fittedSeed(ground: Ground, name: string): Promise<string | null> {
+  const { gate, tree, proof } = ground;
   const given = proof && readCache<BuildInfo>(join(proofFolder(gate.home, gate.repository, proof.commit), name));
   if (!proof || !given) return null;
   const seed = { semanticDiagnosticsPerFile: [], affectedFilesPendingEmit: [], ...given } as Required<BuildInfo>;
-  const { fileNames = [], fileInfos = [] } = given.program ?? given;
+  const build = given.program ?? given;
+  const { fileNames = [], fileInfos = [], options } = build;
   const indexes = new Map(fileNames.map((file, index) => [posix.join(SEED_FOLDER, file), index]));
   const { changes } = await difference(gate.git, proof.commit, tree);
   const mayFit = KNOWN_FORMAT.test(seed.version) && changes.size <= MOST_COMPARED;
-  for (const path of changes.keys()) {
+  const felt: number[] = [];
+  for (const [path, { status }] of changes) {
+    // tsc remembers which files a file imports, but not by which names, and not those that have no types.
+    if (posix.basename(path) === "package.json") return null;
+    if (status !== "modified" && /\.[cm]?jsx?$/.test(path) && !options?.allowJs) return null;
     // Where the disk ignores case, tsc writes names in lower case.
     const index = indexes.get(path) ?? indexes.get(path.toLowerCase());
     if (index === undefined) continue;
@@ -60,6 +112,8 @@ export async function fittedSeed({ gate, tree, proof }: Ground, name: string): P
     if (surface !== null && surface === surfaceOf(path, after)) checkAlone(seed, index, after);
     // When a file ceases to declare globals, tsc does not look again at those that used them.
     else if ((typeof info === "object" && info.affectsGlobalScope) || /\bas\s+namespace\b/.test(before)) return null;
+    else if (augmentationsIn(path, before).text !== augmentationsIn(path, after).text) return null;
+    else felt.push(index);
   }
-  return JSON.stringify(seed);
+  return (await reachesAugmentation(ground, build, felt)) ? null : JSON.stringify(seed);
 }

@@ -13,7 +13,7 @@ import { LOCKFILES } from "../checkout/install.ts";
 import { stepKey, type Ground } from "./ground.ts";
 import { readJsonc, runStep, stepEnvironment } from "./project.ts";
 import { installed, resolveFrom } from "./runners/runner.ts";
-import { fittedSeed, SEED_FOLDER } from "./tsc-seed.ts";
+import { changedAugmentations, fittedSeed, SEED_FOLDER } from "./tsc-seed.ts";
 
 /** tsc spends a tenth of its time collecting young objects in the space that Node gives them. */
 const ROOMY_HEAP = "--max-semi-space-size=64";
@@ -72,6 +72,10 @@ export async function runPlainStep(ground: Ground, step: Step, log: string): Pro
     const line = isPlain ? undefined : `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
     const env = { NODE_OPTIONS: `${ROOMY_HEAP} ${stepEnvironment(ground, gate.dir, step).NODE_OPTIONS ?? ""}` };
     const ran = await runStep(ground, step, { root: gate.dir, line, env, log });
+    if (seed && ran.passed && changedAugmentations(seed, copy)) {
+      rmSync(copy, { force: true });
+      return await runStep(ground, step, { root: gate.dir, line, env, log });
+    }
     if (gate.trunk && ran.passed) unlessMissing(() => copyFileSync(copy, join(found.seeds, name)), null);
     return ran;
   } finally {

@@ -23,6 +23,7 @@ test.each([
   "export const o = { m(): 1 { <<|go();>> return 1; }, v() { if (a) return; <<|throw 1;>> } };",
   "export const f = () => g(<<1|2>>) as A;",
   "declare module './x' { interface X { a: 1 } } export function f(): void { <<|go();>> }",
+  "let cache: 1 | 2 = 1; export function f(): void { <<|cache = 2;>> }",
   "export let n: number = 0; export function f(): void { <<|n++;>> }",
 ])("no importer can tell %s", (text) => expect(isFeltOutside(text)).toBe(false));
 
@@ -44,6 +45,15 @@ test.each([
   "export const a: 1 | 2 = <<1|2>>; export const b = a;",
   "let a: 1 | 2 = 1; const unused = <<0|(a = 2)>>; export const b = a;",
   "let a: 1 | 2 = 1; export const b = () => a; function f(): void { <<|[a] = [2];>> }",
+  "let a: 1 | 2; a = 1; export const b = () => a; export function reset(): void { <<|a = 2;>> }",
+  "let a: 1 | 2 = 1; export const b = () => a; function f(): void { <<let a;|>> a = 2; }",
+  "let a: 1 | 2 = 1; const n = (a = <<1|2>>) as number; export const b = a;",
+  "const list = []; <<|const n = list.push('');>> export const b = list;",
+  "export function f(): void {} const n = (f.more = <<1|''>>);",
+  "const o: { x?: 1 } = {}; o.x = 1; <<|const n = delete o.x;>> export const b = o.x;",
+  "declare const a: unknown; <<|const n = (assertText(a), 1);>> export const b = a;",
+  "declare const a: 1 | null; const n = (() => { <<|if (!a) throw 1;>> })(); export const b = a;",
+  "declare const a: 1 | null; class U { static { <<|if (!a) throw 1;>> } } export const b = a;",
   "export function f(): void {} f.more = <<1|''>>;",
   "export const a = wrap({ m(): void { <<|this.go();>> } });",
   "export const enum E { A = <<1|2>> }",
@@ -67,6 +77,9 @@ const TYPES = {
   "types/a.ts": "export function a(): number { return 1; }\nexport const n: number = 1;",
   "types/b.ts": `import { a } from "./a.js"; export const b: number = a() + shared;`,
   "types/g.ts": "export {}; declare global { const shared: number; }",
+  "types/o.ts": "export interface O { n: 1 }\nexport const get = (o: O): 1 => o.more;",
+  "types/more.ts": `import type { T } from "./t.js"; declare module "./o.js" { interface O { more: T } }`,
+  "types/t.ts": "export type T = 1;",
 };
 
 function repositoryWith(typescript) {
@@ -104,7 +117,10 @@ test.each([
     expect(await typecheck("types/a.ts", "number { return 1", "string { return ''")).toBe("types/b.ts");
   expect(await typecheck("types/g.ts", /declare.*/, "")).toBe("types/b.ts");
   expect(await typecheck("types/a.ts", /$/, "\nconst unused: number = '';")).toBe("types/a.ts");
+  // tsc by itself does not check a module again when what others add to it changes.
+  expect(await typecheck("types/t.ts", "1", "2")).toBe("types/o.ts");
   if (major === 7) return;
+  expect(await typecheck("types/more.ts", "more: T", "more?: T")).toBe("types/o.ts");
 
   // An error that is planted in the seed for the importer shows for as long as tsc does not check that file again.
   const proofs = (await sandbox.run("sh", ["-c", "echo ~/.wayari/repositories/*/proofs/*"])).stdout.trim();

@@ -1,9 +1,10 @@
 /** Fingerprints all of a TypeScript module that can bear on how another file typechecks. */
 
 import { fingerprint } from "../../system/fingerprint.ts";
-import { child, declaredBy, isFunction, list, nameOf, parse, walk, type Node } from "./syntax.ts";
+import { child, declaredBy, dotted, isFunction, list, nameOf, parse, walk, type Node } from "./syntax.ts";
 
 const DIRECTIVE = /^\/\s*<|@jsx/;
+const ASSIGNS = /^(?:(?:Assignment|Update)Expression|For(?:In|Of)Statement)$/;
 const NAMED =
   /^(?:(?:Variable|Function|Class|TS(?:Interface|TypeAlias|Enum|Module|ImportEquals))Declaration|TSDeclareFunction)$/;
 
@@ -55,17 +56,30 @@ function sealedIn(node: Node, isUsedHere: boolean): unknown[] {
   );
 }
 
-/** The names that code may assign to, which narrows them. */
-function assignedIn(root: Node, entersFunctions: boolean): string[] {
+/** The names that code may assign to, at any depth. */
+function assignedIn(root: Node): string[] {
   const names: string[] = [];
   walk(root, (node) => {
-    const isAssigning = /^(?:(?:Assignment|Update)Expression|For(?:In|Of)Statement)$/.test(node.type);
-    const target = isAssigning && (child(node, "left") ?? child(node, "argument"));
+    const target = ASSIGNS.test(node.type) && (child(node, "left") ?? child(node, "argument"));
     if (target && target.type !== "MemberExpression")
       walk(target, ({ name }) => void (typeof name === "string" && names.push(name)));
-    return entersFunctions || !isFunction(node);
   });
   return names;
+}
+
+/** Whether running a statement can narrow, widen or extend what the statements after it see. */
+function steersTypes(root: Node): boolean {
+  let steers = false;
+  walk(root, (node) => {
+    const callee = child(node, "callee");
+    steers ||=
+      ASSIGNS.test(node.type) ||
+      /^(?:SequenceExpression|StaticBlock)$/.test(node.type) ||
+      node.operator === "delete" ||
+      (callee !== undefined && (isFunction(callee) || /\.(?:push|unshift)$/.test(dotted(callee))));
+    return !isFunction(node);
+  });
+  return steers;
 }
 
 interface Part {
@@ -96,13 +110,14 @@ export function surfaceOf(path: string, text: string): string | null {
   if (!parsed || !statements.some(({ type }) => /^(?:Import|Export)/.test(type))) return null;
 
   const parts = statements.flatMap(partsOf);
-  const assigning = new Set(parts.filter(({ node }) => assignedIn(node, false).length > 0));
+  const steering = new Set(parts.filter(({ node }) => steersTypes(node)));
   const mentioned = new Set<string>();
   const isUsed = (part: Part): boolean =>
-    assigning.has(part) || mentioned.has("*") || part.declares.some((name) => mentioned.has(name));
+    steering.has(part) || mentioned.has("*") || part.declares.some((name) => mentioned.has(name));
   const print = (part: Part): string => {
     const declaration = declarationOf(part.node);
-    const sealed = new Set(sealedIn(declaration, isUsed(part)));
+    const isBare = steering.has(part) && declaration.type === "VariableDeclaration";
+    const sealed = new Set(isBare ? [] : sealedIn(declaration, isUsed(part)));
     const own = new Set([declaration, ...list(declaration, "declarations")].map((one) => child(one, "id")));
     return JSON.stringify(part.node, (key, value: Node | null | bigint) => {
       if (key === "start" || key === "end") return undefined;
@@ -130,6 +145,9 @@ export function surfaceOf(path: string, text: string): string | null {
   return fingerprint(
     ...parsed.comments.map(({ value }) => value).filter((comment) => DIRECTIVE.test(comment)),
     ...parts.flatMap((part) => printed.get(part) ?? []),
-    ...[...new Set(assignedIn(parsed.program, true))].filter((name) => variables.has(name)).toSorted(),
+    // One more assignment anywhere can undo the narrowing that a closure saw.
+    ...statements
+      .filter((node) => assignedIn(node).some((name) => variables.has(name)))
+      .map(({ start, end }) => text.slice(Number(start), Number(end))),
   );
 }
