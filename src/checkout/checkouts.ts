@@ -22,6 +22,9 @@ import { readNotes, updateNotes } from "./notes.ts";
 import { setUpCheckout } from "./set-up.ts";
 import { releaseSlot, takeSlot } from "./slots.ts";
 
+/** turbo and nx replay an old pass when the inputs that they were told of are the same, from a cache that checkouts share. */
+const NO_REPLAY = { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" };
+
 /** Git writes a large checkout's files side by side. Beyond this, they only wait for the disk. */
 const MOST_WORKERS = 8;
 
@@ -55,7 +58,7 @@ export class Checkouts {
   checkEnvOf(dir: string): Env {
     const { home, repository } = this.options;
     const env = guarded(this.envOf(dir), home.create(), repository, { folder: home.repository(repository, "guard") });
-    return { ...env, [CHECK_VARIABLE]: home.root, CI: String(this.options.config.env?.CI ?? true) };
+    return { ...env, ...NO_REPLAY, [CHECK_VARIABLE]: home.root, CI: String(this.options.config.env?.CI ?? true) };
   }
 
   /** A checkout of `branch` at `dir`, made if it is not there. A missing branch is cut at `start`. */

@@ -54,6 +54,9 @@ export function stateOf(root: string, path: string): string {
   const full = join(root, path);
   try {
     if (path.endsWith("/")) return fingerprint(...readdirSync(full).toSorted());
+    // vite reads this one key of pnpm's notes, which also hold the time of the install.
+    if (path.endsWith("node_modules/.modules.yaml"))
+      return fingerprint(...(readFileSync(full, "utf8").match(/virtualStoreDir\b.*/g) ?? []));
     return statSync(full).isFile() ? fingerprint(readFileSync(full)) : "folder";
   } catch {
     return "absent";

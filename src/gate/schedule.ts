@@ -45,6 +45,18 @@ class Schedule {
       const steps = check.command === null ? null : stepsOf(check.command, ground.project);
       this.steps.set(check, steps?.map((step) => withNoEmit(ground, step)) ?? null);
     }
+    this.buildOnce();
+  }
+
+  /** Where turbo or nx would build before the tests just as the build check does, that check serves. */
+  private buildOnce(): void {
+    const [, build, tests] = this.plan as [Check, Check, Check];
+    const [first, ...rest] = this.steps.get(tests) ?? [];
+    const line = first?.written.join(" ") ?? "";
+    if (!first || !TASK_RUNNERS.test(line) || !canNarrow(rest) || Object.keys(first.env).length > 0) return;
+    const keys = (steps?: Step[] | null): string | undefined => steps?.map(stepKey).join();
+    const same = stepsOf(line, this.ground.project)?.map((step) => withNoEmit(this.ground, step));
+    if (same && first.dir === "." && keys(same) === keys(this.steps.get(build))) this.steps.set(tests, rest);
   }
 
   async run(): Promise<CheckResult[]> {

@@ -1,5 +1,8 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Sandbox } from "../../bench/gate/repositories.mjs";
+import { stateOf } from "../../src/gate/proof.ts";
 import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
 
 const declaring = (name, body = "") => `import test from "node:test";\ntest("${name}", (t) => { ${body} });\n`;
@@ -18,6 +21,37 @@ test("a test that leaves the runner's sight or skips itself is a loss, and one t
     "It deletes the test file hidden.test.mjs.",
     'It skips "skipped" in skipped.test.mjs.',
   ]);
+});
+
+test("rows that leave a table are a loss, and so are files that package.json leaves out", async () => {
+  const sandbox = new Sandbox("jest");
+  onTestFinished(() => sandbox.remove());
+  const tables = (rows) =>
+    `const rows = [${rows}]; test.each(rows)("named %i", () => {}); test.each([${rows}])("inline %i", () => {});
+    test.each\`\nn\n${rows.map((n) => `\${${n}}\n`).join("")}\`("drawn $n", () => {}); test.each([...rows])("spread %i", () => {});`;
+  sandbox.generate({ files: { "test/rows.test.js": tables([1, 2, 3]), "test/out.test.js": `test("a", () => {});` } });
+  const manifest = JSON.parse(readFileSync(join(sandbox.repo, "package.json"), "utf8"));
+  sandbox.write({
+    "test/rows.test.js": tables([1]),
+    "package.json": { ...manifest, jest: { ...manifest.jest, testPathIgnorePatterns: ["out.test"] } },
+  });
+  expect((await sandbox.gate()).data.testLosses).toEqual([
+    ...["named %i", "inline %i", "drawn $n"].map((name) => `It deletes 2 rows of "${name}" in test/rows.test.js.`),
+    "Its settings leave out test/out.test.js, which ran before.",
+  ]);
+});
+
+test("turbo and nx are told to replay nothing, and pnpm's time of install is no input", async () => {
+  const tests = 'test "$TURBO_FORCE $NX_SKIP_NX_CACHE" = "true true"';
+  await using factory = await openFactory({ config: { checks: { ...CHECKS, tests } } });
+  await factory.ok(["gate"]);
+  const path = "node_modules/.modules.yaml";
+  const stateWith = (prunedAt, virtualStoreDir) => {
+    writeFiles(factory.repo, { [path]: JSON.stringify({ prunedAt, virtualStoreDir }, null, 2) });
+    return stateOf(factory.repo, path);
+  };
+  expect(stateWith("Monday", ".pnpm")).toBe(stateWith("Friday", ".pnpm"));
+  expect(stateWith("Monday", ".pnpm")).not.toBe(stateWith("Monday", "../store"));
 });
 
 test("a test is missed wherever it lived, whatever its title, and when only the config drops it", async () => {

@@ -5,6 +5,8 @@ import { count, listed } from "../text.ts";
 export interface DeclaredTest {
   name: string;
   mode: "runs" | "skipped" | "only";
+  /** Of an `it.each` whose table can be counted. */
+  rows?: number;
 }
 
 /** The tests in one file, before and after. Null where the file does not exist. */
@@ -22,6 +24,19 @@ function beyond(items: readonly string[], others: readonly string[]): string[] {
   const left = new Map<string, number>();
   for (const name of others) left.set(name, (left.get(name) ?? 0) + 1);
   return items.filter((name) => (left.set(name, (left.get(name) ?? 0) - 1).get(name) ?? 0) < 0);
+}
+
+/** For each table that both sides can count, how many rows it lost. */
+function lostRows({ before, after }: TestFileChange): [string, number][] {
+  const totals = (tests: DeclaredTest[] | null): Map<string, number> => {
+    const sums = new Map<string, number>();
+    for (const { name, rows = NaN } of tests ?? []) sums.set(name, (sums.get(name) ?? 0) + rows);
+    return sums;
+  };
+  const left = totals(after);
+  return [...totals(before)]
+    .map(([name, rows]): [string, number] => [name, rows - (left.get(name) ?? NaN)])
+    .filter(([, lost]) => lost > 0);
 }
 
 export const addsTests = ({ before, after }: TestFileChange): boolean =>
@@ -50,6 +65,9 @@ export function cautionsFor(files: readonly TestFileChange[]): string[] {
       after !== null &&
         lost.length > 0 &&
         `It deletes or renames ${count(lost.length, "test")} in ${path}: ${quoted(lost)}.`,
+      ...lostRows({ path, before, after }).map(
+        ([name, rows]) => `It deletes ${count(rows, "row")} of "${name}" in ${path}.`,
+      ),
       skipped.length > 0 && `It skips ${quoted(skipped)} in ${path}.`,
       narrowed.length > 0 && `It narrows ${path} with .only, to ${quoted(narrowed)}.`,
     ].filter((line) => line !== false);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { DeclaredTest, TestFileChange } from "../../core/checks/cautions.ts";
 import { isSource, looksLikeTest, mayHoldTests } from "../../core/checks/reach/paths.ts";
 import { readText } from "../../system/files.ts";
-import { child, dotted, isFunction, list, nameOf, parse, stringOf, walk } from "../graph/syntax.ts";
+import { child, dotted, isFunction, list, nameOf, parse, stringOf, uncast, walk, type Node } from "../graph/syntax.ts";
 import type { Ground } from "../ground.ts";
 
 const DECLARES = /^(?:t\.)?([xf]?)(?:it|test|describe|suite|context|specify)((?:\.\w+)*)$/;
@@ -12,11 +12,27 @@ const DECLARES = /^(?:t\.)?([xf]?)(?:it|test|describe|suite|context|specify)((?:
 const SKIPS_ITSELF = /(?<!\b(?:it|test|describe|suite|context|specify)\.)\b(?:skip|todo)\(/;
 const MOST_FILES = 500;
 
+/** How many rows `it.each` or `it.for` is given, where the file spells them out. */
+function rowsOf(each: Node | undefined, tables: ReadonlyMap<string, Node>): number | undefined {
+  if (!/\.(?:each|for)$/.test(dotted(each))) return undefined;
+  const lines = list(child(each, "quasi"), "quasis").slice(0, -1);
+  if (lines.length > 0) return lines.filter(({ value }) => (value as { raw: string }).raw.includes("\n")).length;
+  const [given] = list(each, "arguments").map(uncast);
+  const table = given?.type === "Identifier" ? tables.get(String(given.name)) : given;
+  const rows = list(table, "elements");
+  return table?.type === "ArrayExpression" && rows.every(({ type }) => type !== "SpreadElement")
+    ? rows.length
+    : undefined;
+}
+
 function javascriptTests(path: string, text: string): DeclaredTest[] {
   const tests: DeclaredTest[] = [];
   const program = parse(path, text)?.program;
   if (!program) return tests;
+  const tables = new Map<string, Node>();
   walk(program, (node) => {
+    const value = node.type === "VariableDeclarator" && child(node, "init");
+    if (value) tables.set(nameOf(child(node, "id")) ?? "", uncast(value));
     const [whole, prefix, members = ""] = (node.type === "CallExpression" && DECLARES.exec(dotted(node))) || [];
     const [title, options] = list(node, "arguments");
     // A title need not be a string, as in `describe(Parser.name, ...)`. With one argument, this is `it.each(rows)` or a hook.
@@ -30,6 +46,7 @@ function javascriptTests(path: string, text: string): DeclaredTest[] {
     const marks = [...members.split("."), ...set, prefix, skipsItself ? "skip" : ""].join(" ");
     tests.push({
       name,
+      rows: rowsOf(child(node, "callee"), tables),
       mode: /\b(?:skip|skipIf|runIf|todo|fails|failing|x)\b/.test(marks)
         ? "skipped"
         : /\b(?:only|f)\b/.test(marks)
