@@ -66,7 +66,7 @@ await build({
   output: { file: "dist/main.js", format: "cjs", strict: true },
 });
 // These run inside a project's test runner, so each is one file that needs nothing else.
-for (const name of ["recorder", "vitest", "jest", "mocha", "node"]) {
+for (const name of ["recorder", "code-cache", "vitest", "jest", "mocha", "node"]) {
   await build({
     cwd: root,
     input: `src/gate/hooks/${name}.ts`,

@@ -5,7 +5,8 @@ import { dirname, join, posix, resolve } from "node:path";
 import { addTo, closure } from "../core/checks/reach/modules.ts";
 import { readText } from "../system/files.ts";
 import { augmentationsIn } from "./graph/augmentations.ts";
-import { readCache } from "./graph/graph.ts";
+import { Graph, readCache } from "./graph/graph.ts";
+import { javascriptFacts } from "./graph/javascript.ts";
 import { surfaceOf } from "./graph/surface.ts";
 import { difference, MOST_COMPARED, type Ground } from "./ground.ts";
 import { proofFolder } from "./has-proof.ts";
@@ -44,6 +45,24 @@ function checkAlone(seed: Required<BuildInfo>, index: number, text: string): voi
   seed.semanticDiagnosticsPerFile.push(index + 1);
   // The last entry for a file wins, and a bare number also asks for the errors of its declarations.
   seed.affectedFilesPendingEmit.push(index + 1);
+}
+
+/**
+ * Tells tsc of the imports that a file gained or lost, or it would take the file for changed after all. It compares this
+ * list with its own, so a wrong one costs only time.
+ */
+function relink(seed: Required<BuildInfo>, index: number, was: readonly string[], now: readonly string[]): void {
+  const idOf = (path: string): number => {
+    const name = posix.relative(`/${SEED_FOLDER}`, `/${path}`);
+    return seed.fileNames.indexOf(name) + 1 || seed.fileNames.push(name);
+  };
+  const [lost, gained] = [was.filter((path) => !now.includes(path)), now.filter((path) => !was.includes(path))];
+  if (lost.length + gained.length === 0) return;
+  const list = seed.referencedMap.find(([file]) => file === index + 1)?.[1] ?? 0;
+  const ids = new Set([...(seed.fileIdsList[list - 1] ?? []), ...gained.map(idOf)]);
+  for (const path of lost) ids.delete(idOf(path));
+  seed.referencedMap = seed.referencedMap.filter(([file]) => file !== index + 1);
+  if (ids.size > 0) seed.referencedMap.push([index + 1, seed.fileIdsList.push([...ids])]);
 }
 
 /** Whether an augmentation that names a type lies in one of these files, or in one that imports them at any depth. */
@@ -91,13 +110,17 @@ export async function fittedSeed(ground: Ground, name: string): Promise<string |
   const { gate, tree, proof } = ground;
   const given = proof && readCache<BuildInfo>(join(proofFolder(gate.home, gate.repository, proof.commit), name));
   if (!proof || !given) return null;
-  const seed = { semanticDiagnosticsPerFile: [], affectedFilesPendingEmit: [], ...given } as Required<BuildInfo>;
+  const empty = { semanticDiagnosticsPerFile: [], affectedFilesPendingEmit: [], referencedMap: [], fileIdsList: [] };
+  const seed = { ...empty, ...given } as Required<BuildInfo>;
   const build = given.program ?? given;
   const { fileNames = [], fileInfos = [], options } = build;
   const indexes = new Map(fileNames.map((file, index) => [posix.join(SEED_FOLDER, file), index]));
   const { changes } = await difference(gate.git, proof.commit, tree);
   const mayFit = KNOWN_FORMAT.test(seed.version) && changes.size <= MOST_COMPARED;
   const felt: number[] = [];
+  const graph = new Graph(ground.files, ground.facts);
+  const importsOf = (path: string, text: string): string[] =>
+    javascriptFacts(path, text).requests.flatMap(({ specifier }) => graph.resolve(path, specifier).targets);
   for (const [path, { status }] of changes) {
     // tsc remembers which files a file imports, but not by which names, and not those that have no types.
     if (posix.basename(path) === "package.json") return null;
@@ -109,7 +132,11 @@ export async function fittedSeed(ground: Ground, name: string): Promise<string |
     const [before, after] = [(await gate.git.fileAt(proof.commit, path)) ?? "", readText(join(gate.dir, path)) ?? ""];
     const isAsProved = (typeof info === "object" ? info.version : info) === versionOf(before);
     const surface = isAsProved && mayFit ? surfaceOf(path, before) : null;
-    if (surface !== null && surface === surfaceOf(path, after)) checkAlone(seed, index, after);
+    if (surface !== null && surface === surfaceOf(path, after)) {
+      checkAlone(seed, index, after);
+      // Both lists are resolved among today's files, so a name that now means another file still shows as a change.
+      relink(seed, index, importsOf(path, before), importsOf(path, after));
+    }
     // When a file ceases to declare globals, tsc does not look again at those that used them.
     else if ((typeof info === "object" && info.affectsGlobalScope) || /\bas\s+namespace\b/.test(before)) return null;
     else if (augmentationsIn(path, before).text !== augmentationsIn(path, after).text) return null;

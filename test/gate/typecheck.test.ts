@@ -133,5 +133,7 @@ test.each([
   seed.semanticDiagnosticsPerFile = [[importer, [{ start: 0, length: 1, category: 1, code: 1, messageText: "Kept" }]]];
   writeFileSync(file, JSON.stringify(seed));
   expect(await typecheck("types/a.ts", "return 1", "return 2")).toBe("types/b.ts");
+  const importsMore = `import type { T } from "./t.js"; export function a(): number { return 1 as T; }`;
+  expect(await typecheck("types/a.ts", /.*/, importsMore)).toBe("types/b.ts");
   expect(await typecheck("types/a.ts", "n: number", "n: 1")).toBe("pass");
 });

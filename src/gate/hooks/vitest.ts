@@ -107,6 +107,9 @@ async function runBatches(vitest: Vitest, specifications: TestSpecification[]): 
   const mayWiden =
     Number.parseInt(vitest.version) >= 4 &&
     configs.every(({ maxWorkers, globalSetup }) => !maxWorkers && [globalSetup ?? []].flat().length === 0);
+  if (process.env.NODE_COMPILE_CACHE)
+    for (const { config } of vitest.projects)
+      if (config.pool === "forks") config.execArgv?.push("--require", join(__dirname, "code-cache.js"));
   for (const { files, needsBuild, workers } of job.batches ?? []) {
     if (needsBuild) while (!job.isBuilt()) await sleep(LOOK_MS);
     if (mayWiden) Object.assign(vitest.config, { maxWorkers: workers });
