@@ -26,6 +26,7 @@ for (const version of readdirSync(FIXTURES)) {
       JSON.parse(
         readFileSync(join(FIXTURES, version, name), "utf8")
           .replaceAll("{ROOT}", factory.root)
+          .replaceAll("{PROJECT}", join(FIXTURES, "../.."))
           .replaceAll("{PATH}", factory.env.PATH)
           .replaceAll("{REPOSITORY}", fingerprint(join(factory.repo, ".git"))),
         reviver,
