@@ -141,3 +141,18 @@ test("a green names the tests that were deleted, skipped or narrowed, and what t
     "Its new tests in t/idle.test.js pass at the base too, so they do not show the change.",
   ]);
 });
+
+test("jest's cache outlasts a release, and not a change of tools", async () => {
+  const lock = (version, tool) => ({
+    "package-lock.json": { version, packages: { "": { version }, "node_modules/tool": { version: tool } } },
+  });
+  const sandbox = generate("jest", { files: lock("1.0.0", "1.0.0") });
+  const cachesAfter = async (edits) => {
+    expect((await gateWith(sandbox, edits)).tests.verdict).toBe("pass");
+    return (await sandbox.run("sh", ["-c", "ls -d node_modules/.cache/wayari/*/jest-transform-*"])).stdout.match(/.+/g);
+  };
+  const first = await cachesAfter(lock("1.0.1", "1.0.0"));
+  expect(first).toHaveLength(1);
+  expect(await cachesAfter(lock("1.0.2", "1.0.0"))).toEqual(first);
+  expect(await cachesAfter(lock("1.0.2", "2.0.0"))).toHaveLength(2);
+});

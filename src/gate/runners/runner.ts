@@ -32,6 +32,8 @@ export interface Runner {
   isRecorded: boolean;
   /** Whether one call of it runs a job's batches in turn. */
   takesBatches?: true;
+  /** It keeps what it compiled in the folder that it is given. */
+  takesCache?: true;
   /** How many files one call may be given, where they go on a command line of limited length. */
   mostFiles?: number;
   describe(place: RunnerPlace): Invocation;

@@ -149,6 +149,7 @@ function jestSuite({ folder, cwd, call }: RunnerPlace): Partial<Suite> | null {
 
 const jest: Runner = {
   needs: { name: "jest", major: 29 },
+  takesCache: true,
   mostFiles: MOST_ARGUMENTS,
   isRecorded: true,
   describe(place) {

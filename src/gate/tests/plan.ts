@@ -2,10 +2,10 @@
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isDoc, isSource, RUNNER_PARTS } from "../../core/checks/reach/paths.ts";
+import { isDoc, isSource, isToolSetting, RUNNER_PARTS } from "../../core/checks/reach/paths.ts";
 import { proofFrom, type Trace } from "../../core/checks/reach/proof.ts";
-import type { Change, Suite } from "../../core/checks/reach/evidence.ts";
-import { openTests, selectAll, selectTests, type Selection } from "../../core/checks/reach/select.ts";
+import type { Change, Evidence, Suite } from "../../core/checks/reach/evidence.ts";
+import { openTests, reasonForAll, selectAll, selectTests, type Selection } from "../../core/checks/reach/select.ts";
 import { namesIn, readText } from "../../system/files.ts";
 import { filesOf, Graph, readCache, type Files } from "../graph/graph.ts";
 import { stepKey, weighChanges, type Ground } from "../ground.ts";
@@ -65,8 +65,8 @@ export class Planner {
       ...(tree === ground.tree ? ground.files : await filesOf(ground.gate.git, tree)),
       root: run.root,
     });
-    const all = async (why: string): Promise<SuitePlan | null> => {
-      run.distrustsCache = true;
+    const all = async (why: string, distrustsCache = true): Promise<SuitePlan | null> => {
+      run.distrustsCache = distrustsCache;
       const suite = await this.describe(run);
       if (!suite) return null;
       const selection = selectAll(suite, suite.whole ?? why);
@@ -94,7 +94,7 @@ export class Planner {
     const loaded = Object.keys(proof?.loads ?? {}).filter((path) => files.blobs.has(path));
     const code = graphOf(ground, files, suite, changes).include([...suite.tests, ...setup, ...suite.config, ...loaded]);
     const elsewhere = proof ? [] : await this.otherGraphs(run, files, changes);
-    const selection = selectTests({
+    const evidence: Evidence = {
       suite: { ...suite, setup },
       code,
       changes,
@@ -104,10 +104,15 @@ export class Planner {
       ),
       variables: ground.variables,
       isKnownElsewhere: (path) => elsewhere.some((graph) => graph.paths.has(path)),
-    });
+    };
+    const selection = selectTests(evidence);
     ground.facts.save();
-    if (selection.everything) return all(selection.everything);
-    run.distrustsCache = suite.foreign !== null;
+    // Settings name the cache, so they cannot leave it stale. Any other reason to run everything might.
+    const besideSettings = new Map([...changes].filter(([path]) => !isToolSetting(path)));
+    const distrustsCache =
+      suite.foreign !== null || (!!selection.everything && !!reasonForAll({ ...evidence, changes: besideSettings }));
+    if (selection.everything) return all(selection.everything, distrustsCache);
+    run.distrustsCache = distrustsCache;
     return { suite, selection, durations, tree, isRecorded: proof !== null };
   }
 

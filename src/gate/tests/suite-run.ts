@@ -5,13 +5,11 @@ import { isAbsolute, join, relative } from "node:path";
 import type { Env } from "../../core/environment.ts";
 import { callsFor, type Batch } from "../../core/checks/reach/batches.ts";
 import { addTo } from "../../core/checks/reach/modules.ts";
-import { isToolSetting } from "../../core/checks/reach/paths.ts";
 import type { Suite } from "../../core/checks/reach/evidence.ts";
 import type { Step } from "../../core/checks/steps/steps.ts";
 import { runnerCall, type RunnerCall } from "../../core/checks/steps/tools.ts";
 import { listed, unique } from "../../core/text.ts";
 import { readText } from "../../system/files.ts";
-import { fingerprint } from "../../system/fingerprint.ts";
 import type { ShellResult } from "../../system/shell.ts";
 import type { Ground } from "../ground.ts";
 import {
@@ -25,6 +23,7 @@ import {
 import { runStep, stepEnvironment } from "../project.ts";
 import { hook, installed, type Invocation, type Runner, type RunnerPlace } from "../runners/runner.ts";
 import { RUNNERS } from "../runners/runners.ts";
+import { cachesOf, keptCache } from "./cache.ts";
 
 /** Stands for the checkout in a description, which other checkouts use too. */
 export const ROOT = "\0root";
@@ -182,14 +181,12 @@ export class SuiteRun {
   }
 
   private place(): RunnerPlace {
-    const { gate, scratch, files } = this.ground;
+    const { ground } = this;
+    const { gate, scratch } = ground;
     const folder = mkdtempSync(join(scratch, "run-"));
-    const settings = [...files.blobs].filter(([path]) => isToolSetting(path)).flat();
     // The trunk's record must see every transform at work.
-    const isKept = !gate.trunk && !this.distrustsCache && this.root === realpathSync(gate.dir);
-    const cache = isKept
-      ? join(this.root, "node_modules", ".cache", "wayari", fingerprint(settings.join()))
-      : join(folder, "cache");
+    const isKept = this.runner.takesCache && !gate.trunk && !this.distrustsCache;
+    const cache = isKept ? keptCache(ground, this.root !== realpathSync(gate.dir)) : join(folder, "cache");
     return {
       call: this.call,
       cwd: join(this.root, this.step.dir),
@@ -205,7 +202,7 @@ export class SuiteRun {
     const installs = join(gate.dir, "node_modules");
     // Cached code hides functions from coverage, and so from the trunk's record.
     const isWanted = this.runner.needs && !gate.trunk && !env.NODE_COMPILE_CACHE && existsSync(installs);
-    return isWanted ? { NODE_COMPILE_CACHE: join(installs, ".cache", "wayari", "code") } : {};
+    return isWanted ? { NODE_COMPILE_CACHE: join(cachesOf(gate.dir), "code") } : {};
   }
 
   private invoke(

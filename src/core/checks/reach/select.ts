@@ -27,7 +27,7 @@ export const openTests = (evidence: ReachEvidence): Set<string> =>
   new Set(new Reach(evidence).through((module) => isOpen(module)).keys());
 
 /** A change that every test file may feel, or that nothing accounts for. */
-function reasonForAll(evidence: Evidence, reach: Reach): string | null {
+export function reasonForAll(evidence: Evidence, reach = new Reach(evidence)): string | null {
   const { suite, code, changes, proof, stale, variables, isKnownElsewhere } = evidence;
   const config = reach.below(suite.config);
   const configModules = [...config].map((path) => code.module(path));
