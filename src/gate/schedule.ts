@@ -7,6 +7,7 @@
 import { addsTests, cautionsFor } from "../core/checks/cautions.ts";
 import { isCanonical, type Check, type RunnableCheck } from "../core/checks/checks.ts";
 import { excerpt } from "../core/excerpt.ts";
+import { closure } from "../core/checks/reach/modules.ts";
 import { stepsOf, type Step } from "../core/checks/steps/steps.ts";
 import { canNarrow, onlyReads, runnerCall } from "../core/checks/steps/tools.ts";
 import { count } from "../core/text.ts";
@@ -236,7 +237,9 @@ class Schedule {
     if (!TASK_RUNNERS.test([command, ...calls.flat()].join(" "))) return false;
     const graph = new Graph(ground.files, ground.facts);
     const env = ground.gate.checkouts.checkEnvOf(ground.gate.dir);
-    const named = [...ground.changed.keys()].flatMap((path) => graph.module(path).env ?? []);
+    // A change can also call code that was there, and reads one.
+    const used = closure(ground.changed.keys(), (path) => graph.module(path).edges.flatMap(({ targets }) => targets));
+    const named = [...used].flatMap((path) => graph.module(path).env ?? []);
     return changesSettings(ground) || named.some((name) => name in env && !ALWAYS_PASSED.test(name));
   }
 
