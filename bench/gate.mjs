@@ -100,8 +100,11 @@ function openChannel(commit) {
   try {
     sandbox.git("cherry-pick", "--no-commit", "--mainline", "1", "--strategy-option", "theirs", commit);
   } catch {
-    sandbox.git("reset", "--hard");
-    return false;
+    const colliding = sandbox.git("diff", "--name-only", "--diff-filter=U").split("\n");
+    if (!colliding.every((path) => values.remove.includes(path))) {
+      sandbox.git("reset", "--hard");
+      return false;
+    }
   }
   fitToInstall();
   sandbox.commit({ [`.wayari/channels/replay-${commit.slice(0, 6)}.json`]: { format: 1, goal: commit } });
