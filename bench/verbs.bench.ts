@@ -132,7 +132,7 @@ async function timeMoments(measures) {
 
 const PARTS = { reads: timeReads, writes: timeWrites, moments: timeMoments };
 const parts = Object.keys(PARTS).filter((part) => process.env.PARTS?.split(",").includes(part) ?? true);
-const sizes = (process.env.SIZES ?? "small,large").split(",");
+const sizes = Object.keys(SIZES).filter((size) => (process.env.SIZES ?? "small,large").split(",").includes(size));
 const measured = {};
 
 test.each(sizes)("%s", async (name) => {
@@ -141,11 +141,9 @@ test.each(sizes)("%s", async (name) => {
   const measures = new Measures(factory, { command: commandLine(factory), mcp: client, dock: await dock(factory) });
   for (const part of parts) console.log(columns(await PARTS[part](measures)));
   measured[name] = measures;
+  if (name === "large" && measured.medium)
+    console.log(columns(growthTable(measured.medium, measures, SIZES.large.channels / SIZES.medium.channels)));
   if (parts.length === Object.keys(PARTS).length) expect(measures.untimed(Object.keys(VERBS))).toEqual([]);
-});
-
-test.runIf(sizes.includes("medium") && sizes.includes("large"))("growth", () => {
-  console.log(columns(growthTable(measured.medium, measured.large, SIZES.large.channels / SIZES.medium.channels)));
 });
 
 test("a green gate to an open pull request", async () => {

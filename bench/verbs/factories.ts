@@ -100,6 +100,10 @@ export async function openSizedFactory(size) {
     elsewhere,
     clone,
     tmux: (...words) => spawnSync("tmux", ["-S", socket, ...words]),
-    [Symbol.asyncDispose]: () => Promise.all([factory, elsewhere].map((one) => one[Symbol.asyncDispose]())),
+    async [Symbol.asyncDispose]() {
+      // Node is slow to remove a million files.
+      spawnSync("rm", ["-rf", join(factory.root, "bare"), join(factory.root, "wt")]);
+      await Promise.all([factory, elsewhere].map((one) => one[Symbol.asyncDispose]()));
+    },
   };
 }
