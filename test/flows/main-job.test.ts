@@ -23,6 +23,7 @@ test("a goal goes through a red gate and a green one to a merge on the local for
   const { id, checkout, members } = await factory.start("fix the answer");
   expect(id).toMatch(/^fix-the-answer-[0-9a-f]{6}$/);
   expect(checkout).toBe(join(factory.root, "wt", id));
+  expect(factory.git(["branch", "--show-current"], checkout)).toBe(`channel/${id}`);
   expect(members).toEqual([{ name: "builder-1", branch: `agent/${id}/builder-1`, worktree: `${checkout}.builder-1` }]);
   const ready = await factory.until(id, "ready");
 
