@@ -1,6 +1,7 @@
 /** A repository's config: one schema, under `wayari` in package.json or in wayari.json. */
 
 import * as z from "zod/mini";
+import { intactText } from "./intact-text.ts";
 import { screensSchema } from "./screens.ts";
 import { validate } from "./validate.ts";
 import { didYouMean, nearest } from "./nearest.ts";
@@ -8,9 +9,10 @@ import { refuse } from "./refusal.ts";
 import { CANONICAL_CHECKS } from "./checks/verdict.ts";
 
 /** Text that is copied from a web page often has these, and a shell does not split words at them. */
-const line = z
-  .string()
-  .check(z.trim(), z.regex(/^[^\u00A0\u202F]*$/, "holds a no-break space; type it again as a plain one"));
+const line = intactText.check(
+  z.trim(),
+  z.regex(/^[^\u00A0\u202F]*$/, "holds a no-break space; type it again as a plain one"),
+);
 
 /** One string stands for a list of one. */
 const strings = z.pipe(
@@ -35,7 +37,7 @@ export const configSchema = z.partial(
     copy: strings,
     env: z.record(
       z.string().check(z.regex(/^[A-Za-z_]\w*$/)),
-      z.union([z.string(), z.number(), z.boolean()], "must be a string, a number or a boolean"),
+      z.union([intactText, z.number(), z.boolean()], "must be a string, a number or a boolean"),
     ),
     serial: z.boolean(),
     reviewer: z.partial(z.strictObject({ agent: z.string(), model: z.string() })),

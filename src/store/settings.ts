@@ -2,6 +2,7 @@
 
 import ms from "ms";
 import * as z from "zod/mini";
+import { intactText } from "../core/intact-text.ts";
 import { parseJsonFile } from "../core/json-file.ts";
 import { DEFAULT_TIMERS, type Timers } from "../core/timers.ts";
 import { validate } from "../core/validate.ts";
@@ -22,7 +23,7 @@ const DURATION_HINT = 'must be a duration with a unit, such as "90s" or "8m", un
 const duration = z
   .string(DURATION_HINT)
   .check(z.refine((text) => milliseconds(text) > 0 && milliseconds(text) <= LONGEST_MS, DURATION_HINT));
-const program = z.strictObject({ command: z.array(z.string()).check(z.minLength(1)) });
+const program = z.strictObject({ command: z.array(intactText).check(z.minLength(1)) });
 
 export const settingsSchema = z.partial(
   z.strictObject({

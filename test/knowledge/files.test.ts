@@ -64,7 +64,7 @@ test("only settings that differ from a tool's default are conventions", () => {
 });
 
 test("a list of orders copied from a web page has as many orders as it shows", () => {
-  const file = "- lint first\n-\u00A0be brief\n";
+  const file = "- lint first\n-\u00A0be\u00A0brief\n";
   expect(ordersIn(file).map(({ text }) => text)).toEqual(["lint first", "be brief"]);
-  expect(withoutOrder(file, ordersIn(file)[0])).toBe("-\u00A0be brief\n");
+  expect(withoutOrder(file, ordersIn(file)[0])).toBe("-\u00A0be\u00A0brief\n");
 });

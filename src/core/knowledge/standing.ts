@@ -22,6 +22,7 @@ export function ordersIn(file: string): Order[] {
       const [start, end] = [(position?.start.offset ?? 0) + shift, (position?.end.offset ?? 0) + shift];
       const text = file
         .slice(start, end)
+        .replaceAll("\u00A0", " ")
         .replace(/^(?:[-*+]|\d+[.)])(?:\s+|$)/, "")
         .split(/\r\n?|\n/)
         .map((line) => line.trim())
