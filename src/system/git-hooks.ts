@@ -7,18 +7,20 @@ import { requireGit } from "./programs.ts";
 /** The events that Wayari's commands fire. */
 const EVENTS = ["pre-push", "post-checkout", "post-merge", "post-index-change", "reference-transaction"];
 
-/** The commands that can fire one. */
+/** These fire none as Wayari runs them, so a read never pays for asking git its version. */
 // oxfmt-ignore
-const FIRING = new Set([
-  "add", "checkout", "commit", "fetch", "merge", "push", "read-tree", "reset", "restore", "submodule", "update-index",
-  "update-ref", "worktree", "write-tree",
+const READING = new Set([
+  "cat-file", "check-ignore", "check-ref-format", "commit-tree", "config", "diff", "diff-index", "diff-tree", "for-each-ref",
+  "grep", "hash-object", "log", "ls-files", "ls-remote", "ls-tree", "merge-base", "merge-tree", "mktree", "remote", "rev-list",
+  "rev-parse", "show", "status", "symbolic-ref",
 ]);
 
 export const EVENTS_OFF = EVENTS.map((event) => `hook.${event}.enabled=false`);
 
 /** git 2.54 has such hooks, and only 2.55 can turn them off by event. */
 export async function hooksOffByName(dir: string, args: readonly string[], env: Env): Promise<string[]> {
-  if (!args.some((word) => FIRING.has(word))) return [];
+  const command = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");
+  if (READING.has(command ?? "")) return [];
   if (!(await requireGit(env).catch(() => "")).startsWith("2.54.")) return [];
   const declared = await attempt("git", ["-C", dir, "config", "--name-only", "--get-regexp", "^hook\\..+\\.event$"], {
     env,
