@@ -6,7 +6,7 @@
 //
 // A proof costs a full run, so one trunk serves every later commit that applies to it and is green there.
 // The first commit that is left over then gets a trunk of its own, and so on.
-import { copyFileSync, existsSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import { CHECK_OPTIONS, makeTrunk, sandboxOf } from "./gate/checkout.mjs";
@@ -111,6 +111,13 @@ function openChannel(commit) {
   return true;
 }
 
+/** A channel's checkout has its packages and nothing that a build made. The gate's build leaves the rival its output. */
+function removeOutput() {
+  const ignored = sandbox.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
+  for (const path of ignored.split("\0").filter((one) => one && !one.includes("node_modules")))
+    rmSync(join(sandbox.repo, path), { recursive: true, force: true });
+}
+
 const measured = () => results.rows.filter((row) => row.gate?.passed && row.rival?.passed);
 
 async function replay(commit, trunk) {
@@ -126,6 +133,7 @@ async function replay(commit, trunk) {
   if (done % 2 === 1) contenders.reverse();
   if ((done + 1) % Number(values["unproved-every"]) === 0) contenders.push(["unproved", gate("unproved")]);
   for (const [name, line] of contenders) {
+    if (name !== "rival") removeOutput();
     const ran = await runWarm(line);
     row[name] = {
       ...ran.time,

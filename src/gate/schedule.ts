@@ -17,6 +17,7 @@ import { coreCount } from "../system/machine.ts";
 import { EXCERPT_CHARACTERS } from "../system/shell.ts";
 import { Graph } from "./graph/graph.ts";
 import { changesSettings, stepKey, type Ground } from "./ground.ts";
+import { outputImportsOf, type OutputImports } from "./output-imports.ts";
 import { stampOfInputs } from "./proof.ts";
 import { changedTestFiles } from "./tests/declared.ts";
 import { clearRunnerCaches, SuiteRun } from "./tests/suite-run.ts";
@@ -41,12 +42,15 @@ class Schedule {
     private readonly ground: Ground,
     private readonly plan: readonly Check[],
     private readonly withNewTests: readonly string[],
+    private readonly outputImports: OutputImports,
   ) {
     for (const check of plan) {
       const steps = check.command === null ? null : stepsOf(check.command, ground.project);
       this.steps.set(check, steps?.map((step) => withNoEmit(ground, step)) ?? null);
     }
     this.buildOnce();
+    // One package's typecheck may need another's output.
+    if (this.steps.get(plan[0] as Check)?.some(({ dir }) => dir !== ".")) this.outputImports = "anew";
   }
 
   /** Where turbo or nx would build before the tests just as the build check does, that check serves. */
@@ -64,7 +68,7 @@ class Schedule {
     const { gate } = this.ground;
     const [typecheck, build, tests, ...own] = this.plan as [Check, Check, Check, ...Check[]];
     const cores = gate.full || gate.trunkDeclares.config.serial ? 1 : coreCount();
-    const overlaps = cores > 1 && this.onlyReads(typecheck) && !this.mayImportOutput();
+    const overlaps = cores > 1 && this.onlyReads(typecheck) && this.outputImports !== "anew";
     const idle = await this.idleTests(tests, build);
     // Tests that run may need the build's output, whatever the build reads.
     this.maySkipBuild = idle !== null || this.testsIgnoreOutput(tests);
@@ -136,20 +140,6 @@ class Schedule {
     return this.steps.get(check)?.every(onlyReads) === true;
   }
 
-  /** Whether the typecheck might find something in the build's output that it would not have found before the build. */
-  private mayImportOutput(): boolean {
-    const { ground } = this;
-    if (changesSettings(ground) || ground.changed.size === 0) return true;
-    const graph = new Graph(ground.files, ground.facts);
-    const isInWorkspace = this.steps.get(this.plan[0] as Check)?.some(({ dir }) => dir !== ".");
-    const isOutside = (path: string): boolean =>
-      graph.module(path).edges.some(({ outside }) => outside === "ignored" || outside === "unresolved");
-    return (
-      isInWorkspace === true ||
-      [...ground.changed].some(([path, { status }]) => status !== "deleted" && isOutside(path))
-    );
-  }
-
   /** Whether the trunk's proof shows that no test file reads what a build writes. */
   private testsIgnoreOutput(tests: Check): boolean {
     const { proof, doubt } = this.ground;
@@ -159,7 +149,7 @@ class Schedule {
       !doubt &&
       !changesSettings(this.ground) &&
       this.steps.get(tests)?.every(isFree) === true &&
-      !this.mayImportOutput()
+      this.outputImports === "none"
     );
   }
 
@@ -264,6 +254,7 @@ export async function runSchedule(ground: Ground, plan: readonly Check[]): Promi
     ground,
     plan,
     testFiles.filter(addsTests).map(({ path }) => path),
+    await outputImportsOf(ground),
   );
   const checks = await schedule.run();
   const testLosses = [...cautionsFor(testFiles), ...schedule.losses];

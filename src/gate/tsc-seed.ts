@@ -66,7 +66,12 @@ function relink(seed: Required<BuildInfo>, index: number, was: readonly string[]
 }
 
 /** Whether an augmentation that names a type lies in one of these files, or in one that imports them at any depth. */
-async function reachesAugmentation({ gate, tree }: Ground, build: BuildInfo, from: number[]): Promise<boolean> {
+async function reachesAugmentation(
+  { gate, tree }: Ground,
+  graph: Graph,
+  build: BuildInfo,
+  from: number[],
+): Promise<boolean> {
   if (from.length === 0) return false;
   const { code, stdout } = await gate.git.attempt([
     "grep",
@@ -87,12 +92,22 @@ async function reachesAugmentation({ gate, tree }: Ground, build: BuildInfo, fro
     from.map((index) => paths[index] ?? ""),
     (path) => importers.get(path) ?? [],
   );
+  // tsc also links a file to all that augment what it imports, which would tie nearly any edit to any augmentation.
+  const changed = new Set(from.map((index) => paths[index]));
+  const mayImportChange = (path: string): boolean =>
+    [...closure([path], (one) => graph.module(one).edges.flatMap(({ targets }) => targets))].some(
+      (one) =>
+        changed.has(one.toLowerCase()) ||
+        graph.module(one).edges.some(({ outside }) => outside === "unresolved" || outside === "ignored"),
+    );
   return stdout
     .split("\0")
     .map((row) => row.slice(tree.length + 1))
-    .some(
-      (path) => reached.has(path.toLowerCase()) && augmentationsIn(path, readText(join(gate.dir, path)) ?? "").areOpen,
-    );
+    .filter((path) => reached.has(path.toLowerCase()))
+    .some((path) => {
+      const { namesOwn, namesOther } = augmentationsIn(path, readText(join(gate.dir, path)) ?? "");
+      return namesOther || (namesOwn && mayImportChange(path));
+    });
 }
 
 /** Whether a file that augments others joined or left the program, in a run from `seed` that wrote `file`. */
@@ -142,5 +157,5 @@ export async function fittedSeed(ground: Ground, name: string): Promise<string |
     else if (augmentationsIn(path, before).text !== augmentationsIn(path, after).text) return null;
     else felt.push(index);
   }
-  return (await reachesAugmentation(ground, build, felt)) ? null : JSON.stringify(seed);
+  return (await reachesAugmentation(ground, graph, build, felt)) ? null : JSON.stringify(seed);
 }

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
 import { expect, vi } from "vitest";
 import { eventually, openFactory } from "../support/factory.ts";
 import { openGitea } from "../support/gitea.ts";
@@ -119,9 +118,10 @@ test("on Gitea an issue becomes a reviewed pull request, red CI and a colleague'
   expect(await api("GET", "pulls?state=all")).toHaveLength(1);
   expect(await api("GET", "issues/2/comments")).toMatchObject([{ body: expect.stringContaining("What happened") }]);
   expect(task).not.toContain(token);
-  const kept = readdirSync(factory.data, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const holders = kept.filter(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8").includes(token));
-  expect(holders).toEqual([]);
+  // The daemon is still at work there, and grep passes over a file that goes.
+  const holders = (text) => spawnSync("grep", ["-rlsF", text, factory.data], { encoding: "utf8" }).stdout;
+  expect(holders("Mended it")).not.toBe("");
+  expect(holders(token)).toBe("");
 });
 
 test("on Gitea a stack outlives real rebases and a squash, and a branch is brought up to date", async () => {

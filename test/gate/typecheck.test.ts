@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Sandbox } from "../../bench/gate/repositories.mjs";
+import { augmentationsIn } from "../../src/gate/graph/augmentations.ts";
 import { surfaceOf } from "../../src/gate/graph/surface.ts";
 
 /** `<<a|b>>` is `a` before the edit and `b` after it. */
@@ -71,6 +72,18 @@ test("a JSX factory counts though nothing names it, and declarations and JavaScr
   expect(isFeltOutside("import { <<a|b>> as h } from './x'; export const e = <p />;", "a.tsx")).toBe(true);
   expect(isFeltOutside("type A = <<1|2>>; export type B = 1;", "a.d.ts")).toBe(true);
   expect(isFeltOutside("export function f() { <<|arguments;>> }", "a.js")).toBe(true);
+});
+
+test.each([
+  ["", "interface O { f(a: string): Promise<Response> }", [false, false]],
+  ["import type { Response } from './r';", "interface O { f(): Response }", [true, false]],
+  ["type T = 1;", "interface O extends T {}", [true, false]],
+  ["", "interface O { t: typeof import('./t') }", [true, false]],
+  ["", "interface O { t: OfTheModule }", [false, true]],
+  ["", "interface O { [key]: 1 }", [false, true]],
+])("after %j, an augmentation with %s names its own file's, or its module's: %j", (before, inner, expected) => {
+  const { namesOwn, namesOther } = augmentationsIn("a.ts", `${before} declare module "./o" { ${inner} }`);
+  expect([namesOwn, namesOther]).toEqual(expected);
 });
 
 const TYPES = {
