@@ -1,7 +1,7 @@
 /** Fits the trunk's build information to a change, so that tsc checks again all that it must, and little else. */
 
 import { createHash } from "node:crypto";
-import { dirname, join, posix, resolve } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
 import { addTo, closure } from "../core/checks/reach/modules.ts";
 import { readText } from "../system/files.ts";
 import { augmentationsIn } from "./graph/augmentations.ts";
@@ -22,7 +22,7 @@ interface BuildInfo {
   version: string;
   fileNames?: string[];
   fileInfos?: FileInfo[];
-  options?: { allowJs?: boolean };
+  options?: { allowJs?: boolean; tsBuildInfoFile?: string };
   fileIdsList?: number[][];
   /** Pairs of a file and the list of those that it imports. Both count from 1. */
   referencedMap?: [number, number][];
@@ -121,7 +121,7 @@ export function changedAugmentations(seed: string, file: string): boolean {
 }
 
 /** Null when tsc must start cold: each such case is a change whose errors an incremental run misses. */
-export async function fittedSeed(ground: Ground, name: string): Promise<string | null> {
+export async function fittedSeed(ground: Ground, name: string, copy: string): Promise<string | null> {
   const { gate, tree, proof } = ground;
   const given = proof && readCache<BuildInfo>(join(proofFolder(gate.home, gate.repository, proof.commit), name));
   if (!proof || !given) return null;
@@ -129,6 +129,8 @@ export async function fittedSeed(ground: Ground, name: string): Promise<string |
   const seed = { ...empty, ...given } as Required<BuildInfo>;
   const build = given.program ?? given;
   const { fileNames = [], fileInfos = [], options } = build;
+  // Under another name, tsc would work out the declarations of every file again.
+  if (options) options.tsBuildInfoFile = `./${basename(copy)}`;
   const indexes = new Map(fileNames.map((file, index) => [posix.join(SEED_FOLDER, file), index]));
   const { changes } = await difference(gate.git, proof.commit, tree);
   const mayFit = KNOWN_FORMAT.test(seed.version) && changes.size <= MOST_COMPARED;

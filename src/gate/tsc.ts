@@ -62,7 +62,7 @@ export async function runPlainStep(ground: Ground, step: Step, log: string): Pro
   if (!name) return runStep(ground, step, { root: gate.dir, log });
   const copy = join(gate.dir, SEED_FOLDER, `wayari-${randomUUID()}.tsbuildinfo`);
   mkdirSync(dirname(copy), { recursive: true });
-  const seed = await fittedSeed(ground, name);
+  const seed = await fittedSeed(ground, name, copy);
   if (seed) writeFileSync(copy, seed);
   const ownFile = checkingOptions(ground, step);
   // With nothing to start from, and nothing to leave, writing the file only costs time.

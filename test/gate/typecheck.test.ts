@@ -125,6 +125,7 @@ test.each([
     const { verdict, output } = (await sandbox.gate()).typecheck;
     return verdict === "pass" ? "pass" : /types\/\w\.ts/.exec(output)?.[0];
   };
+  expect(await typecheck("types/a.ts", "(): number { return 1", "() { return Number(1)")).toBe("types/a.ts");
   expect(await typecheck("types/a.ts", "return 1", "return ''")).toBe("types/a.ts");
   for (const _ of ["once", "again"])
     expect(await typecheck("types/a.ts", "number { return 1", "string { return ''")).toBe("types/b.ts");
