@@ -55,11 +55,11 @@ async function endProcesses({ home, env }: Installation, channels: readonly Chan
 /** A trunk gate that is cut short leaves its throw-away checkout, and with no data directory nothing else would remove it. */
 async function removeTrunkCheckouts({ home, env }: Installation, channels: readonly Channel[]): Promise<void> {
   const repositories = new Map(channels.map(({ repository }) => [trunkCheckout(home, repository), repository]));
-  for (const [checkout, { commonDir }] of repositories)
-    if (existsSync(checkout)) {
-      await attempt("git", ["--git-dir", commonDir, "worktree", "remove", "--force", "--force", checkout], { env });
-      ifPossible(() => removeTree(checkout));
-    }
+  for (const [checkout, { commonDir }] of repositories) {
+    // git refuses a folder that is half made or half removed, and forgets one that is gone.
+    ifPossible(() => removeTree(checkout));
+    await attempt("git", ["--git-dir", commonDir, "worktree", "remove", "--force", "--force", checkout], { env });
+  }
 }
 
 /** A folder that Wayari never wrote in is not its data directory, whatever WAYARI_HOME says. */

@@ -29,8 +29,8 @@ testWith("claude", "codex")("uninstall takes Wayari out of both agents, and leav
 });
 
 test("--data waits for unmerged work, and removes only what is Wayari's from a folder that holds more", async () => {
-  // The trunk's gate is still at work when the directory goes.
-  const setup = 'case "$PWD" in */trunk.*) sleep 600;; esac';
+  // The trunk's gate is still at work when the directory goes, in a checkout that git can no longer remove.
+  const setup = 'case "$PWD" in */trunk.*) rm .git; sleep 600;; esac';
   await using factory = await openFactory({ config: { setup } });
   const shared = join(factory.root, "documents");
   writeFiles(shared, { "thesis.txt": "mine" });
@@ -50,7 +50,7 @@ test("--data waits for unmerged work, and removes only what is Wayari's from a f
   ]);
   await factory.ok(["archive", left.id]);
   await factory.ok(["merge", merged.id]);
-  await eventually(() => factory.git(["worktree", "list"]).includes("/trunk."));
+  await eventually(() => /\/trunk\..*\(detached HEAD\) prunable/.test(factory.git(["worktree", "list"])));
 
   const { kept } = await factory.ok(["uninstall", "--data"]);
   expect(readdirSync(shared)).toEqual(["thesis.txt"]);
