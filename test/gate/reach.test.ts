@@ -74,6 +74,31 @@ test("doubt runs everything: no change, --full, a file that nothing explains, a 
   expect((await gateWith(sandbox, { "src/m.js": source() })).status).toBe("ok");
 });
 
+test("vitest's type tests always run, and the other files are still chosen", async () => {
+  const sandbox = generate("vitest", {
+    options: { vitest: "--typecheck" },
+    files: {
+      ...LIBRARY,
+      "tsconfig.json": { compilerOptions: { strict: true, skipLibCheck: true, types: [] }, include: ["types"] },
+      "types/count.ts": "export type Count = number;\n",
+      "types/other.ts": "export const other: number = 1;\n",
+      "types/count.test-d.ts": `import { expectTypeOf, test } from "vitest";
+        import type { Count } from "./count";
+        test("is a number", () => expectTypeOf<Count>().toEqualTypeOf<number>());`,
+    },
+  });
+  await sandbox.prove();
+  const edited = await gateWith(sandbox, { "src/m.js": source("2 - 1") });
+  expect(ran(edited)).toEqual(["t/f.test.js"]);
+  expect(edited.tests).toMatchObject({ verdict: "pass", note: expect.stringContaining("Every type test ran") });
+  // vitest also fails for an error in a file that no type test imports.
+  for (const [path, text] of [
+    ["types/count.ts", "export type Count = string;\n"],
+    ["types/other.ts", "export const other: string = 1;\n"],
+  ])
+    expect((await gateWith(sandbox, { [path]: text })).tests).toMatchObject({ verdict: "fail", files: { ran: 0 } });
+});
+
 test("a workspace runs the packages that an edit reaches", async () => {
   const member = (name) => ({ name, type: "module", main: "index.js", scripts: { test: "mocha" } });
   const sandbox = generate("mocha", {

@@ -16,6 +16,8 @@ export interface RunnerJob {
   files: string[] | null;
   /** The same files, for a runner that can take them in turns. */
   batches?: Batch[];
+  /** Run every type test, and nothing else. */
+  typeTests?: true;
 }
 
 /** A test file's end. It can end more than once, as when several projects share it. */

@@ -29,7 +29,6 @@ function wholeReason({ config, projects }: Vitest): string | null {
   };
   if (enabled && !isInstalled(`@vitest/coverage-${provider}`)) return "its coverage has no known provider";
   if (enabled && Object.keys(thresholds ?? {}).length > 0) return "its coverage has thresholds";
-  if (configs.some(({ typecheck }) => typecheck?.enabled)) return "it checks types";
   if (configs.some(({ browser }) => browser?.enabled)) return "it runs in a browser";
   if (config.changed || config.related || config.shard || config.bail) return "its config chooses which files run";
   if (config.reporters.some((reporter) => !Array.isArray(reporter) || /[./]/.test(reporter[0])))
@@ -41,6 +40,8 @@ const waysOf = ({ resolve, plugins, esbuild }: TestProject["vite"]["config"]): s
   JSON.stringify([resolve, esbuild, plugins.map(({ name }) => name)], (_, value: unknown) =>
     value instanceof RegExp ? String(value) : value,
   );
+
+const isTypeTest = ({ pool }: TestSpecification): boolean => pool === "typescript";
 
 function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
   const projects = [...new Set([vitest.getRootProject(), ...vitest.projects])];
@@ -62,7 +63,8 @@ function describe(vitest: Vitest, specifications: TestSpecification[]): Suite {
   const resolvesItself =
     injects || !ways.every((way) => USUAL_RESOLVING.test(way)) || aliases.some(({ customResolver }) => customResolver);
   return {
-    tests: specifications.map(({ moduleId }) => moduleId),
+    tests: specifications.filter((one) => !isTypeTest(one)).map(({ moduleId }) => moduleId),
+    ...(specifications.some(isTypeTest) && { hasTypeTests: true }),
     setup: projects.flatMap(({ config }) =>
       [
         ...config.setupFiles,
@@ -139,7 +141,12 @@ async function main(): Promise<void> {
     },
   });
   await (vitest.standalone ?? vitest.init).call(vitest);
-  await runBatches(vitest, specifications);
+  if (job.typeTests) await vitest.runTestSpecifications(specifications.filter(isTypeTest));
+  else
+    await runBatches(
+      vitest,
+      specifications.filter((one) => !isTypeTest(one)),
+    );
   await vitest.exit();
 }
 

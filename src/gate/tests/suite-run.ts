@@ -124,6 +124,14 @@ export class SuiteRun {
     return this.runBatches([{ files: [...files] }]);
   }
 
+  /** A run of their own keeps the compiler, which reads everything, out of the trunk's record. */
+  async runTypeTests(): Promise<Pick<FilesRun, "passed" | "output">> {
+    const place = this.place();
+    const { passed, output } = await this.invoke(place, this.runner.run(place, []), { files: [], typeTests: true });
+    const ended = endedIn(place);
+    return { passed: passed && ended.length > 0 && ended.every((file) => file.passed), output };
+  }
+
   async runBatches(batches: readonly Batch[], options: RunOptions = {}): Promise<FilesRun> {
     const runs: FilesRun[] = [];
     const calls = this.runner.takesBatches ? [batches] : callsFor(batches, this.runner.mostFiles);

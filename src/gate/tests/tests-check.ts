@@ -57,6 +57,7 @@ export class TestsCheck {
   /** A step failed that no test file accounts for. */
   private isBroken = false;
   private isCounted = true;
+  private typeTestsNote = "";
   private planner: Planner | undefined;
   /** For each step, its runner if it calls one. */
   private readonly runs: (SuiteRun | null)[];
@@ -90,6 +91,8 @@ export class TestsCheck {
       if (plan) planned.push([step, plan]);
       if (run && plan && !plan.suite.whole) {
         await this.runSuite(run, plan, order.steps.slice(0, index));
+        if (plan.suite.hasTypeTests) await this.runTypeTests(run);
+        if (this.isBroken) break;
         continue;
       }
       if (runnerCall(step) || !onlyReads(step)) await order.built;
@@ -107,6 +110,14 @@ export class TestsCheck {
     if (result.verdict === "pass") for (const trial of this.trials) this.cautions.push(...(await trial()));
     if (result.verdict === "pass") await this.noteUnlisted(planned);
     return result;
+  }
+
+  private async runTypeTests(run: SuiteRun): Promise<void> {
+    await this.order.built;
+    const { passed, output } = await run.runTypeTests();
+    this.outputs.push(output);
+    this.isBroken = !passed;
+    this.typeTestsNote = passed ? "Every type test ran" : "The type tests failed";
   }
 
   private async noteUnlisted(planned: readonly [Step, SuitePlan][]): Promise<void> {
@@ -127,7 +138,7 @@ export class TestsCheck {
     const plans: SuitePlan[] = [];
     for (const run of this.suites) {
       const plan = await this.plannerFor(tree).plan(run);
-      if (!plan || plan.selection.reasons.size > 0) return null;
+      if (!plan || plan.selection.reasons.size > 0 || plan.suite.hasTypeTests) return null;
       plans.push(plan);
     }
     for (const plan of plans) this.note(plan, []);
@@ -233,7 +244,7 @@ export class TestsCheck {
     const isOnlyChance = !isBroken && reds.every(({ flaky }) => flaky.length > 0);
     const flaky = isOnlyChance ? unique(judgements.flatMap((judgement) => judgement.flaky)) : [];
     const foundNothing = this.choices.length === 0 && ranNoTests(this.outputs.join("\n"));
-    const note = [ran, ...findings].filter(Boolean).join(". ");
+    const note = [ran, this.typeTestsNote, ...findings].filter(Boolean).join(". ");
     return {
       name,
       command,

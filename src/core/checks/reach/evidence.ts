@@ -20,6 +20,8 @@ export interface Suite {
   sharesNode?: boolean;
   /** Its compiler checks types, so that an edit to types alone can fail a test. */
   checksTypes: boolean;
+  /** Besides `tests`, it has files that a compiler checks together with the whole project. */
+  hasTypeTests?: true;
   /** Its projects resolve or compile differently, so an import that works in one may fail in another. */
   mixed?: boolean;
   /** A plugin, transform or resolver that may link files in ways that the graph does not show. */

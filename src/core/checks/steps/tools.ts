@@ -18,7 +18,7 @@ export interface RunnerCall {
 const OPTIONS: Record<RunnerName, { flags: RegExp; valued: RegExp }> = {
   vitest: {
     flags:
-      /^--(?:run|no-watch|watch=false|coverage|no-coverage|coverage\.enabled(?:=\w+)?|globals|silent(?:=\S+)?|passWithNoTests|no-color|dom|(?:no-)?isolate|no-file-parallelism|allowOnly)$/,
+      /^--(?:run|no-watch|watch=false|coverage|no-coverage|coverage\.enabled(?:=\w+)?|globals|silent(?:=\S+)?|passWithNoTests|no-color|dom|(?:no-)?isolate|no-file-parallelism|allowOnly|typecheck(?:\.enabled)?)$/,
     valued:
       /^(?:-c|-r|--(?:config|root|dir|project|environment|pool|mode|testTimeout|hookTimeout|maxWorkers|reporter))$/,
   },
