@@ -55,7 +55,7 @@ export class LiveFactory implements Factory {
   readonly night: NightWatch;
   /** A new daemon waits its turn too, so that restarts cannot hurry a grant. */
   private lastGrantTry = Date.now();
-  private lastSettings = { stamp: Number.NaN, settings: defaultSettings() };
+  private lastSettings = { stamp: "", settings: defaultSettings() };
   private lastListing: Promise<unknown> = Promise.resolve();
   private nextListing: Promise<Map<string, TmuxPane>> | null = null;
 
@@ -203,7 +203,9 @@ export class LiveFactory implements Factory {
 
   /** A settings file that a person has just broken does not stop the night: the last good one holds. */
   private settings(): Settings {
-    const stamp = statSync(this.home.path("settings.json"), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    const stat = statSync(this.home.path("settings.json"), { throwIfNoEntry: false });
+    // An editor empties a file and fills it within one tick of the file system's clock.
+    const stamp = `${stat?.ctimeMs} ${stat?.size}`;
     if (stamp === this.lastSettings.stamp) return this.lastSettings.settings;
     this.lastSettings.stamp = stamp;
     try {

@@ -28,15 +28,18 @@ import {
   type SocketRequest,
 } from "./protocol.ts";
 
-/** Long enough for a daemon that is stopping, or a lone `kill`, to let go. */
+/** Long enough for a daemon that is stopping to let go. */
 const LOCK_PATIENCE_MS = 1500;
+/** A lone `kill`, or the process that checkpoints for the warden, holds the lock for longer and serves nobody. */
+const STAND_IN_TRIES = 16;
 const HOME_CHECK_MS = 5000;
 
-async function takeDaemonLock(home: Home): Promise<Lock> {
+async function takeDaemonLock(home: Home, tries = STAND_IN_TRIES): Promise<Lock> {
   try {
     return await waitForLock(lockFile(home.create()), AbortSignal.timeout(LOCK_PATIENCE_MS));
   } catch (error) {
     if (!(error instanceof Error && error.name === "AbortError")) throw error;
+    if (tries > 1 && !(await runningDaemon(home))) return takeDaemonLock(home, tries - 1);
     const pid = readJson<{ pid: number }>(pidFile(home))?.pid;
     return refuse(
       "already-serving",
@@ -51,7 +54,7 @@ async function takeDaemonLock(home: Home): Promise<Lock> {
 async function waitForDaemonLock(home: Home, stop: AbortSignal): Promise<boolean> {
   while (!stop.aborted && !(await runningDaemon(home))) {
     try {
-      await takeDaemonLock(home);
+      await takeDaemonLock(home, 1);
       return true;
     } catch (error) {
       if (!(error instanceof Refused)) throw error;

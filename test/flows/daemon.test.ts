@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } fro
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
+import { takeLock } from "../../src/system/lock.ts";
 import { CHECKS, eventually, isRunning, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -157,7 +158,12 @@ test("kill works with the daemon stopped, ends detached children, and leaves oth
 
 test("one private daemon serves a data directory, however deep, and callers that race share it", async () => {
   await using factory = await openFactory({ homeName: "a very long home ".repeat(8).trim() });
-  const pids = await Promise.all([1, 2, 3].map(async () => (await factory.ok(["serve", "--detach"])).pid));
+  // As a lone `kill` holds it, for longer than a daemon that is stopping would.
+  const [standIn, since] = [takeLock(join(factory.data, "daemon.lock")), Date.now()];
+  const starting = Promise.all([1, 2, 3].map(async () => (await factory.ok(["serve", "--detach"])).pid));
+  await eventually(() => Date.now() - since > 2500);
+  standIn[Symbol.dispose]();
+  const pids = await starting;
   expect(new Set(pids).size).toBe(1);
   expect(await factory.wayari(["serve"])).toMatchObject({ reason: "already-serving" });
   expect(statSync(factory.data).mode & 0o777).toBe(0o700);
