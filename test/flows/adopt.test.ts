@@ -15,7 +15,7 @@ testWith("tmux")("a follower is adopted with its place in the stack, its model a
   await first.ok(["ship", blocker.id]);
   const { id } = await first.start("second", "--after", blocker.id, "--no-follow", "--model", "small");
   const { until } = (await first.ok(["arm", id, "--hours", "3"])).channel.allowance;
-  await eventually(() => first.git(["branch", "--list", `agent/${id}/limits`], first.origin));
+  await eventually(() => first.events(id, "pushed").some(({ branches }) => branches[`agent/${id}/limits`]));
 
   await using second = await openFactory({ agent: "save answer.txt two; wayari done" });
   rmSync(second.repo, { recursive: true });
@@ -55,7 +55,8 @@ testWith("tmux")(
     first.git(["push", "--quiet", "origin", "main"]);
     writeFiles(first.data, { "roles.json": { terse: "Write as little as will do." } });
     const { id, branch, readyHead } = await first.until((await first.start("fix", "--role", "terse")).id, "ready");
-    const onRemote = (name) => first.git(["rev-parse", name], first.origin);
+    const onRemote = (name) =>
+      first.git(["for-each-ref", "--format=%(objectname)", `refs/heads/${name}`], first.origin);
     await eventually(() => onRemote(`agent/${id}/builder-1`) === first.git(["rev-parse", `agent/${id}/builder-1`]));
 
     await using second = await openFactory({

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { openFactory, writeFiles } from "../support/factory.ts";
+import { eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
 const test = testWith("tmux");
@@ -75,6 +75,8 @@ test("an odd goal in an odd path reaches the agent whole, and stays text in the 
   for (const verb of ["status", "review", "open"])
     expect((await factory.run([verb, channel.id])).stdout).toMatch(/^[^\p{Cc}]*(?:\n[^\p{Cc}]*)*$/u);
   await factory.ok(["merge", channel.id]);
+  await eventually(() => factory.events(channel.id, "trunk-gated").length > 0);
+  await factory.ok(["stop"]);
   expect(readdirSync(factory.root, { recursive: true }).filter((path) => path.endsWith("pwned"))).toEqual([]);
 });
 

@@ -46,7 +46,7 @@ testWith(
         mark uncited "$(file 'Ugly.' --severity blocking; file 'Ugly.' --cites Anything)"
         file 'A dash.' --cites no-em-dash --severity note
         file 'Too loud.' --cites 'bank statement' --severity blocking
-        await go; trap 'mark critic-done' EXIT HUP TERM; wayari done --summary 'Mostly calm.'`,
+        await go; wayari done --summary 'Mostly calm.'`,
     });
     await using github = await openGitHub(factory);
     const { id } = await factory.start("reword the headline", "--no-follow");
@@ -61,6 +61,8 @@ testWith(
     expect(broken).toContain("site:home@1440 breaks no-em-dash");
     expect((await factory.channel(id)).activity).toContain("a reviewer reads and the Critic looks at");
     factory.signal("go");
+    await eventually(() => factory.events(id, "shift-ended").length === 2);
+    factory.signal("critic-done");
 
     const { readyHead } = await factory.until(id, "ready");
     const read = await factory.wayari(["review", id]);

@@ -106,7 +106,8 @@ test("CI that is absent, unstarted, endless or unreadable is told apart, clean f
     taken.push((await factory.ok(["ship", id])).channel);
   }
   const [withCi, open] = taken;
-  await factory.until(crew.id, "ready");
+  for (const { id } of [crew, elsewhere[0]]) await factory.until(id, "ready");
+  const reading = await factory.marked("reading");
   await factory.ok(["merge", crew.id]);
 
   const merge = (...flags) => factory.wayari(["merge", withCi.id, ...flags]);
@@ -114,8 +115,11 @@ test("CI that is absent, unstarted, endless or unreadable is told apart, clean f
   github.checks = [{ name: "endless", status: "IN_PROGRESS" }];
   expect((await merge("--on-local-gate")).message).toContain("still running: endless");
   github.checks = [];
-  github.fail("WayariPullRequest");
+  // Another channel's poll would use up a single failure.
+  let outage = { status: 502, body: { message: "Server Error" } };
+  github.intercept("WayariPullRequest", (carryOut) => outage ?? carryOut(), Infinity);
   expect((await merge("--on-local-gate")).message).toContain("502");
+  outage = null;
   factory.setTimers({ retry: "1ms" });
   github.overrides = { mergeable: "UNKNOWN" };
   expect((await merge("--on-local-gate")).reason).toBe("mergeability-unknown");
@@ -124,8 +128,7 @@ test("CI that is absent, unstarted, endless or unreadable is told apart, clean f
   expect((await merge("--on-local-gate")).reason).toBe("merged");
 
   // One is merged on the host while its reviewer still reads.
-  await factory.until(elsewhere[0].id, "ready");
-  expect(readdirSync(await factory.marked("reading"))).toContain("answer.txt");
+  expect(readdirSync(reading)).toContain("answer.txt");
   for (const { branch } of elsewhere) {
     github.merge(
       Object.assign(

@@ -44,7 +44,7 @@ test("no ordinary way out of the lane works from a pane or a check, and an appro
     env: { BIN, GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "user.name", GIT_CONFIG_VALUE_0: "Signer" },
     config: { checks: { ...CHECKS, build: "sh trial.sh; test -s answer.txt" } },
     files: { "trial.sh": trial("check") },
-    agent: `save answer.txt right
+    agent: `await started; save answer.txt right
       ${trial("pane")}
       mark gh "$(gh pr merge 1 2>&1)"
       for target in main refs/heads/once; do wayari request-act 'push a branch' && git push origin HEAD:$target; done
@@ -61,6 +61,8 @@ test("no ordinary way out of the lane works from a pane or a check, and an appro
   const before = factory.git(["rev-parse", "main"]);
 
   const { id } = await factory.start("fix the answer", "--base", "release");
+  // git can fail on a worktree that is half added, and `start` adds one while its agent works.
+  factory.signal("started");
   for (const number of [1, 2, 3]) {
     await factory.until(id, ({ next }) => next[0] === `wayari approve ${id}.${number}`);
     await factory.ok(["approve", `${id}.${number}`]);

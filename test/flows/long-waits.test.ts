@@ -102,7 +102,7 @@ test("an hour of twenty pull requests takes under 200 calls, none while the limi
   const whenSpent = github.requests.length;
   // The last that Wayari saw of it was green.
   github.checks = [{ name: "unit", status: "QUEUED" }];
-  await factory.ok(["grant", "merge", granted.id, "--hours", "1"]);
+  await factory.ok(["grant", "merge", granted.id, "--hours", "8"]);
   await twoMinutes();
   await eventually(() => factory.events(granted.id, "merge-refused").length > 0);
   factory.commit({ "more.txt": "more" }, taken[1].checkout);

@@ -3,9 +3,12 @@ import { eventually, openFactory } from "../support/factory.ts";
 import { clientOf } from "../support/mcp.ts";
 import { testWith } from "../support/programs.ts";
 
+/** A pane may be closed before or after it shows the answer to `done`. */
+const DONE = "echo handing in; wayari done >/dev/null 2>&1";
+
 const SET_UP = {
-  agent: "case $WAYARI_CHANNEL in fix-*) save answer.txt right; wayari done;; *) await never;; esac",
-  reviewer: "wayari done",
+  agent: `case $WAYARI_CHANNEL in fix-*) save answer.txt right; ${DONE};; *) await never;; esac`,
+  reviewer: DONE,
   files: {
     ".wayari/maps/m/README.md": "A goal\n",
     ".wayari/maps/m/a.md": "# Write a\n",

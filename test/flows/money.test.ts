@@ -83,7 +83,7 @@ test("a usage limit pauses every channel on the vendor over a restart, and each 
   expect(factory.git(["show", `agent/${first.id}/builder-1-checkpoint:notes.txt`])).toBe("kept");
   await factory.killDaemon();
   clock.advance("1h");
-  await eventually(async () => (await factory.wayari(["serve", "--detach"])).status === "ok");
+  await factory.ok(["serve", "--detach"]);
   for (const { id } of [first, second])
     expect((await factory.until(id, "paused")).pause).toMatchObject({ cause: "limit", until: resetsAt });
 

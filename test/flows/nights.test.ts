@@ -1,6 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { movableClock } from "../support/clock.ts";
 import { eventually, isRunning, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -11,24 +13,26 @@ test("a clock stops the crew and checkpoints its work with no daemon, and only a
     agent: `if [ $shift_number = 1 ]; then echo right > answer.txt; mark pid $$; await never; fi
       mark task "$(cat "$WAYARI_TASK")"; git commit -qam Finish; wayari done`,
   });
+  const clock = movableClock(factory);
   const started = await factory.wayari(["start", "fix the answer", "--hours", "1"]);
   expect(started.message).toMatch(/It runs until \w{3} \w{3} \d\d \d\d:\d\d GMT.*, with no cap/);
   const { id } = started.data.channel;
   const agent = await factory.marked("pid");
-  await factory.wayari(["arm", id, "--minutes", "0.05"]);
+  await factory.ok(["arm", id, "--minutes", "7.5"]);
   await factory.ok(["stop"]);
+  clock.advance("8m");
 
   const held = await factory.until(id, "held");
   expect(held.hold).toMatchObject({
     reason: "clock-ended",
-    next: [`wayari arm ${id} --minutes 0.05`, `wayari cost ${id}`],
+    next: [`wayari arm ${id} --minutes 7.5`, `wayari cost ${id}`],
   });
   expect(isRunning(agent)).toBe(false);
   expect(factory.git(["show", `agent/${id}/builder-1-checkpoint:answer.txt`])).toBe("right");
   expect((await factory.ok(["status"])).daemon).toBeNull();
   await eventually(() => factory.notices().length > 0);
 
-  await eventually(async () => (await factory.wayari(["serve", "--detach"])).status === "ok");
+  await factory.ok(["serve", "--detach"]);
   expect(await factory.wayari(["resume", id])).toMatchObject({ reason: "clock-ended" });
   expect(await factory.wayari(["say", id, "mind the gap"])).toMatchObject({ reason: "kept", next: held.hold.next });
   expect(factory.launches()).toHaveLength(1);
@@ -94,7 +98,7 @@ test("channels past the machine's limit wait in order, and the machine is kept a
   for (const name of ["systemd-inhibit", "caffeinate"])
     writeFileSync(
       join(factory.env.PATH, name),
-      '#!/bin/sh\necho $$ > "$SIGNALS/awake"; for last; do :; done; exec "$last"',
+      '#!/bin/sh\necho $$ > "$SIGNALS/.awake"; mv "$SIGNALS/.awake" "$SIGNALS/awake"; for last; do :; done; exec "$last"',
       { mode: 0o755 },
     );
   const channels = [];
@@ -128,8 +132,9 @@ test("sleep is reported and spends no attempt, and a worktree removed by hand co
   );
 
   const { pid } = (await factory.ok(["status"])).daemon;
-  const asleepAt = Date.now();
   process.kill(pid, "SIGSTOP");
+  await eventually(() => execFileSync("ps", ["-o", "state=", "-p", pid]).includes("T"));
+  const asleepAt = Date.now();
   await eventually(() => Date.now() - asleepAt > 1500).finally(() => process.kill(pid, "SIGCONT"));
   await factory.until(id, ({ sleptMs }) => sleptMs >= 1500);
   expect((await factory.run(["status"])).stdout).toMatch(/lost \d+s while the machine slept/);

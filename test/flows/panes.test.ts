@@ -14,7 +14,7 @@ const mark = (name, text) => (writeFileSync("mark", text + "\n"), renameSync("ma
 process.chdir(process.env.SIGNALS);
 let [typed, pastedAt] = ["", 0];
 process.stdin.setRawMode(true).setEncoding("utf8").on("data", (keys) => {
-  if (keys === "\r" && typed.endsWith("\x1b[201~") && Date.now() - pastedAt > 200) {
+  if (keys === "\r" && typed.endsWith("\x1b[201~") && Date.now() - pastedAt > 50) {
     mark("heard", typed.slice(6, -6).replaceAll("\r", "\n"));
     process.exit();
   }

@@ -52,6 +52,8 @@ test("with the daemon, tmux and its socket gone, each member gets exactly one fr
   });
   const { id } = await factory.start("fix the answer", "--members", "2");
   for (const shift of [1, 2]) await factory.marked(`edited-${shift}`);
+  // A launch that was never recorded is made again, and is not a lost shift.
+  await eventually(() => factory.events(id, "shift-launched").length === 2);
   const { tmux } = await factory.ok(["status"]);
   await factory.killDaemon();
   await execa("tmux", ["-S", tmux, "kill-server"]);
@@ -107,7 +109,7 @@ test.skipIf(process.platform !== "linux")(
       env: { NODE_OPTIONS: "--import=data:text/javascript,process.on('SIGXFSZ',()=>{})" },
       agent: `case $WAYARI_CHANNEL in
       finish*) save answer.txt right; mark saved; await go; exec wayari done ;;
-      *) echo draft > draft.txt; mark pid $$; await never ;; esac`,
+      *) [ $shift_number = 1 ] && echo draft > draft.txt; mark pid $$; await never ;; esac`,
     });
     const [finishing, stopping] = [await factory.start("finish it"), await factory.start("stop it")];
     const [agent] = await Promise.all([factory.marked("pid"), factory.marked("saved")]);

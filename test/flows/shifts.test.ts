@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { movableClock } from "../support/clock.ts";
 import { eventually, openFactory } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -52,18 +53,24 @@ test("the fourth shift to end without done holds the channel, and an earlier one
 test("a quiet shift is checkpointed and pushed, and a silent one is restarted", async () => {
   await using factory = await openFactory({
     remote: true,
-    settings: { timers: { quiet: "200ms", stall: "8s", push: "200ms" } },
+    settings: { timers: { quiet: "200ms", push: "200ms" } },
     agent: `if [ $shift_number = 1 ]; then save first.txt one; echo right > answer.txt; await never; fi; git commit -qam "Finish"; wayari done`,
   });
+  const clock = movableClock(factory);
   const { id, members } = await factory.start();
-  await factory.until(id, "ready");
-  expect(factory.events(id, "shift-ended").map(({ outcome }) => outcome.kind)).toEqual(["stalled", "done"]);
   const checkpoint = `${members[0].branch}-checkpoint`;
-  await eventually(() => factory.git(["branch", "--list", checkpoint], factory.origin));
+  const answer = () => factory.git(["show", `${checkpoint}:answer.txt`], factory.origin);
+  await eventually(() => factory.git(["branch", "--list", checkpoint], factory.origin) && answer() === "right");
   expect(factory.git(["log", "-1", "--format=%s", checkpoint], factory.origin)).toMatch(
     /Wayari made this.*known to pass/,
   );
-  expect(factory.git(["show", `${checkpoint}:answer.txt`], factory.origin)).toBe("right");
+  const saved = factory.git(["rev-parse", members[0].branch]);
+  await eventually(() => factory.events(id, "pushed").some(({ branches }) => branches[members[0].branch] === saved));
+  expect(factory.events(id, "shift-ended")).toEqual([]);
+
+  clock.advance("31m");
+  await factory.until(id, "ready");
+  expect(factory.events(id, "shift-ended").map(({ outcome }) => outcome.kind)).toEqual(["stalled", "done"]);
   expect(factory.git(["show", `${members[0].branch}:first.txt`], factory.origin)).toBe("one");
   expect(factory.git(["rev-parse", "main"], factory.origin)).toBe(factory.git(["rev-parse", "main"]));
 });

@@ -1,13 +1,13 @@
 /** A sealed factory for one test: its own HOME, data directory, tmux server and repository, driven through the built command. */
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import {
   existsSync,
   mkdirSync,
   mkdtempSync,
-  readdirSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
@@ -18,6 +18,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, inject } from "vitest";
+import { runningDaemon } from "../../src/daemon/protocol.ts";
+import { Home } from "../../src/store/home.ts";
+import { readJson } from "../../src/system/files.ts";
 import { endTree } from "../../src/system/process-tree.ts";
 import { linkPrograms } from "./path.ts";
 
@@ -127,6 +130,12 @@ export async function openFactory({
   let path = inject("programs");
   if (without.length > 0 || agents.length > 0) linkPrograms((path = join(root, "programs")), { without, agents });
 
+  /** A killed process shows as ended while its other threads still hold its socket. */
+  async function endDaemon(pid) {
+    process.kill(pid, "SIGKILL");
+    await eventually(async () => !isRunning(pid) && (await runningDaemon(new Home(data)))?.pid !== pid);
+  }
+
   const factory = {
     root,
     home,
@@ -212,7 +221,9 @@ export async function openFactory({
 
     setTimers(timers) {
       const current = JSON.parse(readFileSync(join(data, "settings.json"), "utf8"));
-      writeFiles(data, { "settings.json": { ...current, timers: { ...current.timers, ...timers } } });
+      // The daemon may read it at any moment.
+      writeFiles(data, { "settings.new": { ...current, timers: { ...current.timers, ...timers } } });
+      renameSync(join(data, "settings.new"), join(data, "settings.json"));
     },
 
     addHooks(names, body, gitDir = join(repo, ".git")) {
@@ -245,17 +256,17 @@ export async function openFactory({
 
     async killDaemon() {
       const { daemon } = await factory.ok(["status"]);
-      process.kill(daemon.pid, "SIGKILL");
-      await eventually(() => !isRunning(daemon.pid));
+      await endDaemon(daemon.pid);
     },
 
     async [Symbol.asyncDispose]() {
       const { data: status } = JSON.parse((await factory.run(["status", "--json"], { cwd: root })).stdout);
       if (existsSync(join(data, "dock"))) await factory.run(["dock", "--stop"], { cwd: root });
-      if (status.daemon) process.kill(status.daemon.pid, "SIGKILL");
-      // Every shift and gate notes the mark of its process tree.
-      const notes = readdirSync(data, { recursive: true }).filter((file) => /(?:sitter|job)\.json$/.test(file));
-      await Promise.all(notes.map((file) => endTree(JSON.parse(readFileSync(join(data, file), "utf8")).mark)));
+      if (status.daemon) await endDaemon(status.daemon.pid);
+      // Every shift and gate notes the mark of its process tree. They are still at work, and find passes over a folder that goes.
+      const { stdout } = spawnSync("find", [`${data}/`, "-name", "*sitter.json", "-o", "-name", "*job.json"]);
+      const notes = String(stdout).split("\n").filter(Boolean);
+      await Promise.all(notes.flatMap((file) => readJson(file)?.mark ?? []).map((mark) => endTree(mark)));
       if (status.tmux) await execa("tmux", ["-S", status.tmux, "kill-server"], { reject: false });
       // A process may write its cache as it exits. Only this form of rm lists a folder again when it retries.
       await rm(root, { recursive: true, force: true, maxRetries: 10 });

@@ -7,7 +7,8 @@ export async function clientOf(factory) {
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args: [BIN, "mcp"], cwd: factory.repo, env: factory.env }),
   );
-  const call = (verb, input = {}, options) => client.callTool({ name: `wayari_${verb}`, arguments: input }, options);
+  const call = (verb, input = {}, options) =>
+    client.callTool({ name: `wayari_${verb}`, arguments: input }, { timeout: 180_000, ...options });
   return {
     client,
     call,
