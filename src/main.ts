@@ -9,6 +9,7 @@ import { refuse, wrongCall } from "./core/refusal.ts";
 import { DaemonClient } from "./daemon/client.ts";
 import { SETTLE_ARGUMENT, WARDEN_ARGUMENT } from "./daemon/protocol.ts";
 import { GATE_JOB_ARGUMENT } from "./gate/job-files.ts";
+import { isRenewalDue, RENEW_ARGUMENT } from "./install/licence-files.ts";
 import { LOOK_JOB_ARGUMENT } from "./screens/job-argument.ts";
 import { EDIT_HOOK_ARGUMENT } from "./shift/folder.ts";
 import { sendThroughInbox, sitterOf } from "./shim/shim.ts";
@@ -92,6 +93,16 @@ async function judgeEdit(): Promise<number> {
   return refusal ? 2 : 0;
 }
 
+/** These ask for themselves, may be about to forget the key, or run at each press of Tab. */
+const RENEWS_NOTHING = new Set(["licence", "serve", "uninstall", "completions"]);
+
+async function renewAtStart(): Promise<void> {
+  const verb = argv.find((word) => !word.startsWith("-")) ?? "";
+  const home = new Home(Home.rootFor(env));
+  if (RENEWS_NOTHING.has(verb) || !isRenewalDue(home) || sitterOf(home, env) || env[CHECK_VARIABLE]) return;
+  (await import("./install/licence.ts")).renewInBackground({ home, env, self });
+}
+
 async function main(): Promise<number> {
   if (argv[0] === EDIT_HOOK_ARGUMENT) return judgeEdit();
   const [role, subject = ""] = argv;
@@ -108,7 +119,11 @@ async function main(): Promise<number> {
     await (await import("./daemon/warden.ts")).runWarden(home(), self, Number(subject));
   else if (role === SETTLE_ARGUMENT)
     await (await import("./daemon/settle.ts")).settleChannel(home(), subject, env, self);
-  else return runCommandLine(argv, connect);
+  else if (role === RENEW_ARGUMENT) await (await import("./install/licence.ts")).renewOnce({ home: home(), env, self });
+  else {
+    await renewAtStart().catch(() => undefined);
+    return runCommandLine(argv, connect);
+  }
   return 0;
 }
 

@@ -1,7 +1,8 @@
 /** A key is `<terms>.<signature>` in base64url: JSON, and an Ed25519 signature of the first part. It is checked offline. */
 
+import { spawn } from "node:child_process";
 import { verify } from "node:crypto";
-import { rmSync } from "node:fs";
+import { rmSync, utimesSync } from "node:fs";
 import type { Distribution } from "../core/install/distribution.ts";
 import { opensChannel, entitlementOf, type Entitlement, type Terms } from "../core/install/licence.ts";
 import { refuse } from "../core/refusal.ts";
@@ -11,13 +12,14 @@ import { ifPossible, readJson } from "../system/files.ts";
 import { writeJson } from "../system/write.ts";
 import { launchesOf } from "./counter.ts";
 import { askDistributor, nowAndEvery } from "./distributor.ts";
+import { keyFile, RENEW_ARGUMENT } from "./licence-files.ts";
 import { distributionOf, type Installation } from "./package.ts";
 
 type Licensor = NonNullable<Distribution["licence"]>;
 
 const RENEW_MS = 12 * 3_600_000;
 
-const keyFile = (home: Home): string => home.path("licence.json");
+const noteAsked = (home: Home): void => ifPossible(() => utimesSync(keyFile(home), new Date(), new Date()));
 const storedKey = (home: Home): string => readJson<{ key: string }>(keyFile(home))?.key ?? "";
 
 /** Null unless the distributor signed it. */
@@ -55,15 +57,35 @@ export async function renewKey(home: Home, licensor: Licensor): Promise<void> {
   const key = storedKey(home);
   const held = termsOf(key, licensor);
   if (!held) return;
+  noteAsked(home);
   const renewed = String((await askDistributor(licensor.renew, { subscription: held.subscription, key }))?.key);
   const terms = termsOf(renewed, licensor);
   if (terms?.subscription === held.subscription && terms.expiresAt > held.expiresAt && storedKey(home) === key)
     writeJson(keyFile(home), { key: renewed });
 }
 
-export function keepLicenceFresh({ home, self }: Installation): void {
+/** For a command, which does not wait for the answer. */
+export function renewInBackground({ home, env, self }: Installation): void {
+  const [node = "", ...entry] = self;
+  if (!distributionOf(self).licence) return;
+  noteAsked(home);
+  spawn(node, [...entry, RENEW_ARGUMENT], {
+    cwd: "/",
+    env: { ...env, WAYARI_HOME: home.root },
+    detached: true,
+    stdio: "ignore",
+  })
+    .on("error", () => undefined)
+    .unref();
+}
+
+export async function renewOnce({ home, self }: Installation): Promise<void> {
   const { licence } = distributionOf(self);
-  if (licence) nowAndEvery(RENEW_MS, () => renewKey(home, licence));
+  if (licence) await renewKey(home, licence);
+}
+
+export function keepLicenceFresh(installation: Installation): void {
+  if (distributionOf(installation.self).licence) nowAndEvery(RENEW_MS, () => renewOnce(installation));
 }
 
 export async function requireLicenceFor({ verb, input }: Message, { home, self }: Installation): Promise<void> {

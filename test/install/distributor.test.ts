@@ -1,6 +1,6 @@
 import { generateKeyPairSync, sign } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -158,8 +158,14 @@ test("after the trial no channel opens without a signed key, and those that are 
 
   expect(await app.wayari(["licence", expired])).toMatchObject({ reason: "bad-licence" });
 
-  distributor.answers["/renew"] = "/elsewhere";
   await app.wayari(["stop"]);
+  const later = keyFor(60);
+  distributor.answers["/renew"] = { key: later };
+  utimesSync(join(factory.data, "licence.json"), 0, 0);
+  await app.wayari(["status"]);
+  await eventually(() => read(factory.data, "licence.json").key === later);
+
+  distributor.answers["/renew"] = "/elsewhere";
   const asked = distributor.bodies("/renew").length;
   await app.wayari(["serve", "--detach"]);
   await eventually(() => distributor.bodies("/renew").length > asked);
