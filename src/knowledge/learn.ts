@@ -9,6 +9,7 @@ import { lessonKey, lessonSentence, type Lesson } from "../core/knowledge/wayspa
 import type { ChannelContext } from "../store/channel-context.ts";
 import { excluding, type Git } from "../system/git.ts";
 import type { Redactor } from "../system/redaction.ts";
+import { pathsChangedAt } from "./changed-paths.ts";
 import { gateOutcomes, ledger, readWayspace } from "./wayspace.ts";
 
 const MOST_DIFF = 4000;
@@ -40,14 +41,15 @@ async function fixes(git: Git, red: GateRun | undefined, green: GateRun): Promis
   }));
 }
 
-function markRed({ channel, home }: ChannelContext, red: GateRun): void {
+async function markRed(context: ChannelContext, red: GateRun): Promise<void> {
+  const { channel, home } = context;
   // What fails on the trunk too, or by chance, says nothing of these paths.
   const failed = failedChecks(red).filter(({ alreadyRed, flaky }) => !alreadyRed && !flaky?.length);
   gateOutcomes(home, channel.repository).append({
     type: "went-red",
     channel: channel.id,
     commit: red.head,
-    paths: channel.changes[channel.head]?.files.slice(0, MOST_PATHS).map(({ path }) => path) ?? [],
+    paths: await pathsChangedAt(context, channel.head),
     checks: failed.map(({ name, output }) => ({ check: name, failure: firstFailure(output) })),
   });
 }

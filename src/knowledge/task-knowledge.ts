@@ -12,6 +12,7 @@ import { attempt } from "../system/process.ts";
 import type { Redactor } from "../system/redaction.ts";
 import { lastCodeCommit, learningIn, sliceFor } from "./atlas-read.ts";
 import { keptAtlas } from "./atlas-store.ts";
+import { pathsChangedAt } from "./changed-paths.ts";
 import { wiredSkills } from "./skills.ts";
 import { readStanding } from "./standing.ts";
 
@@ -58,7 +59,7 @@ export async function taskKnowledge(
   const { channel, git } = context;
   const gate = failedGate(channel);
   const failed = gate ? failedChecks(gate) : [];
-  const changed = channel.changes[channel.head]?.files.map(({ path }) => path) ?? [];
+  const changed = failed.length > 0 ? await pathsChangedAt(context, channel.head) : [];
   // Drawn before anything is known of the shift, and recorded, so that the two groups can be compared.
   const isWithheld = Math.random() < WITHHELD_SHARE;
   const [skills, text] = await Promise.all([

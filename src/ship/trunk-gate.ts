@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { trunkCheckout } from "../checkout/repository.ts";
 import { workshopOf } from "../checkout/workshop.ts";
-import type { Channel, TrunkOccasion } from "../core/channel/channel.ts";
+import type { TrunkOccasion } from "../core/channel/channel.ts";
 import { ownCheckNames } from "../core/checks/checks.ts";
 import { messageOf } from "../core/refusal.ts";
 import { headline } from "../core/text.ts";
@@ -12,6 +12,7 @@ import { standingVerdicts, trunkAnswer, type TrunkGated } from "../core/channel/
 import { freshTrunk } from "../forge/trunk.ts";
 import { hasProof } from "../gate/has-proof.ts";
 import { awaitGateJob, endJob } from "../gate/job.ts";
+import { pathsChangedAt } from "../knowledge/changed-paths.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { trunkDeclarations } from "../store/declarations.ts";
 import { trunkVerdicts } from "../store/trunk-verdicts.ts";
@@ -23,10 +24,12 @@ type Answer = Pick<TrunkGated, "verdict" | "checks" | "cause">;
 /** By repository, the last gate to ask for a turn. The lock alone would let them through in any order. */
 const lastInLine = new Map<string, Promise<unknown>>();
 
-function mergeOf({ id, ending, changes }: Channel): TrunkGated["after"] {
-  return ending?.kind === "merged"
-    ? { channel: id, paths: changes[ending.head]?.files.map(({ path }) => path) ?? [] }
-    : null;
+async function mergeOf(context: ChannelContext): Promise<TrunkGated["after"]> {
+  const { id, ending, changes, readyHead } = context.channel;
+  if (ending?.kind !== "merged") return null;
+  // Somebody may have pushed to the pull request, and merged it on the forge.
+  const head = changes[ending.head] ? ending.head : (readyHead ?? ending.head);
+  return { channel: id, paths: await pathsChangedAt(context, head) };
 }
 
 async function runOnTrunk(context: ChannelContext, commit: string): Promise<Answer> {
@@ -75,7 +78,7 @@ async function gateInTurn(context: ChannelContext, occasion: TrunkOccasion): Pro
       root: repository.root,
       branch: trunk.branch,
       commit,
-      after: mergeOf(channel),
+      after: await mergeOf(context),
       verdict,
       checks,
       cause,

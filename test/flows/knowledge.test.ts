@@ -85,21 +85,24 @@ test("a red gate marks its paths, and a red trunk pins findings to the merged on
   const tests = 'case "$PWD" in */trunk.*) ! grep -q unlucky answer.txt;; esac';
   await using factory = await openFactory({ config: { checks: { ...CHECKS, tests } } });
   const abandoned = await factory.take();
-  factory.commit({ "answer.txt": "" }, abandoned.checkout);
+  // More than a journal keeps of a change, and all before the one that matters.
+  const many = Object.fromEntries(Array.from({ length: 250 }, (_, index) => [`a/${index}`, ""]));
+  factory.commit({ ...many, "answer.txt": "" }, abandoned.checkout);
   await factory.wayari(["ship", abandoned.id]);
   const marked = async (path) => (await factory.ok(["atlas", path])).unmended;
   expect(await marked("answer.txt")).toMatchObject([{ check: "build", channel: abandoned.id }]);
   expect(await marked("wayari.json")).toEqual([]);
   const merge = async (answer) => {
     const { id, checkout } = await factory.take();
-    factory.commit({ "answer.txt": answer }, checkout);
+    factory.commit({ ...many, "answer.txt": answer }, checkout);
     await factory.ok(["ship", id]);
     await factory.ok(["merge", id]);
     await eventually(() => factory.events(id, "trunk-gated").length > 0);
     return factory.ok(["findings"]);
   };
   const red = await merge("unlucky");
-  expect(red.findings).toMatchObject([{ path: "answer.txt", severity: "blocking", by: "the trunk's gate" }]);
+  expect(red.findings).toHaveLength(251);
+  expect(red.findings.at(-1)).toMatchObject({ path: "answer.txt", severity: "blocking", by: "the trunk's gate" });
   expect(red.verdicts.map(({ text }) => text)).toEqual([
     expect.stringContaining("trunk is red"),
     expect.stringContaining("green"),
