@@ -57,8 +57,8 @@ export async function runCommandLine(argv: readonly string[], connect: Connect):
   let result: Answer;
   // What a verb says before it acts is in its answer too, for scripts. A terminal shows it once.
   let saidFirst: string | null = null;
-  const progress = (lines: string): void => {
-    if (json) return;
+  const progress: CallerCall["progress"] = (lines, kind) => {
+    if (json && kind !== "warning") return;
     process.stderr.write(`${printable(without(lines, saidFirst))}\n`);
     saidFirst ??= lines;
   };

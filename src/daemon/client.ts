@@ -96,7 +96,7 @@ export class DaemonClient implements DaemonControl {
   }
 }
 
-function exchange(socket: Socket, request: string, progress: (text: string) => void): Promise<Envelope | null> {
+function exchange(socket: Socket, request: string, progress: Call["progress"]): Promise<Envelope | null> {
   const { createInterface } = process.getBuiltinModule("node:readline");
   return new Promise((resolve) => {
     socket.on("close", () => resolve(null)).write(request);
@@ -106,7 +106,7 @@ function exchange(socket: Socket, request: string, progress: (text: string) => v
         // A daemon that is killed can leave half a line.
         const reply = (line.endsWith("}") ? JSON.parse(line) : { progress: "" }) as SocketReply;
         if ("envelope" in reply) resolve(reply.envelope);
-        else if (reply.progress) progress(reply.progress);
+        else if (reply.progress) progress(reply.progress, reply.kind);
       });
   });
 }

@@ -15,7 +15,7 @@ export interface SocketRequest extends Message {
   env: Env;
 }
 
-export type SocketReply = { progress: string } | { envelope: Envelope };
+export type SocketReply = { progress: string; kind?: "warning" | undefined } | { envelope: Envelope };
 
 /** What a daemon says of itself, in its pid file. */
 export interface Running extends Copy {

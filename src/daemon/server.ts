@@ -91,7 +91,7 @@ function answer(socket: Socket, home: Home, factory: LiveFactory): void {
           cwd: request.cwd,
           env: request.env,
           signal: gone.signal,
-          progress: (progress: string) => send({ progress }),
+          progress: (progress: string, kind?: "warning") => send({ progress, kind }),
         };
         send({ envelope: await (await prepareCall(request, call)).run() });
       };

@@ -33,7 +33,7 @@ async function openChannel(
   const allowance = staffed.value && (await chooseAllowance(call, limits, staffed.value));
   const { opening, notes } = planned.value;
   const forecast = staffed.value && forecastLine(call, { ...opening, staffing: staffed.value });
-  if (forecast) call.progress(forecast);
+  if (forecast) call.progress(forecast, "warning");
   call.signal.throwIfAborted();
   call.factory.open({ type: "opened", opening, staffing: staffed.value, allowance }, call.env);
   return { id: opening.id, notes, forecast };

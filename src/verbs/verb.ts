@@ -18,8 +18,8 @@ export interface Call {
   sitter: Sitter | null;
   /** Fires when the caller has gone. */
   signal: AbortSignal;
-  /** Says what a long call is doing. */
-  progress: (text: string) => void;
+  /** Says what a long call is doing. A caller that wants no such news still gets a `warning`, before it is too late. */
+  progress: (text: string, kind?: "warning") => void;
 }
 
 export interface DaemonControl {

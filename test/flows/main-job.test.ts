@@ -20,7 +20,9 @@ test("a goal goes through a red gate and a green one to a merge on the local for
   const before = factory.git(["rev-parse", "develop"]);
   writeFiles(factory.repo, { "notes.txt": "my own unsaved notes" });
 
-  const { id, checkout, members } = await factory.start("fix the answer");
+  const { stdout, stderr } = await factory.run(["start", "fix the answer", "--json"]);
+  expect(stderr).toMatch(/^.*nothing to learn from.*$/);
+  const { id, checkout, members } = JSON.parse(stdout).data.channel;
   expect(id).toMatch(/^fix-the-answer-[0-9a-f]{6}$/);
   expect(checkout).toBe(join(factory.root, "wt", id));
   expect(factory.git(["branch", "--show-current"], checkout)).toBe(`channel/${id}`);
