@@ -42,15 +42,33 @@ export async function noteLimit(
 /**
  * Asks the vendor before a shift's first call, as the person's own work may have filled the quota, and that call would
  * be paid extra usage. An account that cannot be asked still reports its quota with each answer.
+ *
+ * A CLI that is slow to say does not hold the launch. Its answer is written down whenever it comes, and the warden then
+ * stops the shift, which is the same program and has started later.
  */
 export async function isQuotaSpent(context: ChannelContext, shift: Shift, agent: Agent): Promise<boolean> {
   const { home, channel, env, settings, signal } = context;
+  const { timers } = settings;
   const plan = readPlan(home);
-  if (plan?.name === "api") return false;
-  const patience = AbortSignal.any([signal, AbortSignal.timeout(settings.timers.network)]);
-  const readings = (await agent.askQuota?.(shift.model, env, patience).catch(() => [])) ?? [];
-  signal.throwIfAborted();
-  if (!pauseOn(shift.agent, readings, plan?.ceiling ?? null, Date.now())) return false;
-  await noteLimit(home, settings.timers, { channel, shift }, readings);
-  return true;
+  if (plan?.name === "api" || !agent.askQuota) return false;
+
+  const unwanted = new AbortController();
+  const deadline = setTimeout(() => unwanted.abort(), Math.max(timers.network, timers.quota)).unref();
+  const answer = agent
+    .askQuota(shift.model, env, unwanted.signal)
+    .catch(() => [])
+    .then(async (readings) => {
+      clearTimeout(deadline);
+      if (!pauseOn(shift.agent, readings, plan?.ceiling ?? null, Date.now())) return false;
+      await noteLimit(home, timers, { channel, shift }, readings);
+      return true;
+    });
+  try {
+    const isSpent = await Promise.race([answer, sleep(timers.quota, false, { signal, ref: false })]);
+    signal.throwIfAborted();
+    return isSpent;
+  } catch (error) {
+    unwanted.abort();
+    throw error;
+  }
 }
