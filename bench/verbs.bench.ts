@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { columns } from "../src/core/columns.ts";
 import { VERBS } from "../src/verbs/table.ts";
 import { BIN, eventually, openFactory } from "../test/support/factory.ts";
@@ -136,7 +136,9 @@ const sizes = Object.keys(SIZES).filter((size) => (process.env.SIZES ?? "small,l
 const measured = {};
 
 test.each(sizes)("%s", async (name) => {
-  await using factory = await openSizedFactory(SIZES[name]);
+  const factory = await openSizedFactory(SIZES[name]);
+  // With no time limit: the large one's checkouts can take longer to remove than all the timing takes.
+  onTestFinished(() => factory[Symbol.asyncDispose](), 0);
   await using client = await mcp(factory);
   const measures = new Measures(factory, { command: commandLine(factory), mcp: client, dock: await dock(factory) });
   for (const part of parts) console.log(columns(await PARTS[part](measures)));

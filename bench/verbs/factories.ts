@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { CHECKS, eventually, openFactory } from "../../test/support/factory.ts";
 import { LINK_PACKAGES } from "../../test/support/screens.ts";
 import { write, writeSources } from "../sources.mjs";
@@ -101,8 +102,9 @@ export async function openSizedFactory(size) {
     clone,
     tmux: (...words) => spawnSync("tmux", ["-S", socket, ...words]),
     async [Symbol.asyncDispose]() {
-      // Node is slow to remove a million files.
-      spawnSync("rm", ["-rf", join(factory.root, "bare"), join(factory.root, "wt")]);
+      // Removing two million files is mostly waiting for the disk, which goes faster side by side.
+      const script = "find bare wt -mindepth 1 -maxdepth 1 -print0 | xargs -0 -n 1 -P 16 rm -rf";
+      await execa("sh", ["-c", script], { cwd: factory.root, reject: false });
       await Promise.all([factory, elsewhere].map((one) => one[Symbol.asyncDispose]()));
     },
   };

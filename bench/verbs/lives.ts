@@ -1,6 +1,6 @@
 /** The verbs that write, in the order that a person or an agent meets them. `step` times one through the face under test. */
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
@@ -83,7 +83,28 @@ async function crew({ factory, measures, step }) {
   await step("archive", { channel });
 }
 
-async function byHand({ factory, step }) {
+/**
+ * A file that has reached the disk can take twenty times as long to remove as one that is only in memory, and a large
+ * checkout has had longer to get there. So every checkout is written out first.
+ */
+async function cleanBesideBare({ factory, measures, step }) {
+  const { repo, root, env } = factory;
+  const sh = (script) => {
+    const { status, stderr } = spawnSync("sh", ["-ec", script, "sh", join(root, "bare", "cleaned")], {
+      cwd: repo,
+      env: { ...env, PATH: process.env.PATH },
+    });
+    expect(status, String(stderr)).toBe(0);
+    return { status: "ok" };
+  };
+  sh('git worktree add -qf --detach "$1"; sync -f "$1"');
+  await step("clean");
+  await measures.take("bare status, du and rm -rf", "command", () =>
+    sh('git -C "$1" status -s; du -sk "$1"; rm -rf "$1"'),
+  );
+}
+
+async function byHand({ factory, measures, step }) {
   await step("take", { goal: "a change by hand" });
   const { id, checkout } = await newest(factory);
   factory.commit({ [`${id}.txt`]: "right" }, checkout);
@@ -92,7 +113,7 @@ async function byHand({ factory, step }) {
   await step("ship", { channel: id });
   await step("merge", { channel: id, head: (await factory.channel(id)).readyHead });
   await eventually(() => factory.events(id).some(({ type }) => type.startsWith("trunk")));
-  await step("clean");
+  await cleanBesideBare({ factory, measures, step });
 }
 
 async function shortJob({ factory, step }) {
