@@ -1,4 +1,7 @@
-import stringWidth from "fast-string-width";
+import widthOfAny from "fast-string-width";
+
+/** Most cells are plain, and the library is slow on its first few hundred. */
+const stringWidth = (text: string): number => (/[^ -~]/.test(text) ? widthOfAny(text) : text.length);
 
 /** `line`, cut to fit a terminal of this width. */
 export function fitted(line: string, width: number): string {

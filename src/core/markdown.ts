@@ -12,14 +12,16 @@ export function fenced(text: string): string {
 }
 
 export function codeSpan(text: string): string {
-  const line = text.replace(/\s+/g, " ").trim();
+  // A lone space is left alone, so that plain text is not built again word by word.
+  const line = text.replace(/\s{2,}|[^\S ]/g, " ").trim();
+  if (!line.includes("`")) return `\`${line}\``;
   const ticks = backticksBeyond(line, 1);
-  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
+  return `${ticks} ${line} ${ticks}`;
 }
 
 export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+    `| ${cells.map((cell) => (cell.includes("|") ? cell.replaceAll("|", "\\|") : cell)).join(" | ")} |`;
   return [header, header.map(() => "---"), ...rows].map(line).join("\n");
 }
 
