@@ -1,38 +1,23 @@
 /** Fits the trunk's build information to a change, so that tsc checks again all that it must, and little else. */
 
-import { createHash } from "node:crypto";
-import { basename, dirname, join, posix, resolve } from "node:path";
-import { addTo, closure } from "../core/checks/reach/modules.ts";
+import { basename, join, posix } from "node:path";
 import { readText } from "../system/files.ts";
-import { augmentationsIn } from "./graph/augmentations.ts";
+import { nameIn, programOf, SEED_FOLDER, versionOf, type BuildInfo } from "./build-info.ts";
 import { Graph, readCache } from "./graph/graph.ts";
 import { javascriptFacts } from "./graph/javascript.ts";
 import { surfaceOf } from "./graph/surface.ts";
 import { difference, MOST_COMPARED, type Ground } from "./ground.ts";
 import { proofFolder } from "./has-proof.ts";
+import { Misses, type Edited } from "./tsc-misses.ts";
 
-/** Its paths are relative to it, so it has the same folder in every checkout. */
-export const SEED_FOLDER = "node_modules/.cache";
 /** The versions in which a bare file number among the diagnostics is known to mean "not yet checked". */
 const KNOWN_FORMAT = /^(?:5\.[6-9]|6\.0)\./;
 
-type FileInfo = string | { version: string; signature?: unknown; affectsGlobalScope?: boolean };
-
-interface BuildInfo {
-  version: string;
-  fileNames?: string[];
-  fileInfos?: FileInfo[];
-  options?: { allowJs?: boolean; tsBuildInfoFile?: string };
-  fileIdsList?: number[][];
-  /** Pairs of a file and the list of those that it imports. Both count from 1. */
-  referencedMap?: [number, number][];
-  semanticDiagnosticsPerFile?: unknown[];
-  affectedFilesPendingEmit?: unknown[];
-  /** Where versions before 5.6 keep the rest. */
-  program?: BuildInfo;
+export interface Seed {
+  text: string;
+  /** Whether a run from it may have missed an error. Ask once that run has written its own build information. */
+  misled: () => boolean;
 }
-
-const versionOf = (text: string): string => createHash("sha256").update(text).digest("hex");
 
 /** tsc takes the file for unchanged, so spares its importers, and has still to check the file itself. */
 function checkAlone(seed: Required<BuildInfo>, index: number, text: string): void {
@@ -65,99 +50,46 @@ function relink(seed: Required<BuildInfo>, index: number, was: readonly string[]
   if (ids.size > 0) seed.referencedMap.push([index + 1, seed.fileIdsList.push([...ids])]);
 }
 
-/** Whether an augmentation that names a type lies in one of these files, or in one that imports them at any depth. */
-async function reachesAugmentation(
-  { gate, tree }: Ground,
-  graph: Graph,
-  build: BuildInfo,
-  from: number[],
-): Promise<boolean> {
-  if (from.length === 0) return false;
-  const { code, stdout } = await gate.git.attempt([
-    "grep",
-    "-lzE",
-    "declare[[:space:]]+module",
-    tree,
-    "--",
-    "*.*ts",
-    "*.tsx",
-  ]);
-  if (code !== 0) return code !== 1;
-  const { fileNames = [], fileIdsList = [], referencedMap = [] } = build;
-  const importers = new Map<string, string[]>();
-  const paths = fileNames.map((file) => posix.join(SEED_FOLDER, file).toLowerCase());
-  for (const [file, imports] of referencedMap)
-    for (const id of fileIdsList[imports - 1] ?? []) addTo(importers, paths[id - 1] ?? "", paths[file - 1] ?? "");
-  const reached = closure(
-    from.map((index) => paths[index] ?? ""),
-    (path) => importers.get(path) ?? [],
-  );
-  // tsc also links a file to all that augment what it imports, which would tie nearly any edit to any augmentation.
-  const changed = new Set(from.map((index) => paths[index]));
-  const mayImportChange = (path: string): boolean =>
-    [...closure([path], (one) => graph.module(one).edges.flatMap(({ targets }) => targets))].some(
-      (one) =>
-        changed.has(one.toLowerCase()) ||
-        graph.module(one).edges.some(({ outside }) => outside === "unresolved" || outside === "ignored"),
-    );
-  return stdout
-    .split("\0")
-    .map((row) => row.slice(tree.length + 1))
-    .filter((path) => reached.has(path.toLowerCase()))
-    .some((path) => {
-      const { namesOwn, namesOther } = augmentationsIn(path, readText(join(gate.dir, path)) ?? "");
-      return namesOther || (namesOwn && mayImportChange(path));
-    });
-}
-
-/** Whether a file that augments others joined or left the program, in a run from `seed` that wrote `file`. */
-export function changedAugmentations(seed: string, file: string): boolean {
-  const namesIn = (build: BuildInfo | null): Set<string> => new Set((build?.program ?? build)?.fileNames);
-  const [before, after] = [namesIn(JSON.parse(seed) as BuildInfo), namesIn(readCache<BuildInfo>(file))];
-  return [...before, ...after]
-    .filter((name) => before.has(name) !== after.has(name))
-    .map((name) => resolve(dirname(file), name))
-    .some((path) => augmentationsIn(path, readText(path) ?? "").text !== "");
-}
-
 /** Null when tsc must start cold: each such case is a change whose errors an incremental run misses. */
-export async function fittedSeed(ground: Ground, name: string, copy: string): Promise<string | null> {
+export async function fittedSeed(ground: Ground, name: string, copy: string): Promise<Seed | null> {
   const { gate, tree, proof } = ground;
   const given = proof && readCache<BuildInfo>(join(proofFolder(gate.home, gate.repository, proof.commit), name));
   if (!proof || !given) return null;
   const empty = { semanticDiagnosticsPerFile: [], affectedFilesPendingEmit: [], referencedMap: [], fileIdsList: [] };
   const seed = { ...empty, ...given } as Required<BuildInfo>;
-  const build = given.program ?? given;
-  const { fileNames = [], fileInfos = [], options } = build;
+  const { options } = given.program ?? given;
   // Under another name, tsc would work out the declarations of every file again.
   if (options) options.tsBuildInfoFile = `./${basename(copy)}`;
-  const indexes = new Map(fileNames.map((file, index) => [posix.join(SEED_FOLDER, file), index]));
-  const { changes } = await difference(gate.git, proof.commit, tree);
+  const proved = programOf(given);
+  const { changes, odd } = await difference(gate.git, proof.commit, tree);
+  if (odd) return null;
   const mayFit = KNOWN_FORMAT.test(seed.version) && changes.size <= MOST_COMPARED;
-  const felt: number[] = [];
+  const felt: Edited[] = [];
   const graph = new Graph(ground.files, ground.facts);
   const importsOf = (path: string, text: string): string[] =>
     javascriptFacts(path, text).requests.flatMap(({ specifier }) => graph.resolve(path, specifier).targets);
+  /** The imports that a file had before may find one of these now. */
+  const mayBeFound = (target: string): boolean => changes.get(target)?.status === "added";
   for (const [path, { status }] of changes) {
     // tsc remembers which files a file imports, but not by which names, and not those that have no types.
     if (posix.basename(path) === "package.json") return null;
     if (status !== "modified" && /\.[cm]?jsx?$/.test(path) && !options?.allowJs) return null;
-    // Where the disk ignores case, tsc writes names in lower case.
-    const index = indexes.get(path) ?? indexes.get(path.toLowerCase());
-    if (index === undefined) continue;
-    const info = fileInfos[index];
-    const [before, after] = [(await gate.git.fileAt(proof.commit, path)) ?? "", readText(join(gate.dir, path)) ?? ""];
-    const isAsProved = (typeof info === "object" ? info.version : info) === versionOf(before);
-    const surface = isAsProved && mayFit ? surfaceOf(path, before) : null;
-    if (surface !== null && surface === surfaceOf(path, after)) {
-      checkAlone(seed, index, after);
-      // Both lists are resolved among today's files, so a name that now means another file still shows as a change.
-      relink(seed, index, importsOf(path, before), importsOf(path, after));
-    }
-    // When a file ceases to declare globals, tsc does not look again at those that used them.
-    else if ((typeof info === "object" && info.affectsGlobalScope) || /\bas\s+namespace\b/.test(before)) return null;
-    else if (augmentationsIn(path, before).text !== augmentationsIn(path, after).text) return null;
-    else felt.push(index);
+    const file = proved.get(nameIn(proved, path));
+    if (!file) continue;
+    const [before, after] = [(await gate.git.fileAt(proof.commit, path)) ?? "", readText(join(gate.dir, path))];
+    const surface = mayFit && file.version === versionOf(before) ? surfaceOf(path, before) : null;
+    const was = after !== null && surface !== null && surface === surfaceOf(path, after) && importsOf(path, before);
+    if (was && !was.some(mayBeFound)) {
+      checkAlone(seed, file.index, after);
+      relink(seed, file.index, was, importsOf(path, after));
+    } else felt.push({ path, before, after });
   }
-  return (await reachesAugmentation(ground, graph, build, felt)) ? null : JSON.stringify(seed);
+  const misses = new Misses(ground.files, graph, given, proved);
+  if (misses.inGenerated() || misses.inEdits(felt)) return null;
+  const edited = new Set([...changes.keys()].map((path) => nameIn(proved, path)));
+  const misled = (): boolean => {
+    const written = readCache<BuildInfo>(copy);
+    return !written || misses.inRun(programOf(written), edited);
+  };
+  return { text: JSON.stringify(seed), misled };
 }

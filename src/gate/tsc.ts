@@ -10,10 +10,11 @@ import { readText, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { ShellResult } from "../system/shell.ts";
 import { LOCKFILES } from "../checkout/install.ts";
+import { SEED_FOLDER } from "./build-info.ts";
 import { stepKey, type Ground } from "./ground.ts";
 import { readJsonc, runStep, stepEnvironment } from "./project.ts";
 import { installed, resolveFrom } from "./runners/runner.ts";
-import { changedAugmentations, fittedSeed, SEED_FOLDER } from "./tsc-seed.ts";
+import { fittedSeed } from "./tsc-seed.ts";
 
 /** tsc spends a tenth of its time collecting young objects in the space that Node gives them. */
 const ROOMY_HEAP = "--max-semi-space-size=64";
@@ -63,7 +64,7 @@ export async function runPlainStep(ground: Ground, step: Step, log: string): Pro
   const copy = join(gate.dir, SEED_FOLDER, `wayari-${randomUUID()}.tsbuildinfo`);
   mkdirSync(dirname(copy), { recursive: true });
   const seed = await fittedSeed(ground, name, copy);
-  if (seed) writeFileSync(copy, seed);
+  if (seed) writeFileSync(copy, seed.text);
   const ownFile = checkingOptions(ground, step);
   // With nothing to start from, and nothing to leave, writing the file only costs time.
   const isPlain =
@@ -72,7 +73,7 @@ export async function runPlainStep(ground: Ground, step: Step, log: string): Pro
     const line = isPlain ? undefined : `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
     const env = { NODE_OPTIONS: `${ROOMY_HEAP} ${stepEnvironment(ground, gate.dir, step).NODE_OPTIONS ?? ""}` };
     const ran = await runStep(ground, step, { root: gate.dir, line, env, log });
-    if (seed && ran.passed && changedAugmentations(seed, copy)) {
+    if (ran.passed && seed?.misled()) {
       rmSync(copy, { force: true });
       return await runStep(ground, step, { root: gate.dir, line, env, log });
     }

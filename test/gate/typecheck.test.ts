@@ -66,6 +66,8 @@ test.each([
   "export const o = { m() { <<|throw 1;>> } };",
   "export const o = { n: <<1|2>> } as const;",
   "export const f = () => g() as <<A|B>>;",
+  "class A {} export default <<A|(A)>>;",
+  "declare const a: unknown; <<assertText(a)|(assertText(a))>>; export const b = a;",
 ])("an importer may tell %s", (text) => expect(isFeltOutside(text)).toBe(true));
 
 test("a JSX factory counts though nothing names it, and declarations and JavaScript always count", () => {

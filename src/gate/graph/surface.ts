@@ -67,11 +67,14 @@ function assignedIn(root: Node): string[] {
   return names;
 }
 
+const unbracketed = (node: Node | undefined): Node | undefined =>
+  node?.type === "ParenthesizedExpression" ? unbracketed(child(node, "expression")) : node;
+
 /** Whether running a statement can narrow, widen or extend what the statements after it see. */
 function steersTypes(root: Node): boolean {
   let steers = false;
   walk(root, (node) => {
-    const callee = child(node, "callee");
+    const callee = unbracketed(child(node, "callee"));
     steers ||=
       ASSIGNS.test(node.type) ||
       /^(?:SequenceExpression|StaticBlock)$/.test(node.type) ||
@@ -105,7 +108,8 @@ function partsOf(node: Node): Part[] {
 /** Null for anything but a TypeScript module that parses. */
 export function surfaceOf(path: string, text: string): string | null {
   const isPlain = /\.[cm]?tsx?$/.test(path) && !/\.d\.[^/]+$/.test(path);
-  const parsed = isPlain ? parse(path, text) : null;
+  // Brackets count: `export default (A)` exports no type, and `(assert(a))` narrows nothing.
+  const parsed = isPlain ? parse(path, text, true) : null;
   const statements = list(parsed?.program, "body");
   if (!parsed || !statements.some(({ type }) => /^(?:Import|Export)/.test(type))) return null;
 

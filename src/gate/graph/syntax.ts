@@ -17,10 +17,14 @@ export const list = (node: Node | undefined, key: string): Node[] =>
   Array.isArray(node?.[key]) ? node[key].filter(isNode) : [];
 
 /** Null when the text does not parse. */
-export function parse(path: string, text: string): { program: Node; comments: Comment[] } | null {
+export function parse(
+  path: string,
+  text: string,
+  preserveParens = false,
+): { program: Node; comments: Comment[] } | null {
   const lang = /\.[cm]?js$/.test(path) ? "jsx" : undefined;
   for (const sourceType of ["unambiguous", "commonjs"] as const) {
-    const parsed = parseSync(path, text, { lang, sourceType, preserveParens: false, showSemanticErrors: true });
+    const parsed = parseSync(path, text, { lang, sourceType, preserveParens, showSemanticErrors: true });
     if (parsed.errors.length === 0) return { program: parsed.program as unknown as Node, comments: parsed.comments };
   }
   return null;
