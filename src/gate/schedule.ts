@@ -15,6 +15,13 @@ import type { CheckResult, GateResult } from "../core/checks/verdict.ts";
 import { workingTree } from "../system/git-commits.ts";
 import { coreCount } from "../system/machine.ts";
 import { EXCERPT_CHARACTERS } from "../system/shell.ts";
+import {
+  editedBuildScript,
+  hasBuiltTests,
+  lastBuildRewroteCode,
+  noteRewrittenCode,
+  runOnGivenFiles,
+} from "./build-effects.ts";
 import { Graph } from "./graph/graph.ts";
 import { changesSettings, stepKey, type Ground } from "./ground.ts";
 import { outputImportsOf, type OutputImports } from "./output-imports.ts";
@@ -36,6 +43,8 @@ class Schedule {
   readonly cautions: string[] = [];
   readonly losses: string[] = [];
   private maySkipBuild = false;
+  /** The checkout's tree once the build had ended, if the tests had to know it. */
+  private builtTree: string | undefined;
   private readonly steps = new Map<Check, Step[] | null>();
 
   constructor(
@@ -68,7 +77,8 @@ class Schedule {
     const { gate } = this.ground;
     const [typecheck, build, tests, ...own] = this.plan as [Check, Check, Check, ...Check[]];
     const cores = gate.full || gate.trunkDeclares.config.serial ? 1 : coreCount();
-    const overlaps = cores > 1 && this.onlyReads(typecheck) && this.outputImports !== "anew";
+    const mayOverlap = cores > 1 && this.onlyReads(typecheck);
+    const overlaps = mayOverlap && this.outputImports !== "anew" && !lastBuildRewroteCode(this.ground);
     const idle = await this.idleTests(tests, build);
     // Tests that run may need the build's output, whatever the build reads.
     this.maySkipBuild = idle !== null || this.testsIgnoreOutput(tests);
@@ -102,11 +112,19 @@ class Schedule {
     // Nothing may still be running in the checkout when a fault ends the gate.
     await Promise.allSettled(running);
     const results = await Promise.all(running);
+    const isRewritten =
+      mayOverlap &&
+      results[1]?.verdict !== "unchanged" &&
+      (await noteRewrittenCode(this.ground, this.builtTree ?? (await workingTree(gate.git))));
+    // The typecheck may have read what the build wrote, in place of what the change holds.
+    const sawRewritten = isRewritten && overlaps && results[0]?.verdict !== "unchanged";
+    if (sawRewritten) results[0] = await this.report(typecheck, () => runOnGivenFiles(this.ground, typecheck));
 
     for (const [index, check] of this.plan.entries()) {
       let result = results[index] ?? (await plain(check));
       // A file may have come or gone under a check that had company.
-      const raced = check === typecheck ? overlaps && MISSED_A_FILE.test(result.output) : beside.includes(check);
+      const raced =
+        check === typecheck ? overlaps && !sawRewritten && MISSED_A_FILE.test(result.output) : beside.includes(check);
       const lackedOutput = own.includes(check) && results[1]?.verdict === "unchanged";
       if (result.verdict === "fail" && (raced || lackedOutput)) {
         this.maySkipBuild = false;
@@ -211,14 +229,30 @@ class Schedule {
     const before = isEarly && inputs();
     const early = isEarly ? await once(ground.tree) : null;
     await built;
-    const tree = await workingTree(gate.git);
+    const tree = (this.builtTree = await workingTree(gate.git));
     // A build that rewrites source files or packages has changed what the tests were chosen from.
-    if (early && tree === ground.tree && inputs() === before) return early;
+    if (early && tree === ground.tree && inputs() === before && !(await this.listsMore(early, steps))) return early;
     const result = await once(tree);
     if (result.verdict !== "pass" || result.files?.ran === result.files?.total) return result;
     // So has a test that leaves a fixture altered, which one that was left out may read.
     const after = await workingTree(gate.git);
     return after === tree ? result : once(after);
+  }
+
+  /** Whether the runners now list test files that were not there before the build. */
+  private async listsMore({ files }: CheckResult, steps: readonly Step[]): Promise<boolean> {
+    return (await hasBuiltTests(this.ground)) && (await this.testFiles(steps))?.length !== files?.total;
+  }
+
+  /** Null when a runner cannot say. */
+  private async testFiles(steps: readonly Step[]): Promise<string[] | null> {
+    let tests: string[] = [];
+    for (const step of steps.filter(runnerCall)) {
+      const suite = await SuiteRun.of(this.ground, step)?.describe();
+      if (!suite) return null;
+      tests = tests.concat(suite.tests);
+    }
+    return tests;
   }
 
   /** turbo and nx check their own settings, and decide which variables a task gets. */
@@ -236,19 +270,17 @@ class Schedule {
   private async runAsWritten(check: RunnableCheck, steps: readonly Step[], why: string): Promise<CheckResult> {
     const { ground } = this;
     const result = await ground.gate.runCheck(check, ground.gate.dir);
-    const tests: string[] = [];
-    for (const step of steps.filter(runnerCall)) {
-      const suite = await SuiteRun.of(ground, step)?.describe();
-      if (!suite) return result;
-      tests.push(...suite.tests);
-    }
+    const tests = await this.testFiles(steps);
+    if (!tests) return result;
     const choices = ground.gate.explain ? { choices: tests.map((file) => ({ file, ran: true, why })) } : {};
     const note = `${tests.length.toLocaleString("en-US")} of ${count(tests.length, "test file")} ran: ${why}`;
     return { ...result, files: { ran: tests.length, total: tests.length }, note, ...choices };
   }
 }
 
-export async function runSchedule(ground: Ground, plan: readonly Check[]): Promise<Omit<GateResult, "ms">> {
+export async function runSchedule(given: Ground, plan: readonly Check[]): Promise<Omit<GateResult, "ms">> {
+  const script = await editedBuildScript(given, plan[1] as Check);
+  const ground = script && !given.doubt ? { ...given, doubt: `the build runs ${script}, which changed` } : given;
   const testFiles = await changedTestFiles(ground);
   const schedule = new Schedule(
     ground,

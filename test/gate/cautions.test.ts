@@ -9,8 +9,13 @@ const declaring = (name, body = "") => `import test from "node:test";\ntest("${n
 
 test("a test that leaves the runner's sight or skips itself is a loss, and one that only moves is not", async () => {
   const files = Object.fromEntries(["hidden", "skipped", "moved"].map((name) => [`${name}.test.mjs`, declaring(name)]));
+  const asserting = "expect(1).toEqual(expect.any(Number)); assert.ok(1); a.should.be.ok;";
+  files["weak.test.mjs"] = declaring("weak", `if (!t) { ${asserting} }`);
+  files["test_weak.py"] = "def test_weak():\n    assert 1\n    assert 2\n";
   await using factory = await openFactory({ config: { checks: { ...CHECKS, tests: "node --test" } }, files });
   writeFiles(factory.repo, {
+    "weak.test.mjs": declaring("weak"),
+    "test_weak.py": "def test_weak():\n    assert 1\n",
     "hidden.test.mjs": null,
     "hidden.spec.mjs": declaring("hidden"),
     "skipped.test.mjs": declaring("skipped", 'return t.skip("later");'),
@@ -20,6 +25,8 @@ test("a test that leaves the runner's sight or skips itself is a loss, and one t
   expect((await factory.ok(["gate"])).testLosses).toEqual([
     "It deletes the test file hidden.test.mjs.",
     'It skips "skipped" in skipped.test.mjs.',
+    'It removes 1 assertion from "test_weak" in test_weak.py.',
+    'It removes 3 assertions from "weak" in weak.test.mjs.',
   ]);
 });
 
@@ -42,9 +49,13 @@ test("rows that leave a table are a loss, and so are files that package.json lea
 });
 
 test("turbo and nx are told to replay nothing, and pnpm's time of install is no input", async () => {
-  const tests = 'test "$TURBO_FORCE $NX_SKIP_NX_CACHE" = "true true"';
+  const tests = 'test "$TURBO_FORCE $NX_SKIP_NX_CACHE" = "true true" && mkdir "$TURBO_CACHE_DIR"';
   await using factory = await openFactory({ config: { checks: { ...CHECKS, tests } } });
   await factory.ok(["gate"]);
+  const replays = "printf ' Tasks:    1 successful, 1 total\\nCached:    1 cached, 1 total\\n' && test -d .";
+  writeFiles(factory.repo, { "wayari.json": JSON.stringify({ checks: { ...CHECKS, tests, replays } }) });
+  const { checks } = (await factory.wayari(["gate"])).data;
+  expect(checks.map(({ verdict }) => verdict)).toEqual(["pass", "pass", "pass", "cannot-check"]);
   const path = "node_modules/.modules.yaml";
   const stateWith = (prunedAt, virtualStoreDir) => {
     writeFiles(factory.repo, { [path]: JSON.stringify({ prunedAt, virtualStoreDir }, null, 2) });

@@ -84,6 +84,26 @@ test("a test that moves to where the runner may not look is reported as deleted"
   expect(cautionsFor(files)).toEqual(['It deletes or renames 1 test in test/a.test.js: "moved".']);
 });
 
+test("a test that asserts less is reported, and one that is split or deleted is not reported for that", () => {
+  const declared = (counts) => Object.entries(counts).map(([name, assertions]) => ({ name, mode: "runs", assertions }));
+  const said = (before, after) =>
+    cautionsFor([{ path: "a.test.js", before: declared(before), after: declared(after) }]);
+  expect(said({ a: 3, b: 1, c: 1 }, { a: 1, b: 0, c: 1 })).toEqual([
+    'It removes 3 assertions from "a" and "b" in a.test.js.',
+  ]);
+  expect(said({ a: 3 }, { a: 1, b: 2 })).toEqual([]);
+  expect(said({ a: 3, b: 1 }, { a: 3 })).toEqual(['It deletes or renames 1 test in a.test.js: "b".']);
+});
+
+test("a build that overrides TURBO_FORCE runs whole", () => {
+  const withBuild = (build) => unfolded({ test: "npm run build && vitest run", build });
+  expect(withBuild("turbo run compile")).toEqual([".: turbo run compile", ".: vitest run"]);
+  expect(["turbo run compile --force=false", "TURBO_FORCE=0 turbo run compile"].map(withBuild)).toEqual([
+    "whole",
+    "whole",
+  ]);
+});
+
 test("last time's failures run first, and only files that cannot collide get every core", () => {
   const [failedLast, open, calm] = [["red"], ["reads", "listens"], ["reads"]].map((files) => new Set(files));
   const batches = batchesOf(["listens", "reads", "pure", "red"], { failedLast, open, calm, cores: 8 });

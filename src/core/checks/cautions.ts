@@ -7,6 +7,8 @@ export interface DeclaredTest {
   mode: "runs" | "skipped" | "only";
   /** Of an `it.each` whose table can be counted. */
   rows?: number;
+  /** Those written in it, and in no test inside it. */
+  assertions?: number;
 }
 
 /** The tests in one file, before and after. Null where the file does not exist. */
@@ -26,17 +28,27 @@ function beyond(items: readonly string[], others: readonly string[]): string[] {
   return items.filter((name) => (left.set(name, (left.get(name) ?? 0) - 1).get(name) ?? 0) < 0);
 }
 
-/** For each table that both sides can count, how many rows it lost. */
-function lostRows({ before, after }: TestFileChange): [string, number][] {
+/** For each test that both sides can count, how many rows or assertions it lost. */
+function fewer(what: "rows" | "assertions", { before, after }: TestFileChange): [string, number][] {
   const totals = (tests: DeclaredTest[] | null): Map<string, number> => {
     const sums = new Map<string, number>();
-    for (const { name, rows = NaN } of tests ?? []) sums.set(name, (sums.get(name) ?? 0) + rows);
+    for (const { name, [what]: n = NaN } of tests ?? []) sums.set(name, (sums.get(name) ?? 0) + n);
     return sums;
   };
   const left = totals(after);
   return [...totals(before)]
-    .map(([name, rows]): [string, number] => [name, rows - (left.get(name) ?? NaN)])
+    .map(([name, n]): [string, number] => [name, n - (left.get(name) ?? NaN)])
     .filter(([, lost]) => lost > 0);
+}
+
+const assertionsIn = (tests: readonly DeclaredTest[]): number =>
+  tests.reduce((sum, { assertions = 0 }) => sum + assertions, 0);
+
+/** The tests that stay and assert less, unless the file has those assertions elsewhere now, as when a test is split. */
+function weakened(file: TestFileChange): [string, number][] {
+  const kept = new Set(names(file.after));
+  const had = assertionsIn((file.before ?? []).filter(({ name }) => kept.has(name)));
+  return assertionsIn(file.after ?? []) < had ? fewer("assertions", file) : [];
 }
 
 export const addsTests = ({ before, after }: TestFileChange): boolean =>
@@ -60,14 +72,20 @@ export function cautionsFor(files: readonly TestFileChange[]): string[] {
     const lost = beyond(beyond(names(before), names(after)), arrivedFrom(path));
     const skipped = beyond(names(after, "skipped"), names(before, "skipped"));
     const narrowed = beyond(names(after, "only"), names(before, "only"));
+    const weaker = weakened({ path, before, after }).filter(([name]) => !lost.includes(name));
+    const assertions = count(
+      weaker.reduce((sum, [, n]) => sum + n, 0),
+      "assertion",
+    );
     return [
       after === null && (lost.length > 0 || before?.length === 0) && `It deletes the test file ${path}.`,
       after !== null &&
         lost.length > 0 &&
         `It deletes or renames ${count(lost.length, "test")} in ${path}: ${quoted(lost)}.`,
-      ...lostRows({ path, before, after }).map(
+      ...fewer("rows", { path, before, after }).map(
         ([name, rows]) => `It deletes ${count(rows, "row")} of "${name}" in ${path}.`,
       ),
+      weaker.length > 0 && `It removes ${assertions} from ${quoted(weaker.map(([name]) => name))} in ${path}.`,
       skipped.length > 0 && `It skips ${quoted(skipped)} in ${path}.`,
       narrowed.length > 0 && `It narrows ${path} with .only, to ${quoted(narrowed)}.`,
     ].filter((line) => line !== false);

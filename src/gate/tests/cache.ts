@@ -7,6 +7,7 @@ import { namesIn } from "../../system/files.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import type { Ground } from "../ground.ts";
 import { readJsonc } from "../project.ts";
+import { isOutput } from "../proof.ts";
 
 export const cachesOf = (dir: string): string => join(dir, "node_modules", ".cache", "wayari");
 
@@ -23,28 +24,28 @@ function withoutOwnVersion(file: string): string {
 
 const keys = new WeakMap<Ground, string>();
 
-function settingsKey(ground: Ground): string {
-  const { root, blobs } = ground.files;
+/** The settings, and the code of any tool that lives in the repository, such as a Babel preset. */
+function toolsKey({ files: { root, blobs }, proof, base }: Ground): string {
+  const suites = Object.values(proof?.suites ?? {});
+  // Only a record shows which files those are. With none, any may have changed along with the base.
+  const isKnown = suites.length > 0 && suites.every(({ record, suite }) => record || suite.shared);
+  const loaded = new Set(suites.flatMap(({ record }) => record?.shared ?? []));
   const state = ([path, blob]: [string, string]): string =>
     `${path} ${/^package(?:-lock)?\.json$/.test(path) ? withoutOwnVersion(join(root, path)) : blob}`;
-  const key =
-    keys.get(ground) ??
-    fingerprint(
-      [...blobs]
-        .filter(([path]) => isToolSetting(path))
-        .map(state)
-        .join(),
-    );
-  keys.set(ground, key);
-  return key;
+  const held = [...blobs].filter(([path]) => isToolSetting(path) || loaded.has(path)).map(state);
+  const built = suites.flatMap(({ states }) =>
+    Object.entries(states).filter(([path, was]) => loaded.has(path) && isOutput(path, was)),
+  );
+  return fingerprint(isKnown ? "" : base, held.join(), built.toSorted().join());
 }
 
 /** For the gated checkout, or for the throw-away one of its base, which has the same path every time. */
 export function keptCache(ground: Ground, isBase: boolean): string {
   const folder = cachesOf(ground.gate.dir);
-  if (!isBase) return join(folder, settingsKey(ground));
-  const name = `base-${fingerprint(ground.base, settingsKey(ground))}`;
-  for (const old of namesIn(folder).filter((one) => one.startsWith("base-") && one !== name))
+  const key = keys.get(ground) ?? toolsKey(ground);
+  keys.set(ground, key);
+  const [kind, name] = isBase ? ["base-", fingerprint(ground.base, key)] : ["own-", key];
+  for (const old of namesIn(folder).filter((one) => one.startsWith(kind) && one !== kind + name))
     rmSync(join(folder, old), { recursive: true, force: true });
-  return join(folder, name);
+  return join(folder, kind + name);
 }

@@ -10,6 +10,9 @@ import type { Ground } from "../ground.ts";
 const DECLARES = /^(?:t\.)?([xf]?)(?:it|test|describe|suite|context|specify)((?:\.\w+)*)$/;
 /** `t.skip()`, `this.skip()` or vitest's bare `skip()` in a body, as opposed to a test declared with `it.skip`. */
 const SKIPS_ITSELF = /(?<!\b(?:it|test|describe|suite|context|specify)\.)\b(?:skip|todo)\(/;
+/** The call that starts an assertion, and not `.toBe()` after it or `expect.any()` inside it. */
+const ASSERTS = /^(?:t\.)?(?:expect\w*(?:\.(?:soft|poll|element))?|assert\w*(?:\.\w+)*)$/;
+const OTHER_ASSERTS = /^[ \t]*(?:(?:self\.)?assert|require\.|with pytest\.raises|t\.(?:Error|Fatal|Fail))/gm;
 const MOST_FILES = 500;
 
 /** How many rows `it.each` or `it.for` is given, where the file spells them out. */
@@ -30,7 +33,12 @@ function javascriptTests(path: string, text: string): DeclaredTest[] {
   const program = parse(path, text)?.program;
   if (!program) return tests;
   const tables = new Map<string, Node>();
+  const ends: number[] = [];
   walk(program, (node) => {
+    const asserts =
+      node.type === "CallExpression" ? ASSERTS.test(dotted(node)) : nameOf(child(node, "property")) === "should";
+    const around = asserts && tests[ends.findLastIndex((end) => end > Number(node.start))];
+    if (around) around.assertions = (around.assertions ?? 0) + 1;
     const value = node.type === "VariableDeclarator" && child(node, "init");
     if (value) tables.set(nameOf(child(node, "id")) ?? "", uncast(value));
     const [whole, prefix, members = ""] = (node.type === "CallExpression" && DECLARES.exec(dotted(node))) || [];
@@ -44,8 +52,10 @@ function javascriptTests(path: string, text: string): DeclaredTest[] {
       .map((one) => nameOf(child(one, "key")));
     const skipsItself = SKIPS_ITSELF.test(text.slice(Number(title?.end), Number(node.end)));
     const marks = [...members.split("."), ...set, prefix, skipsItself ? "skip" : ""].join(" ");
+    ends.push(Number(node.end));
     tests.push({
       name,
+      assertions: 0,
       rows: rowsOf(child(node, "callee"), tables),
       mode: /\b(?:skip|skipIf|runIf|todo|fails|failing|x)\b/.test(marks)
         ? "skipped"
@@ -64,6 +74,7 @@ function otherTests(text: string): DeclaredTest[] {
   );
   return [...found].map(([, marks, python, go, body]) => ({
     name: python ?? go ?? "",
+    assertions: body?.match(OTHER_ASSERTS)?.length ?? 0,
     mode: /skip|xfail/.test(marks ?? "") || /\.skip\w*\(/i.test(body ?? "") ? "skipped" : "runs",
   }));
 }

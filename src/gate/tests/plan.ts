@@ -109,8 +109,11 @@ export class Planner {
     ground.facts.save();
     // Settings name the cache, so they cannot leave it stale. Any other reason to run everything might.
     const besideSettings = new Map([...changes].filter(([path]) => !isToolSetting(path)));
+    // ts-jest keeps a file's pass for as long as its nearest imports stay the same.
     const distrustsCache =
-      suite.foreign !== null || (!!selection.everything && !!reasonForAll({ ...evidence, changes: besideSettings }));
+      suite.foreign !== null ||
+      suite.checksTypes ||
+      (!!selection.everything && !!reasonForAll({ ...evidence, changes: besideSettings }));
     if (selection.everything) return all(selection.everything, distrustsCache);
     run.distrustsCache = distrustsCache;
     return { suite, selection, durations, tree, isRecorded: proof !== null };

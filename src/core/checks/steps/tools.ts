@@ -96,7 +96,15 @@ const builds = (step: Step): boolean =>
   /^(?:pre|post)?build$/.test(step.script?.name ?? "") ||
   /^(?:(?:npm|pnpm|yarn|bun|turbo) run|nx run-many -t) build$/.test(step.words.join(" "));
 
+/** It overrides the variable by which the gate keeps turbo from replaying, so only a check that runs whole is safe from that. */
+const mayReplay = ({ words, env }: Step): boolean =>
+  "TURBO_FORCE" in env || /\bturbo\b.* --force[= ]false/.test(words.join(" "));
+
 /** Whether a command's test runners may be given fewer files: nothing else in it feeds them unseen, or reads their reports. */
 export function canNarrow(steps: readonly Step[]): boolean {
-  return steps.some(runnerCall) && steps.every((step) => runnerCall(step) || onlyReads(step) || builds(step));
+  return (
+    steps.some(runnerCall) &&
+    !steps.some(mayReplay) &&
+    steps.every((step) => runnerCall(step) || onlyReads(step) || builds(step))
+  );
 }
