@@ -39,7 +39,9 @@ export async function openGitHub(factory, { host = "github.com", ...knobs } = {}
   async function serve(incoming) {
     const url = new URL(incoming.url, `http://${incoming.headers.host}`);
     const path = url.pathname.replace(/^\/api(?:\/v3)?/, "");
-    const body = incoming.method === "GET" ? null : await json(incoming);
+    const body = incoming.method === "GET" ? null : await json(incoming).catch(() => undefined);
+    // A daemon that is killed as it starts gh leaves that gh with no input, or with half of it.
+    if (body === undefined) return { status: 400, body: { message: "Problems parsing JSON" } };
     const inRepository = path.startsWith(`/repos/${github.nameWithOwner}/`);
     const route = inRepository && ROUTES.find((one) => one.method === incoming.method && one.path.test(path));
     const request = {
