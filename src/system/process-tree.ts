@@ -25,7 +25,8 @@ export function newTreeMark(): string {
 interface Process {
   pid: number;
   parent: number;
-  marked: boolean;
+  /** Null while it cannot be told. */
+  marked: boolean | null;
 }
 
 function readOrNothing(path: string): string {
@@ -37,16 +38,29 @@ function readOrNothing(path: string): string {
   }
 }
 
+/** From the state on, so field n of proc(5) is at n - 3. Empty once the process has ended. */
+function statOf(pid: string): string[] {
+  const stat = readOrNothing(`/proc/${pid}/stat`);
+  return stat ? stat.slice(stat.lastIndexOf(")") + 2).split(" ") : [];
+}
+
+/** In the middle of an `exec` a process shows no environment, and one that has just detached itself is often there. */
+function hasMark(pid: string, mark: string): boolean | null {
+  const environment = readOrNothing(`/proc/${pid}/environ`);
+  if (environment) return environment.includes(`${TREE_VARIABLE}=${mark}`);
+  const { 20: memory = "0", 23: codeStart, 47: environmentStart, 48: environmentEnd } = statOf(pid);
+  const hasNone = memory === "0" || (codeStart !== "0" && environmentStart === environmentEnd);
+  return hasNone ? false : null;
+}
+
 function linuxProcesses(mark: string): Process[] {
   const treeAge = (Date.now() - Number.parseInt(mark)) / 1000 + AGE_SLACK_SECONDS;
   const bootAge = uptime();
   return readdirSync("/proc").flatMap((name) => {
-    const stat = /^\d+$/.test(name) ? readOrNothing(`/proc/${name}/stat`) : "";
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!stat || fields[0] === "Z") return [];
+    const fields = /^\d+$/.test(name) ? statOf(name) : [];
+    if (fields.length === 0 || fields[0] === "Z") return [];
     const isYoungEnough = bootAge - Number(fields[19]) / TICKS_PER_SECOND <= treeAge;
-    const marked = isYoungEnough && readOrNothing(`/proc/${name}/environ`).includes(`${TREE_VARIABLE}=${mark}`);
-    return [{ pid: Number(name), parent: Number(fields[1]), marked }];
+    return [{ pid: Number(name), parent: Number(fields[1]), marked: isYoungEnough && hasMark(name, mark) }];
   });
 }
 
@@ -63,13 +77,13 @@ function macProcesses(mark: string): Process[] {
   });
 }
 
-function membersOf(mark: string, known: ReadonlySet<number>): Set<number> {
+function membersOf(mark: string, known: ReadonlySet<number>): { members: Set<number>; unsure: number[] } {
   const all = process.platform === "linux" ? linuxProcesses(mark) : macProcesses(mark);
   const members = new Set(all.filter(({ pid, marked }) => marked || known.has(pid)).map(({ pid }) => pid));
   // A set's iterator also visits what is added meanwhile, which walks every generation.
   for (const member of members) for (const { pid, parent } of all) if (parent === member) members.add(pid);
   members.delete(process.pid);
-  return members;
+  return { members, unsure: all.filter(({ marked }) => marked === null).map(({ pid }) => pid) };
 }
 
 function signal(pid: number, name: NodeJS.Signals): void {
@@ -88,14 +102,17 @@ export function killGroup(leader: number): void {
 export async function endTree(mark: string, root?: number): Promise<void> {
   const asked = new Set<number>();
   const began = performance.now();
-  let members = membersOf(mark, new Set(root === undefined ? [] : [root]));
-  while (members.size > 0 && performance.now() - began < GRACE_MS * 2) {
+  let { members, unsure } = membersOf(mark, new Set(root === undefined ? [] : [root]));
+  while (members.size + unsure.length > 0 && performance.now() - began < GRACE_MS * 2) {
     for (const pid of members) {
       if (performance.now() - began > GRACE_MS) signal(pid, "SIGKILL");
       else if (!asked.has(pid)) signal(pid, "SIGTERM");
       asked.add(pid);
     }
     await sleep(LOOK_MS);
-    members = membersOf(mark, members);
+    const look = membersOf(mark, members);
+    // A busy machine always has some new process in an exec. It is worth a wait only if the tree could have started it.
+    unsure = members.size > 0 ? look.unsure : look.unsure.filter((pid) => unsure.includes(pid));
+    ({ members } = look);
   }
 }

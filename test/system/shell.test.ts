@@ -29,6 +29,15 @@ test("a check that passes leaves no detached child", async () => {
   expect(pidsIn(output).map(isRunning)).toEqual([false]);
 });
 
+test.runIf(process.platform === "linux")("nor one that is between two programs as the check ends", async () => {
+  const line = `setsid ${"env ".repeat(100)}sleep 600 & echo pid $!; sleep 0.01`;
+  const pids = [];
+  for (let tries = 0; tries < 12; tries += 1) pids.push(...pidsIn((await run(line)).output));
+  const left = pids.filter(isRunning);
+  for (const pid of left) process.kill(pid);
+  expect([pids.length, left]).toEqual([12, []]);
+});
+
 test("600 MB of output keeps its start and end in bounded memory", async () => {
   const before = process.resourceUsage().maxRSS;
   const { output } = await run("echo first; yes 'a line of output' | head -c 600000000; echo; echo last >&2");
