@@ -24,6 +24,13 @@ export async function filesToCopy(root: Git, { copy = [] }: RepositoryConfig): P
     );
   }
   if (copy.length === 0) return [];
+  // Going on without them would also leave their values unmasked.
+  if (!existsSync(root.dir))
+    refuse(
+      "repository-gone",
+      `The files under "copy" come from ${root.dir}, which is gone. Make that checkout again, with those files.`,
+      `ls ${shellWord(root.dir)}`,
+    );
   const paths = await root.entries([
     "ls-files",
     "-z",

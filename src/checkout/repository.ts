@@ -80,9 +80,13 @@ async function locateUnusual(git: Git, env: Env): Promise<Located> {
   return located(git, found.stdout.replace(/\n$/, ""), top, await git.findCommit("HEAD"));
 }
 
-/** Every checkout that Wayari makes is a sibling under `wt/`, beside the repository. */
-export function checkoutPath({ root }: Repository, name: string): string {
-  return join(dirname(root), "wt", name);
+/**
+ * Every checkout that Wayari makes is a sibling under `wt/`, beside the repository. A submodule's are beside its outermost
+ * project, whose git and tests would otherwise take them in.
+ */
+export function checkoutPath({ root, commonDir }: Repository, name: string): string {
+  const outermost = /^(.+?)\/\.git\/(?:worktrees\/[^/]+\/)?modules\//.exec(commonDir)?.[1] ?? root;
+  return join(dirname(outermost), basename(outermost) === "wt" ? "wt.checkouts" : "wt", name);
 }
 
 /** Where the trunk's own gate runs. */

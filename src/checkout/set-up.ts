@@ -5,11 +5,11 @@ import { basename, join } from "node:path";
 import { brief } from "../core/excerpt.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented } from "../core/text.ts";
+import { liveRoot } from "../store/channel-context.ts";
 import { unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import { removeTree } from "../system/permissions.ts";
-import { complaint } from "../system/process.ts";
 import { endTree, newTreeMark } from "../system/process-tree.ts";
 import { runShell } from "../system/shell.ts";
 import type { CheckoutsOptions } from "./checkouts.ts";
@@ -18,6 +18,7 @@ import { DEPENDENCY_FILES, installLines, LOCKFILES } from "./install.ts";
 import { readNotes, updateNotes } from "./notes.ts";
 import { PackageSeed } from "./package-seed.ts";
 import { trunkCheckout } from "./repository.ts";
+import { updateSubmodules } from "./submodules.ts";
 import { dirtIn, discard, noteLeftovers, strayIgnored } from "./unsaved.ts";
 
 /**
@@ -47,10 +48,7 @@ async function provide(options: CheckoutsOptions, checkout: Git, copies: string[
   const { home, repository, config, timers, signal } = options;
   const { dir } = checkout;
   await copyInto(checkout, repository.root, copies);
-  if (existsSync(join(dir, ".gitmodules"))) {
-    const updated = await checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit: timers.setup });
-    if (updated.code !== 0) setupFailed(dir, "git submodule update --init --recursive", complaint(updated));
-  }
+  await updateSubmodules(checkout, checkout.at(liveRoot(repository)), timers.setup);
   const lines = await setUpLines(options, dir);
   if (lines.length === 0) {
     // A branch that drops its last dependency must not go on finding it.

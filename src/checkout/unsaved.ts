@@ -1,8 +1,9 @@
 /** Tells work that is not committed from the files that an install or a check left behind. */
 
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { TASKS_FOLDER } from "../core/names.ts";
+import { fastForward, quotedPath } from "../system/git-commits.ts";
 import { excluding, type Git } from "../system/git.ts";
 import { removeTree, unlock } from "../system/permissions.ts";
 import { readNotes, updateNotes, type Leftover } from "./notes.ts";
@@ -14,9 +15,13 @@ export interface DirtyPath {
 
 const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
 
+const statusOf = (git: Git): Promise<string[]> =>
+  git.entries([...STATUS, "--ignore-submodules=none", "--", ...excluding([TASKS_FOLDER])]);
+
+const dirtyPathOf = (entry: string): DirtyPath => ({ path: entry.slice(3), tracked: !entry.startsWith("??") });
+
 export async function dirtyPaths(git: Git): Promise<DirtyPath[]> {
-  const entries = await git.entries([...STATUS, "--ignore-submodules=none", "--", ...excluding([TASKS_FOLDER])]);
-  return entries.map((entry) => ({ path: entry.slice(3), tracked: !entry.startsWith("??") }));
+  return (await statusOf(git)).map(dirtyPathOf);
 }
 
 /** The ignored files and folders that set-up did not make. Installed packages are set-up's, whoever wrote among them. */
@@ -40,6 +45,35 @@ function isPlaceholder(dir: string, { path, tracked }: DirtyPath): boolean {
   return stat?.size === 0 && (stat.mode & 0o222) === 0;
 }
 
+/**
+ * Files that git calls modified although they are byte for byte what was committed. That is so in a fresh checkout when a
+ * file was committed before its `eol` or LFS rule.
+ */
+async function unconvertedPaths(git: Git): Promise<string[]> {
+  const rows = await git.output(["diff-files", "--raw", "-z", "--no-abbrev", "--ignore-submodules"]);
+  const files = [...rows.matchAll(/:(100\d+) \1 (\w+) \w+ M\0([^\0]+)\0/g)].map(([, , blob, path = ""]) => ({
+    blob,
+    path,
+  }));
+  if (files.length === 0) return [];
+  const input = files.map(({ path }) => `${quotedPath(path)}\n`).join("");
+  const blobs = (await git.ask(["hash-object", "--no-filters", "--stdin-paths"], { input }))?.split("\n") ?? [];
+  return files.filter(({ blob }, index) => blob === blobs[index]).map(({ path }) => path);
+}
+
+/** `fastForward` for a checkout of Wayari's, where git would take such files for edits that it must keep. */
+export async function advance(checkout: Git, commit: string): Promise<string | null> {
+  const obstacle = await fastForward(checkout, commit);
+  const unconverted = obstacle && existsSync(checkout.dir) ? await unconvertedPaths(checkout) : [];
+  if (unconverted.length === 0) return obstacle;
+  const changed = new Set(await checkout.changedPaths("HEAD", commit));
+  const inTheWay = unconverted.filter((path) => changed.has(path));
+  for (const path of inTheWay) rmSync(join(checkout.dir, path));
+  const left = await fastForward(checkout, commit);
+  if (left) await checkout.run(["checkout-index", "-z", "--stdin"], { input: inTheWay.join("\0") });
+  return left;
+}
+
 export interface Dirt {
   /** Somebody's uncommitted work. */
   unsaved: DirtyPath[];
@@ -49,9 +83,14 @@ export interface Dirt {
 export async function dirtIn(git: Git): Promise<Dirt> {
   const { leftovers: noted = {} } = readNotes(git.dir);
   const dirt: Dirt = { unsaved: [], leftovers: [] };
-  for (const dirty of await dirtyPaths(git)) {
+  const entries = await statusOf(git);
+  const edited = entries.filter((entry) => entry.startsWith(" M"));
+  const unconverted = new Set(edited.length > 0 ? (await unconvertedPaths(git)).map((path) => ` M ${path}`) : []);
+  for (const entry of entries) {
+    const dirty = dirtyPathOf(entry);
     const leftover = noted[dirty.path];
-    if (leftover?.stamp === stampOf(git.dir, dirty.path)) dirt.leftovers.push({ ...dirty, ...leftover });
+    if (unconverted.has(entry)) dirt.leftovers.push({ ...dirty, by: "setup", stamp: "" });
+    else if (leftover?.stamp === stampOf(git.dir, dirty.path)) dirt.leftovers.push({ ...dirty, ...leftover });
     else if (isPlaceholder(git.dir, dirty)) dirt.leftovers.push({ ...dirty, by: "setup", stamp: "" });
     else dirt.unsaved.push(dirty);
   }

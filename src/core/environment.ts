@@ -39,6 +39,19 @@ export function forgeTokensIn(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => isWanted(name)));
 }
 
+/** How a program reaches one login's key agent and prompts. */
+const LOGIN =
+  /^(?:SSH_AUTH_SOCK|SSH_AGENT_PID|SSH_ASKPASS|GIT_ASKPASS|VSCODE_GIT_\w+|GPG_TTY|KRB5CCNAME|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS)$/;
+
+/**
+ * A channel outlasts the login that opened it, and then git can neither sign nor reach an ssh remote. This gives what a
+ * caller has newer. A dock or an MCP server may have outlasted its own login, and then has nothing to give.
+ */
+export function newerLogin(held: Env, caller: Env, exists: (path: string) => boolean): Env {
+  if (caller.SSH_AUTH_SOCK && !exists(caller.SSH_AUTH_SOCK)) return {};
+  return Object.fromEntries(Object.entries(caller).filter(([name, value]) => LOGIN.test(name) && value !== held[name]));
+}
+
 /** The environment for work on a repository, less anything that points into `otherCheckout`. */
 export function workEnvironment(env: Env, otherCheckout: string | null): Env {
   // A repository at the home directory holds every tool that the person installed.

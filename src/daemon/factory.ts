@@ -1,10 +1,10 @@
 /** The one writer of channel journals. It holds the live channels, and keeps a loop running for each. */
 
 import { EventEmitter } from "node:events";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { reasonToWait, hasSpareSeat } from "../core/channel/admission.ts";
 import { isSettled, type Channel } from "../core/channel/channel.ts";
-import { forgeTokensIn, workEnvironment, type Env } from "../core/environment.ts";
+import { forgeTokensIn, newerLogin, workEnvironment, type Env } from "../core/environment.ts";
 import type { ChannelEvent } from "../core/channel/events.ts";
 import { advance, opened } from "../core/channel/fold.ts";
 import { isGranted, nextUnderGrant } from "../core/ship/grants.ts";
@@ -13,7 +13,7 @@ import { unmergedBlocker } from "../core/ship/stacks.ts";
 import { hasWork } from "../core/money/watch.ts";
 import { observePanes } from "../shift/observe.ts";
 import { repointShims } from "../shift/repoint.ts";
-import type { ChannelContext } from "../store/channel-context.ts";
+import { liveRoot, type ChannelContext } from "../store/channel-context.ts";
 import {
   findChannel,
   JOURNAL_DAMAGED,
@@ -28,7 +28,7 @@ import { appendToJournal } from "../store/journal.ts";
 import { underPlan } from "../store/plan.ts";
 import { currentPause } from "../store/quota.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
-import { readJson } from "../system/files.ts";
+import { ifPossible, readJson } from "../system/files.ts";
 import { Git } from "../system/git.ts";
 import { Tmux, type TmuxPane } from "../system/tmux.ts";
 import { writeJson } from "../system/write.ts";
@@ -127,15 +127,24 @@ export class LiveFactory implements Factory {
   useEnvironment(id: string, env: Env, tokensOnly?: "tokensOnly"): void {
     const live = this.liveOne(id);
     live.forgeTokens = forgeTokensIn(env);
-    if (tokensOnly) return;
+    if (tokensOnly) return this.useLogin(id, env);
     live.env = workEnvironment(env, live.channel.repository.root);
     writeJson(this.envFile(id), live.env);
+  }
+
+  useLogin(id: string, env: Env): void {
+    const live = this.liveOne(id);
+    const login = newerLogin(live.env, env, existsSync);
+    if (Object.keys(login).length === 0) return;
+    live.env = { ...live.env, ...login };
+    // A full disk must not stop the `clean` that makes room.
+    ifPossible(() => writeJson(this.envFile(id), live.env));
   }
 
   context(id: string, signal: AbortSignal): ChannelContext {
     const { channel, env, forgeTokens } = this.liveOne(id);
     const { home, self } = this;
-    const git = new Git(channel.repository.root, { ...env, ...forgeTokens });
+    const git = new Git(liveRoot(channel.repository), { ...env, ...forgeTokens });
     const record = (event: ChannelEvent): void => void this.record(id, event);
     return {
       channel,

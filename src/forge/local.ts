@@ -1,12 +1,13 @@
 /** The forge of a repository with no known host: the pull request is a ref and a file, and a merge moves the local trunk. */
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { CONFIG_FILE } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented, shellWord } from "../core/text.ts";
 import { trunkRef, type Trunk } from "../core/trunk.ts";
+import { trunkTip } from "../store/channel-context.ts";
 import { namesIn, readText } from "../system/files.ts";
 import { fastForward } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
@@ -21,7 +22,10 @@ async function checkoutHolding(git: Git, ref: string): Promise<string | null> {
   const holder = worktrees.find(
     (fields) => fields.includes(`branch ${ref}`) && !fields.some((field) => field.startsWith("prunable")),
   );
-  return holder?.[0]?.replace(/^worktree /, "") ?? null;
+  const dir = holder?.[0]?.replace(/^worktree /, "");
+  if (!dir || existsSync(join(dir, ".git"))) return dir ?? null;
+  // Where the git folder is kept apart, git lists that in place of the checkout.
+  return (await git.ask(["symbolic-ref", "--quiet", "HEAD"])) === ref ? git.dir : dir;
 }
 
 /** A rebase or bisect detaches HEAD, and puts the branch back where it remembers it when it ends. */
@@ -73,7 +77,7 @@ export function localForge(git: Git, trunk: Trunk, bodyFile: string): Forge {
     markReady: () => Promise.resolve(),
 
     async view(pr, branch) {
-      const [head, tip] = await Promise.all([git.commitOf(pullRef(branch)), git.commitOf(ref)]);
+      const [head, tip] = await Promise.all([git.commitOf(pullRef(branch)), trunkTip(git, trunk)]);
       const merged = await git.contains(tip, head);
       const state = merged ? "merged" : "open";
       // A conflict shows when the merge is worked out, which always comes before `merge`.

@@ -1,7 +1,7 @@
 /** Finds a repository's trunk. */
 
 import { refuse } from "../core/refusal.ts";
-import { shellWord, unique } from "../core/text.ts";
+import { listed, shellWord, unique } from "../core/text.ts";
 import { isHosted, trunkRef, trunkRemote, type Trunk } from "../core/trunk.ts";
 import type { Git, GitConfig } from "../system/git.ts";
 import { fetchBranch } from "./fetch.ts";
@@ -16,6 +16,7 @@ export interface TrunkChoice {
 }
 
 const USUAL_NAMES = ["main", "master", "trunk"];
+const RARER_NAMES = ["develop", "development", "dev"];
 
 const remotesIn = (config: GitConfig): string[] =>
   unique([...config.keys()].flatMap((key) => /^remote\.(.+)\.[^.]+$/.exec(key)?.[1] ?? [])).toSorted();
@@ -36,17 +37,21 @@ async function remoteDefault(git: Git, remote: string, limit: number | null): Pr
 async function localDefault(git: Git, suggested: string | undefined): Promise<string> {
   const firstBranch = async (names: string[]): Promise<string | undefined> =>
     names[(await git.findCommits(names.map((name) => `refs/heads/${name}`))).findIndex(Boolean)];
-  const current = async (): Promise<string> => (await git.ask(["branch", "--show-current"])) ?? "";
-  const found =
-    (await firstBranch(suggested ? [suggested, ...USUAL_NAMES] : USUAL_NAMES)) ??
-    (await firstBranch([await current()]));
-  return (
-    found ??
-    refuse(
-      "no-trunk",
-      `Wayari cannot tell which branch of ${git.dir} is the default one.`,
-      `git -C ${shellWord(git.dir)} switch -c main`,
-    )
+  const usual = await firstBranch(suggested ? [suggested, ...USUAL_NAMES] : USUAL_NAMES);
+  if (usual) return usual;
+  // The branch that the person stands on is the last guess, as it is often a feature's.
+  const [configured, current] = await Promise.all([
+    git.ask(["config", "init.defaultBranch"]),
+    git.ask(["branch", "--show-current"]),
+  ]);
+  const found = await firstBranch([configured ?? "", ...RARER_NAMES, current ?? ""]);
+  if (found) return found;
+  const branches = await git.lines(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/"]);
+  const own = branches.filter((name) => !/^(?:channel|agent)\//.test(name));
+  return refuse(
+    "no-trunk",
+    `Wayari cannot tell which branch of ${git.dir} is the default one.${own.length > 0 ? ` It has ${listed(own, 5)}.` : ""}`,
+    `git -C ${shellWord(git.dir)} switch ${own[0] ? shellWord(own[0]) : "-c main"}`,
   );
 }
 

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { agentNamed } from "../agents/registry.ts";
 import { packageManagerOf } from "../checkout/install.ts";
-import { unsavedPaths } from "../checkout/unsaved.ts";
+import { advance, unsavedPaths } from "../checkout/unsaved.ts";
 import { workshopOf, type Workshop } from "../checkout/workshop.ts";
 import { taskFile, type ShiftNotes } from "../core/crew/briefing.ts";
 import { lastShiftOf, memberNamed } from "../core/channel/channel.ts";
@@ -79,7 +79,7 @@ async function bringIn(worktree: Git, commits: readonly string[], message: strin
     const head = await worktree.commitOf("HEAD");
     const merge = await mergeCommits(worktree, head, commit, message);
     if ("conflicts" in merge) left.push({ commit, conflicts: merge.conflicts });
-    else if (merge.commit !== head && (await fastForward(worktree, merge.commit))) left.push({ commit, conflicts: [] });
+    else if (merge.commit !== head && (await advance(worktree, merge.commit))) left.push({ commit, conflicts: [] });
   }
   return left;
 }

@@ -13,6 +13,7 @@ import { checkoutEnvironment, type Env } from "../core/environment.ts";
 import { sessionName, taskPath } from "../core/names.ts";
 import { shellLine, shellWord } from "../core/text.ts";
 import { trunkOf, type ChannelContext } from "../store/channel-context.ts";
+import { committerIn } from "../system/git-commits.ts";
 import { newTreeMark, TREE_VARIABLE } from "../system/process-tree.ts";
 import { requireProgram } from "../system/programs.ts";
 import { writeJson } from "../system/write.ts";
@@ -57,7 +58,8 @@ async function writeFolder(context: ChannelContext, shift: Shift, agent: Agent):
   writeShim(folder, sitter, bearings, self);
   writeMergeGuards(folder, context.env);
 
-  const { config } = await trunkOf(context);
+  // With no name to commit under, an agent would spend its shifts, or make one up in the person's config.
+  const [{ config }, { identity }] = await Promise.all([trunkOf(context), committerIn(context.git)]);
   const base = checkoutEnvironment(context.env, readNotes(worktree).slot ?? 0, config.env);
   const sandbox = await sandboxOf(context, shift, agent, config, base);
   const ignores =
@@ -65,6 +67,7 @@ async function writeFolder(context: ChannelContext, shift: Shift, agent: Agent):
   const env: Env = {
     ...guarded(base, home, channel.repository, { folder: join(folder, "guard"), passFolder: inboxOf(folder), ignores }),
     ...bearings,
+    ...identity,
     PATH: `${shimFolder(folder)}:${base.PATH}`,
     WAYARI_CHANNEL: channel.id,
     WAYARI_MEMBER: member,

@@ -1,13 +1,12 @@
 /** A channel's own checkout takes a commit only by fast-forward, and only while it stands on the channel's branch. */
 
 import { existsSync } from "node:fs";
-import { dirtIn, discard } from "../checkout/unsaved.ts";
+import { advance, dirtIn, discard } from "../checkout/unsaved.ts";
 import { isTaken } from "../core/channel/channel.ts";
 import { channelBranch } from "../core/names.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented, listed, shellWord } from "../core/text.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
-import { fastForward } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
 
 export async function requireOnBranch(checkout: Git, id: string): Promise<void> {
@@ -41,7 +40,7 @@ export async function requireCleanCheckout({ channel }: ChannelContext, checkout
 }
 
 export async function moveCheckout(checkout: Git, head: string): Promise<void> {
-  const obstacle = await fastForward(checkout, head);
+  const obstacle = await advance(checkout, head);
   // Removed meanwhile. The next try makes it again, with no need of a person.
   if (obstacle && !existsSync(checkout.dir)) throw new Error(obstacle);
   if (obstacle)

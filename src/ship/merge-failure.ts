@@ -5,6 +5,9 @@ import { messageOf, Postponed, refuse, Refused, type Refusal } from "../core/ref
 import { UNCONFIRMED } from "../core/ship/merge-rules.ts";
 import { ForgeError } from "../forge/rest.ts";
 
+/** These name a mend on this machine, after which the merge is still to be made. */
+const MENDED_BY_HAND = new Set(["cannot-sign", "checkout-in-the-way", "setup-failed"]);
+
 const asSentence = (error: unknown): string => `${messageOf(error).replace(/[.\s]+$/, "")}.`;
 
 /** The forge said neither yes nor no. */
@@ -27,5 +30,6 @@ export function mergeFailure(error: unknown, id: string): Refusal {
   if (isOutage(error)) return no("remote-unreachable", "Run the same merge again once it answers.");
   if (error instanceof ForgeError) return no("merge-blocked", "Run the same merge again once that is settled.");
   const { reason, message, next } = envelopeOfError(error);
-  return { reason, message, next: error instanceof Refused && next.length > 0 ? next : [...next, again] };
+  const isWholeAdvice = error instanceof Refused && next.length > 0 && !MENDED_BY_HAND.has(reason);
+  return { reason, message, next: isWholeAdvice ? next : [...next, again] };
 }

@@ -33,6 +33,7 @@ import { isOutage, mergeFailure, refuseAsUnconfirmed } from "./merge-failure.ts"
 import { gateIfNew, mergeResult } from "./merge-result.ts";
 import { noteIfAdopted } from "./ownership.ts";
 import { noteComments, noteIfMerged } from "./poll.ts";
+import { requireNothingDropped } from "./rewritten-trunk.ts";
 
 const MOST_TRUNK_MOVES = 3;
 const MOST_LOOKS = 25;
@@ -113,6 +114,7 @@ async function mergeOrRefuse(context: ChannelContext, order: MergeOrder): Promis
     updateIfBehind(refusal, trunkCommit);
     if (refusal) throw new Refused(refusal);
     if (view.queue === "entered") refuseAsQueued(channel, pr);
+    await requireNothingDropped(context, order.head, trunkCommit);
     const together = await mergeResult(context, order, trunkCommit);
     // A gate takes time, so everything is looked at again after one.
     if (together !== justGated && (await gateIfNew(context, order, trunkCommit, together))) {

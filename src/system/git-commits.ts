@@ -3,6 +3,8 @@
 import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../core/environment.ts";
+import { refuse } from "../core/refusal.ts";
+import { indented, shellLine } from "../core/text.ts";
 import { unlessMissing } from "./files.ts";
 import type { Git } from "./git.ts";
 import { complaint } from "./process.ts";
@@ -75,12 +77,12 @@ export interface CommitOptions {
 }
 
 /** How this person commits: whether they sign, and a name and address in place of those that they have not set. */
-async function committerIn(git: Git): Promise<{ identity: Env; signs: boolean }> {
+export async function committerIn(git: Git): Promise<{ identity: Env; signs: boolean }> {
   const settings = await git.ask([
     "config",
     "--type=bool-or-str",
     "--get-regexp",
-    String.raw`^(user\.(name|email)|commit\.gpgsign)$`,
+    String.raw`^((user|author|committer)\.(name|email)|commit\.gpgsign)$`,
   ]);
   const setting = (name: string): string | undefined =>
     settings
@@ -89,8 +91,10 @@ async function committerIn(git: Git): Promise<{ identity: Env; signs: boolean }>
       ?.slice(name.length + 1);
   const identity: Env = {};
   for (const role of ["AUTHOR", "COMMITTER"]) {
-    if (!setting("user.name")) identity[`GIT_${role}_NAME`] = git.env[`GIT_${role}_NAME`] ?? "Wayari";
-    if (!setting("user.email"))
+    const isSet = (part: string): boolean =>
+      Boolean(setting(`${role.toLowerCase()}.${part}`) || setting(`user.${part}`));
+    if (!isSet("name")) identity[`GIT_${role}_NAME`] = git.env[`GIT_${role}_NAME`] ?? "Wayari";
+    if (!isSet("email"))
       identity[`GIT_${role}_EMAIL`] = git.env[`GIT_${role}_EMAIL`] ?? git.env.EMAIL ?? "wayari@localhost";
   }
   return { identity, signs: setting("commit.gpgsign") === "true" };
@@ -105,19 +109,25 @@ export async function commitTree(
   committer = committerIn(git),
 ): Promise<string> {
   const { identity, signs: wouldSign } = await committer;
-  const signs = options.sign !== false && wouldSign;
-  return git.run(["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree], {
-    input: `${message.replaceAll("\0", "").trim()}\n`,
-    env: { ...identity, ...options.env },
-    ...(signs && { limit: SIGNING_LIMIT_MS }),
-  });
+  const args = ["commit-tree", ...parents.flatMap((parent) => ["-p", parent]), tree];
+  const given = { input: `${message.replaceAll("\0", "").trim()}\n`, env: { ...identity, ...options.env } };
+  if (options.sign === false || !wouldSign) return git.run(args, given);
+  const signed = await git.attempt([...args, "-S"], { ...given, limit: SIGNING_LIMIT_MS });
+  if (signed.code === 0) return signed.stdout.trim();
+  // Signers word their faults in many ways. Whatever else is wrong, such as a full disk, fails this too.
+  await git.run(args, given);
+  return refuse(
+    "cannot-sign",
+    `git is set to sign commits, and could not. Wayari has no terminal to ask for a passphrase on, so unlock the key in its agent. git said:\n${indented(complaint(signed))}`,
+    shellLine(["git", "-C", git.dir, "commit-tree", "-S", "-m", "Unlock", tree]),
+  );
 }
 
 export function treeOf(git: Git, commit: string): Promise<string> {
   return git.run(["rev-parse", `${commit}^{tree}`]);
 }
 
-const quotedPath = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+export const quotedPath = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 
 /**
  * A commit's tree before and after some files are written. It takes one process, and reads only the folders above them,

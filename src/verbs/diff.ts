@@ -3,8 +3,7 @@ import { requireBranch } from "../core/channel/decide-reading.ts";
 import { ok } from "../core/envelope.ts";
 import { channelBranch, memberBranch, recordPath, TASKS_FOLDER } from "../core/names.ts";
 import { PLAIN_DIFF } from "../core/ship/patch.ts";
-import { trunkRef } from "../core/trunk.ts";
-import { requireRepository } from "../store/channel-context.ts";
+import { liveRoot, requireRepository, trunkTip } from "../store/channel-context.ts";
 import { readChannel } from "../store/channels.ts";
 import { excluding, Git } from "../system/git.ts";
 import { channelField, defineVerb, flag } from "./verb.ts";
@@ -17,7 +16,7 @@ export const diff = defineVerb({
     const channel = requireBranch(readChannel(home, word));
     requireRepository(channel);
     const { id, ending, head } = channel;
-    const git = new Git(channel.repository.root, env);
+    const git = new Git(liveRoot(channel.repository), env);
     const between = (from: string, to: string, unmerged: string[] = []): Promise<string> =>
       git.output([
         "diff",
@@ -27,12 +26,13 @@ export const diff = defineVerb({
         "--",
         ...excluding([recordPath(id), ...unmerged]),
       ]);
-    const tip = (await git.findCommit(`refs/heads/${channelBranch(id)}`)) ?? head;
-    // Once merged, the trunk may contain the channel, and comparing with it would show nothing.
-    const patch = await between(
-      ending?.kind === "merged" ? baseOf(channel, ending.head) : trunkRef(channel.trunk),
-      tip,
-    );
+    const [branch, base] = await Promise.all([
+      git.findCommit(`refs/heads/${channelBranch(id)}`),
+      // Once merged, the trunk may contain the channel, and comparing with it would show nothing.
+      ending?.kind === "merged" ? baseOf(channel, ending.head) : trunkTip(git, channel.trunk),
+    ]);
+    const tip = branch ?? head;
+    const patch = await between(base, tip);
     const working = channel.members.filter(({ name, due }) => due && !ending && lastShiftOf(channel, name));
     const members = await Promise.all(
       working.map(async ({ name }) => ({

@@ -21,8 +21,10 @@ import { readLead } from "../store/lead.ts";
 import { readPlan, underPlan } from "../store/plan.ts";
 import { defaultSettings, readSettings, type Settings } from "../store/settings.ts";
 import { readJson } from "../system/files.ts";
+import { committerIn, commitTree, treeOf } from "../system/git-commits.ts";
 import { usesLargeFiles } from "../system/git-lfs.ts";
 import { keepAwakeFault } from "../system/keep-awake.ts";
+import type { Git } from "../system/git.ts";
 import { attempt, findProgram } from "../system/process.ts";
 import { editLine, requireGit, requireProgram, requireTmux } from "../system/programs.ts";
 import { withheldKeys } from "./allowance.ts";
@@ -118,6 +120,23 @@ async function leadModel({ home }: CallerCall, agentOf: () => Promise<Agent>): P
   return `Yari is on ${lead.model}, through ${lead.agent}.`;
 }
 
+/** Makes a commit that no branch holds, as only that shows whether a signer works. */
+async function askCommits(git: Git, trunk: Trunk): Promise<Answer> {
+  const answer = await ask("commits", async () => {
+    const { identity, signs } = await committerIn(git);
+    const commit = signs && (await git.findCommit(trunkRef(trunk)));
+    if (commit) await commitTree(git, await treeOf(git, commit), [], "Try the signer");
+    if (Object.entries(identity).some(([name, value]) => value !== git.env[name] && value !== git.env.EMAIL))
+      refuse(
+        "no-identity",
+        "git lacks your name or your address.",
+        'git config --global user.name "<your name>" && git config --global user.email "<your address>"',
+      );
+    return commit ? "They carry your name, and git can sign them." : "They carry your name.";
+  });
+  return answer.reason === "no-identity" ? asNote(answer, "Commits carry Wayari's in its place.") : answer;
+}
+
 async function askRepository(
   call: CallerCall,
   { repository, git }: Located,
@@ -153,7 +172,12 @@ async function askRepository(
         : `You may open pull requests on ${trunk.forge.kind}, in ${trunk.forge.host}/${trunk.forge.owner}/${trunk.forge.name}.`;
     return [place, ...(await forgeHints(git, trunk))].join(" ");
   });
-  const answers = [checks, isHosted(trunk) ? remote : asNote(remote, "The local forge works without it."), forge];
+  const answers = [
+    checks,
+    await askCommits(git, trunk),
+    isHosted(trunk) ? remote : asNote(remote, "The local forge works without it."),
+    forge,
+  ];
   // The rest of what `start` asks, such as the right to push. It would only repeat a miss from above.
   const opening = await ask("opening", async () => {
     await planOpening(call, { goal: "doctor", repo: repository.root, builders: 1 });

@@ -26,6 +26,7 @@ function answering(approved: boolean): Verb {
       const channel = liveChannel(call, named);
       const request = openRequests(channel).find(({ id }) => id.endsWith(/\.\d+$/.exec(word)?.[0] ?? "no number"));
       if (!request) wrongCall("no-request", `No request named "${word}" is open.`, "wayari status");
+      call.factory.useLogin(channel.id, call.env);
       const view = viewOf(call.factory.record(channel.id, { type: "answered", request: request.id, approved, by }));
       return ok(
         approved ? "approved" : "denied",

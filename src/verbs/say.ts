@@ -20,6 +20,7 @@ export const say = defineVerb({
     const before = channelHere(call, word);
     const { id } = before;
     if (isTaken(before)) refuse("no-crew", `You took ${id} yourself, so nobody is there to hear.`, `wayari ship ${id}`);
+    factory.useLogin(id, call.env);
     const said = factory.record(id, { type: "said", text });
     const listeners = liveShifts(said).map(({ number }) => number);
     const unconfirmed = (channel: Channel): string[] =>

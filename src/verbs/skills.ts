@@ -64,7 +64,11 @@ export const skill = defineVerb({
         "wayari skills",
       );
     if (found.problem)
-      refuse("bad-skill", `The ${found.from}'s skill ${name} is broken: ${found.problem}.`, "wayari skills");
+      refuse(
+        "bad-skill",
+        `The ${found.from}'s skill ${name} is broken: ${found.problem.replace(/\.$/, "")}.`,
+        "wayari skills",
+      );
     return {
       ...ok("skill", found.description, { name: found.name, from: found.from, text: found.text }),
       markdown: found.text,

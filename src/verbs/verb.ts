@@ -55,8 +55,10 @@ export interface Factory {
   channel(word: string): Channel;
   open(event: Extract<ChannelEvent, { type: "opened" }>, env: Env): void;
   record(id: string, event: ChannelEvent): Channel;
-  /** Makes the caller's environment the channel's own. With `tokensOnly`, takes its forge tokens alone. */
+  /** Makes the caller's environment the channel's own. With `tokensOnly`, takes its forge tokens and its login alone. */
   useEnvironment(id: string, env: Env, tokensOnly?: "tokensOnly"): void;
+  /** Has the channel sign and reach its remote through the caller's key agent. */
+  useLogin(id: string, env: Env): void;
   context(id: string, signal: AbortSignal): ChannelContext;
   /** The channel, once `isReached` is true of it. */
   until(id: string, isReached: (channel: Channel) => boolean, signal: AbortSignal): Promise<Channel>;

@@ -1,10 +1,11 @@
 /** The main job, in the kinds of repository and account that people really have. */
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
+import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
 const test = testWith("tmux");
@@ -113,6 +114,78 @@ testWith("tmux", "ssh-keygen")("every commit is signed, and only the agent's mee
   for (const commit of factory.git(["rev-list", `${first}..main`]).split("\n"))
     expect(factory.git(["cat-file", "commit", commit])).toContain("gpgsig");
   expect(await factory.marked("hooked")).toBe("Write answer.txt");
+});
+
+/** A login's ssh agent, with one key in it. */
+async function logIn(socket, key) {
+  const child = spawn("ssh-agent", ["-D", "-a", socket], { stdio: "ignore" });
+  const ended = once(child, "exit");
+  const env = { SSH_AUTH_SOCK: socket };
+  await eventually(() => spawnSync("ssh-add", [key], { env: { PATH: process.env.PATH, ...env } }).status === 0);
+  return { env, [Symbol.asyncDispose]: async () => void (child.kill(), await ended) };
+}
+
+testWith(
+  "tmux",
+  "ssh-keygen",
+  "ssh-agent",
+)("a merge at the next login signs with that login's key agent", async () => {
+  await using factory = await openFactory({ agent });
+  const key = join(factory.root, "key");
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+  factory.git(["config", "gpg.format", "ssh"]);
+  factory.git(["config", "user.signingKey", `key::${readFileSync(`${key}.pub`, "utf8").trim()}`]);
+  factory.git(["config", "commit.gpgSign", "true"]);
+  let id;
+  {
+    await using evening = await logIn(join(factory.root, "evening"), key);
+    ({ id } = (await factory.ok(["start", "fix the answer"], { env: evening.env })).channel);
+    await factory.until(id, "ready");
+  }
+  factory.git(["commit", "--no-gpg-sign", "--allow-empty", "-m", "Move the trunk"]);
+  expect(await factory.wayari(["merge", id])).toMatchObject({
+    reason: "cannot-sign",
+    next: [expect.stringContaining("commit-tree -S"), `wayari merge ${id}`],
+  });
+  expect((await factory.wayari(["doctor"])).markdown).toContain("| commits | miss |");
+  await using morning = await logIn(join(factory.root, "morning"), key);
+  await factory.ok(["merge", id], { env: morning.env });
+  expect(factory.git(["cat-file", "commit", "main"])).toContain("gpgsig");
+});
+
+test("with no git identity and a git folder kept apart, a merge brings back nothing that the trunk dropped", async () => {
+  await using factory = await openFactory({ agent });
+  factory.commit({ "mistake.txt": "oops" });
+  factory.git(["init", "--separate-git-dir", join(factory.root, "apart.git")]);
+  writeFiles(factory.home, { ".gitconfig": "[user]\n\tuseConfigOnly = true\n" });
+  const { id } = await factory.until((await factory.start()).id, "ready");
+  factory.git(["reset", "--hard", "HEAD~"]);
+  factory.git(["branch", "-m", "renamed"]);
+  for (const verb of ["diff", "merge"]) expect((await factory.wayari([verb, id])).reason).toBe("no-trunk");
+  factory.git(["branch", "-m", "main"]);
+  expect(await factory.wayari(["merge", id])).toMatchObject({
+    reason: "trunk-rewritten",
+    message: expect.stringContaining("mistake.txt"),
+  });
+  await factory.ok(["ship", id]);
+  expect((await factory.wayari(["review", id])).markdown).toContain("mistake.txt");
+  await factory.ok(["merge", id]);
+  expect(readFileSync(join(factory.repo, "answer.txt"), "utf8")).toBe("right\n");
+});
+
+test("a channel outlasts the worktree of a bare clone that it was started in, and a reworded trunk", async () => {
+  await using factory = await openFactory({ agent, remote: true });
+  recloned(factory, "--bare");
+  const [main, feature] = ["main", "feature"].map((name) => join(factory.root, name));
+  factory.git(["worktree", "add", main, "main"]);
+  factory.git(["worktree", "add", feature]);
+  const { id } = (await factory.ok(["start", "fix the answer"], { cwd: feature })).channel;
+  await factory.until(id, "ready");
+  factory.git(["worktree", "remove", feature]);
+  factory.git(["commit", "--amend", "-m", "Say it better"], main);
+  expect((await factory.ok(["diff", id])).patch).toContain("+right");
+  await factory.ok(["merge", id]);
+  expect(readFileSync(join(main, "answer.txt"), "utf8")).toBe("right\n");
 });
 
 testWith("tmux", "git-lfs")("a large file reaches the gate and the remote as itself", async () => {
