@@ -21,6 +21,8 @@ export interface CheckoutNotes {
   setUpMade?: string[];
   /** The process tree of the last set-up, which a crash can leave running. */
   setUpMark?: string;
+  /** Wayari moved the checkout, and could not bring its submodules along. */
+  submodulesBehind?: boolean;
   /** Files that git does not ignore and that nobody wrote: what an install or a check left. */
   leftovers?: Record<string, Leftover>;
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../core/environment.ts";
 import { isWithin } from "../core/paths.ts";
@@ -6,6 +6,7 @@ import { refuse } from "../core/refusal.ts";
 import { shellWord } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
 import type { Home } from "../store/home.ts";
+import { ifPossible } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { Git } from "../system/git.ts";
 import { complaint } from "../system/process.ts";
@@ -86,7 +87,9 @@ async function locateUnusual(git: Git, env: Env): Promise<Located> {
  */
 export function checkoutPath({ root, commonDir }: Repository, name: string): string {
   const outermost = /^(.+?)\/\.git\/(?:worktrees\/[^/]+\/)?modules\//.exec(commonDir)?.[1] ?? root;
-  return join(dirname(outermost), basename(outermost) === "wt" ? "wt.checkouts" : "wt", name);
+  const folder = join(dirname(outermost), basename(outermost) === "wt" ? "wt.checkouts" : "wt");
+  // It may be a link to another disk, and git and the agents know a checkout by its real path.
+  return join(ifPossible(() => realpathSync(folder)) ?? folder, name);
 }
 
 /** Where the trunk's own gate runs. */

@@ -6,12 +6,17 @@ import { brief } from "../core/excerpt.ts";
 import { refuse } from "../core/refusal.ts";
 import { indented, shellLine, short } from "../core/text.ts";
 import type { Git } from "../system/git.ts";
-import { complaint } from "../system/process.ts";
+import { complaint, type Ran } from "../system/process.ts";
+
+export const hasSubmodules = (dir: string): boolean => existsSync(join(dir, ".gitmodules"));
+
+export const fetchSubmodules = (checkout: Git, limit: number): Promise<Ran> =>
+  checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit });
 
 /** `own` is in the person's checkout. */
 export async function updateSubmodules(checkout: Git, own: Git, limit: number): Promise<void> {
-  if (!existsSync(join(checkout.dir, ".gitmodules"))) return;
-  const ran = await checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit });
+  if (!hasSubmodules(checkout.dir)) return;
+  const ran = await fetchSubmodules(checkout, limit);
   if (ran.code === 0) return;
   const [, path, commit] = /submodule path '(.+)', but it did not contain (\w+)/.exec(ran.stderr) ?? [];
   const holder = path && commit && (await submoduleWith(own, path, commit));

@@ -14,7 +14,7 @@ import { releaseClaims } from "../shift/claims.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { mergeCommits, subjectStyle } from "../system/git-commits.ts";
 import { excluding } from "../system/git.ts";
-import { moveCheckout, requireCleanCheckout } from "./channel-checkout.ts";
+import { moveWithSubmodules, requireCleanCheckout } from "./channel-checkout.ts";
 import { rejoined } from "./flatten.ts";
 import { incomingFor } from "./incoming.ts";
 import { workOf } from "./member-work.ts";
@@ -47,7 +47,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
   const stackedOn = unmergedBlocker(channel) && channel.blocker ? [channel.blocker.head] : [];
   let head = start;
   const sendBack = async (member: string | null, withWhat: string, commit: string, paths: string[]): Promise<void> => {
-    await moveCheckout(checkout, head);
+    await moveWithSubmodules(context, checkout, head);
     record({
       type: "sent-back",
       failure: { kind: "conflict", with: withWhat, commit, paths },
@@ -74,7 +74,7 @@ export async function assemble(context: ChannelContext): Promise<void> {
   head = await commitRecord(git, channel, workshop, head, subject(`Update the record of ${channel.id}`));
   const [change] = await Promise.all([
     changeOf(context, stackedOn[0] ?? workshop.trunk.commit, head),
-    moveCheckout(checkout, head),
+    moveWithSubmodules(context, checkout, head),
   ]);
   if (change.total.files === 0) {
     refuse(

@@ -1,6 +1,9 @@
 /** A channel's own checkout takes a commit only by fast-forward, and only while it stands on the channel's branch. */
 
 import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readNotes, updateNotes } from "../checkout/notes.ts";
+import { fetchSubmodules, hasSubmodules } from "../checkout/submodules.ts";
 import { advance, dirtIn, discard } from "../checkout/unsaved.ts";
 import { isTaken } from "../core/channel/channel.ts";
 import { channelBranch } from "../core/names.ts";
@@ -22,7 +25,12 @@ export async function requireOnBranch(checkout: Git, id: string): Promise<void> 
 /** Refuses while a channel's checkout holds uncommitted work or has left its branch. */
 export async function requireCleanCheckout({ channel }: ChannelContext, checkout: Git): Promise<void> {
   const here = `git -C ${shellWord(checkout.dir)}`;
-  const [{ unsaved, leftovers }] = await Promise.all([dirtIn(checkout), requireOnBranch(checkout, channel.id)]);
+  const [{ leftovers, ...dirt }] = await Promise.all([dirtIn(checkout), requireOnBranch(checkout, channel.id)]);
+  // Committing a submodule that is only behind would undo the channel's own move of it.
+  const { submodulesBehind } = readNotes(checkout.dir);
+  const unsaved = dirt.unsaved.filter(
+    ({ path }) => !(submodulesBehind && existsSync(join(checkout.dir, path, ".git"))),
+  );
   if (unsaved.length > 0) {
     const paths = listed(unsaved.map(({ path }) => path));
     refuse(
@@ -49,4 +57,14 @@ export async function moveCheckout(checkout: Git, head: string): Promise<void> {
       `${checkout.dir} cannot take the new commit. git said:\n${indented(obstacle)}`,
       `git -C ${shellWord(checkout.dir)} status`,
     );
+}
+
+/** For a checkout that was found clean, so that no submodule stands where a person put it. */
+export async function moveWithSubmodules({ settings }: ChannelContext, checkout: Git, head: string): Promise<void> {
+  if (hasSubmodules(checkout.dir)) updateNotes(checkout.dir, { submodulesBehind: true });
+  await moveCheckout(checkout, head);
+  if (!hasSubmodules(checkout.dir)) return;
+  // A failure is for the gate's set-up to name.
+  const { code } = await fetchSubmodules(checkout, settings.timers.setup);
+  updateNotes(checkout.dir, { submodulesBehind: code !== 0 });
 }

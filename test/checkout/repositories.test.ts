@@ -1,7 +1,7 @@
 /** Repositories as people really have them, against real git and with no daemon. */
 
 import { execSync } from "node:child_process";
-import { chmodSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkoutPath } from "../../src/checkout/repository.ts";
@@ -26,6 +26,14 @@ test.each([
   ["/code/wt", "/code/wt/.git", "/code/wt.checkouts/x"],
 ])("the checkouts of %s are inside no project", (root, commonDir, expected) => {
   expect(checkoutPath({ root, commonDir }, "x")).toBe(expected);
+});
+
+test("wt may be a link to another disk", async () => {
+  await using factory = await openFactory();
+  symlinkSync(factory.home, join(factory.root, "wt"));
+  expect(checkoutPath({ root: factory.repo, commonDir: join(factory.repo, ".git") }, "x")).toBe(
+    join(factory.home, "x"),
+  );
 });
 
 test.each([

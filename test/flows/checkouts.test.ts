@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -144,6 +145,27 @@ test("submodules are checked out, and clean keeps a commit that exists only in o
   await factory.ok(["clean"]);
   expect(existsSync(checkout)).toBe(false);
 });
+
+crewTest(
+  "a crew's commit in a submodule holds until it is pushed, and its pin is never taken for uncommitted work",
+  async () => {
+    await using factory = await openFactory({
+      agent: "(cd library && save part.txt better); git commit -qam 'Move the pin'; wayari done",
+      remote: true,
+      env: { GIT_ALLOW_PROTOCOL: "file" },
+      config: { checks: { ...CHECKS, build: "grep better library/part.txt" } },
+    });
+    factory.git(["submodule", "add", factory.origin, "library"]);
+    factory.commit({});
+    const { data } = await factory.wayari(["do", "mend the library", "--wait"]);
+    const { id, hold } = data.channel;
+    expect(hold.message).toContain("never pushed");
+    execSync(hold.next[0], { env: factory.env, stdio: "pipe" });
+    await factory.ok(["resume", id]);
+    const { checkout } = await factory.until(id, "ready");
+    expect(factory.git(["status", "--porcelain"], checkout)).toBe("");
+  },
+);
 
 crewTest("a serial repository runs one channel at a time", async () => {
   await using factory = await openFactory({
