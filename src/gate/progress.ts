@@ -33,6 +33,8 @@ export class ProgressBoard {
 /** Says each event in a line. A terminal also gets a last line that counts the seconds of what is running. */
 export class ProgressDisplay implements Disposable {
   private readonly board = new ProgressBoard();
+  /** A check that fails may be run again. */
+  private readonly failed = new Set<string>();
   private readonly timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -47,9 +49,14 @@ export class ProgressDisplay implements Disposable {
     this.screen?.write(CLEAR_LINE);
     if (progress.kind === "queued") this.say("Waiting for a gate slot.");
     if (progress.kind === "started" && !this.screen) this.say(`Running ${progress.name}.`);
-    if (progress.kind === "red") this.say(`Failed: ${progress.file}`);
-    if (progress.kind === "finished" && progress.check.verdict === "fail") this.say(`Failed: ${progress.check.name}`);
+    if (progress.kind === "red") this.sayFailed(progress.file);
+    if (progress.kind === "finished" && progress.check.verdict === "fail") this.sayFailed(progress.check.name);
     this.draw();
+  }
+
+  private sayFailed(name: string): void {
+    if (!this.failed.has(name)) this.say(`Failed: ${name}`);
+    this.failed.add(name);
   }
 
   private draw(): void {

@@ -6,15 +6,16 @@ import { stateOf } from "../../src/gate/proof.ts";
 import { CHECKS, openFactory, writeFiles } from "../support/factory.ts";
 
 const declaring = (name, body = "") => `import test from "node:test";\ntest("${name}", (t) => { ${body} });\n`;
+const renamed = (text) => text.replace(/test(?= from|\()/g, "check");
 
 test("a test that leaves the runner's sight or skips itself is a loss, and one that only moves is not", async () => {
   const files = Object.fromEntries(["hidden", "skipped", "moved"].map((name) => [`${name}.test.mjs`, declaring(name)]));
   const asserting = "expect(1).toEqual(expect.any(Number)); assert.ok(1); a.should.be.ok;";
-  files["weak.test.mjs"] = declaring("weak", `if (!t) { ${asserting} }`);
+  files["weak.test.mjs"] = renamed(declaring("weak", `if (!t) { ${asserting} }`));
   files["test_weak.py"] = "def test_weak():\n    assert 1\n    assert 2\n";
   await using factory = await openFactory({ config: { checks: { ...CHECKS, tests: "node --test" } }, files });
   writeFiles(factory.repo, {
-    "weak.test.mjs": declaring("weak"),
+    "weak.test.mjs": renamed(declaring("weak")),
     "test_weak.py": "def test_weak():\n    assert 1\n",
     "hidden.test.mjs": null,
     "hidden.spec.mjs": declaring("hidden"),

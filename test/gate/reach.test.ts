@@ -40,7 +40,7 @@ test.each(["vitest", "jest", "node"])(
     });
     await sandbox.prove();
     expect(ran(await gateWith(sandbox, edit))).toEqual(["t/f.test.js"]);
-    const docs = await gateWith(sandbox, { "README.md": "More" });
+    const docs = await gateWith(sandbox, { "README.md": "More", ".claude/skills/deploy/run.sh": "true" });
     expect(verdicts(docs)).toEqual(["unchanged", "unchanged", "unchanged"]);
     expect(docs.tests.note).toContain("last answer was pass");
   },
@@ -179,5 +179,7 @@ test("jest's cache outlasts a release, and not a change of tools", async () => {
   const first = await cachesAfter(lock("1.0.1", "1.0.0"));
   expect(first).toHaveLength(1);
   expect(await cachesAfter(lock("1.0.2", "1.0.0"))).toEqual(first);
-  expect(await cachesAfter(lock("1.0.2", "2.0.0"))).toHaveLength(2);
+  const second = await cachesAfter(lock("1.0.2", "2.0.0"));
+  expect(second).toHaveLength(1);
+  expect(second).not.toEqual(first);
 });

@@ -28,20 +28,32 @@ function rowsOf(each: Node | undefined, tables: ReadonlyMap<string, Node>): numb
     : undefined;
 }
 
+/** Whether it gives the function that declares tests another name, as `const dbTest = test.extend({})` does. */
+function isAlias(node: Node, parent?: Node): boolean {
+  if (node.type === "ImportDefaultSpecifier") return stringOf(child(parent, "source")) === "node:test";
+  if (node.type === "ImportSpecifier") return /^(?:it|test)$/.test(nameOf(child(node, "imported")) ?? "");
+  return node.type === "VariableDeclarator" && /^(?:it|test|base)\.extend$/.test(dotted(child(node, "init")));
+}
+
 function javascriptTests(path: string, text: string): DeclaredTest[] {
   const tests: DeclaredTest[] = [];
   const program = parse(path, text)?.program;
   if (!program) return tests;
   const tables = new Map<string, Node>();
   const ends: number[] = [];
-  walk(program, (node) => {
+  const aliases = new Set<string>();
+  walk(program, (node, parent) => {
     const asserts =
       node.type === "CallExpression" ? ASSERTS.test(dotted(node)) : nameOf(child(node, "property")) === "should";
     const around = asserts && tests[ends.findLastIndex((end) => end > Number(node.start))];
     if (around) around.assertions = (around.assertions ?? 0) + 1;
     const value = node.type === "VariableDeclarator" && child(node, "init");
     if (value) tables.set(nameOf(child(node, "id")) ?? "", uncast(value));
-    const [whole, prefix, members = ""] = (node.type === "CallExpression" && DECLARES.exec(dotted(node))) || [];
+    if (isAlias(node, parent)) aliases.add(nameOf(child(node, "local") ?? child(node, "id")) ?? "");
+    const called = node.type === "CallExpression" ? dotted(node) : "";
+    // `t` may be both the runner and a test's context, whose `t.skip("why")` declares nothing.
+    const isAliased = aliases.has(called.split(".")[0] ?? "") && list(node, "arguments").some(isFunction);
+    const [whole, prefix, members = ""] = DECLARES.exec(isAliased ? called.replace(/^[^.]+/, "test") : called) ?? [];
     const [title, options] = list(node, "arguments");
     // A title need not be a string, as in `describe(Parser.name, ...)`. With one argument, this is `it.each(rows)` or a hook.
     const isTitle = title && (title.type.endsWith("Literal") || (options && !isFunction(title)));

@@ -6,11 +6,12 @@ export const isSource = (path: string): boolean => /\.[cm]?[jt]sx?$/.test(path);
 
 export const isRecord = (path: string): boolean => path.startsWith(`${RECORDS_FOLDER}/`);
 
-/** Prose and its pictures, which no tool loads by convention. A check may still read them. */
+/** Prose, its pictures and what comes with a skill, which no tool loads by convention. A check may still read them. */
 export const isDoc = (path: string): boolean =>
   isRecord(path) ||
   /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)(?:\.txt)?$/.test(path) ||
-  /^(?:docs?|\.wayari)\/.*\.(?:png|jpe?g|gif|svg|webp|txt)$/.test(path);
+  /^(?:docs?|\.wayari)\/.*\.(?:png|jpe?g|gif|svg|webp|txt)$/.test(path) ||
+  /^\.claude\/skills\/.*\/[^./][^/]*\.(?:png|jpe?g|gif|svg|webp|txt|pdf|csv|html|ya?ml|sh)$/.test(path);
 
 const TOOL_SETTINGS = [
   /(?:^|\/)(?:package\.json|[jt]sconfig[^/]*\.json|pnpm-workspace\.yaml|turbo\.jsonc?|nx\.json|wayari\.json|browserslist)$/,
