@@ -93,6 +93,8 @@ export interface Guard {
   passFolder?: string;
   /** Takes the place of the person's own file of ignore patterns. */
   ignores?: string;
+  /** A sandbox keeps git from the signer. Assembly signs the commit that takes the place of the agent's. */
+  unsigned?: boolean;
 }
 
 /**
@@ -103,7 +105,7 @@ export function guarded(
   env: Env,
   home: Home,
   repository: Repository,
-  { folder, passFolder = folder, ignores }: Guard,
+  { folder, passFolder = folder, ignores, unsigned }: Guard,
 ): Env {
   const { commonDir } = repository;
   const first = Number(env.GIT_CONFIG_COUNT) || 0;
@@ -119,6 +121,7 @@ export function guarded(
     `[include] path = ${JSON.stringify(blockIn(passFolder))}`,
     `[core] hooksPath = ${JSON.stringify(file("hooks"))}`,
     ignores ? `excludesFile = ${JSON.stringify(file("ignore"))}` : "",
+    unsigned ? "[commit] gpgSign = false" : "",
   ];
   put(file("config"), `${config.join("\n")}\n`);
   const pattern = commonDir.replace(/[*?[\]\\]/g, "\\$&");

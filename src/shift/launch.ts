@@ -65,7 +65,12 @@ async function writeFolder(context: ChannelContext, shift: Shift, agent: Agent):
   const ignores =
     sandbox && agent.placeholders ? await ignoring(agent.placeholders, context.git.at(worktree)) : undefined;
   const env: Env = {
-    ...guarded(base, home, channel.repository, { folder: join(folder, "guard"), passFolder: inboxOf(folder), ignores }),
+    ...guarded(base, home, channel.repository, {
+      folder: join(folder, "guard"),
+      passFolder: inboxOf(folder),
+      ignores,
+      unsigned: sandbox !== null,
+    }),
     ...bearings,
     ...identity,
     PATH: `${shimFolder(folder)}:${base.PATH}`,

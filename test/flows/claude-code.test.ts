@@ -1,4 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { handIn, openClaudeFactory } from "../support/claude.ts";
@@ -8,7 +9,7 @@ import { bash, failure, openModelServer, write } from "../support/model-server.t
 import { testWith } from "../support/programs.ts";
 import { ODD_MESSAGE, openTerminal } from "../support/terminal.ts";
 
-const test = testWith("tmux", "claude", "openssl");
+const test = testWith("tmux", "claude", "openssl", "ssh-keygen");
 
 const routes = (factory, id) => factory.events(id, "shift-started").map(({ start }) => start.model);
 const outcomes = (factory, id) => factory.events(id, "shift-ended").map(({ outcome }) => outcome.kind);
@@ -38,6 +39,12 @@ test("from a new HOME and an odd path, a goal goes through a red gate and a gree
     files: { "CLAUDE.md": "@~/private.md\n" },
   });
   writeFiles(factory.home, { "private.md": "a private note" });
+  // Like gpg, this signer must write in the person's home, which the sandbox forbids.
+  const [key, signer] = ["key", "signer"].map((name) => join(factory.root, name));
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+  writeFileSync(signer, '#!/bin/sh\ntouch "$HOME/signed" && exec ssh-keygen "$@"\n', { mode: 0o755 });
+  const signing = { "gpg.format": "ssh", "gpg.ssh.program": signer, "user.signingKey": key, "commit.gpgSign": "true" };
+  for (const setting of Object.entries(signing)) factory.git(["config", ...setting]);
 
   const { id, state, activity } = await factory.start();
   expect(state, activity).toBe("building");
@@ -57,6 +64,8 @@ test("from a new HOME and an odd path, a goal goes through a red gate and a gree
   expect(
     factory.git(["show", "main:answer.txt", "main:.claude/skills/answer/SKILL.md", "main:.husky/pre-commit"]),
   ).toBe("right\nwritten\nwritten");
+  for (const commit of factory.git(["rev-list", "--min-parents=1", "main"]).split("\n"))
+    expect(factory.git(["cat-file", "commit", commit])).toContain("gpgsig");
   expect(factory.daemonLog()).not.toMatch(/^\d{4}-/m);
 });
 
