@@ -121,6 +121,6 @@ export async function sandboxOf(
   const worktree = worktreeOf(channel, shift);
   const claims = claimsFolder(home, channel.id);
   mkdirSync(claims, { recursive: true });
-  const gitDir = await git.at(worktree).run(["rev-parse", "--absolute-git-dir"]);
-  return buildersSandbox(config, env, worktree, [inbox, claims, ...gitFolders(gitDir, channel.repository.commonDir)]);
+  const folders = await gitFolders(git.at(worktree), channel.repository.commonDir);
+  return buildersSandbox(config, env, worktree, [inbox, claims, ...folders]);
 }

@@ -42,8 +42,15 @@ export async function sandboxFault(agent: Agent, env: Env): Promise<Refusal | nu
 }
 
 /** What commits need. The repository's hooks and config stay read-only. */
-export function gitFolders(gitDir: string, commonDir: string): string[] {
-  mkdirSync(join(commonDir, "logs"), { recursive: true });
+export async function gitFolders(worktree: Git, commonDir: string): Promise<string[]> {
+  const [gitDir, rerere, lfs] = await Promise.all([
+    worktree.run(["rev-parse", "--absolute-git-dir"]),
+    worktree.ask(["config", "--type=bool", "rerere.enabled"]),
+    worktree.ask(["config", "filter.lfs.clean"]),
+  ]);
+  // A fresh clone lacks these, and git cannot make them from inside. Making `rr-cache` unasked would turn rerere on.
+  for (const name of ["logs", rerere === "true" && "rr-cache", lfs && "lfs"])
+    if (name) mkdirSync(join(commonDir, name), { recursive: true });
   return [gitDir, ...["objects", "refs", "logs", "lfs", "rr-cache", "reftable"].map((name) => join(commonDir, name))];
 }
 

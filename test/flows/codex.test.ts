@@ -15,6 +15,8 @@ test("it is reminded, outlasts a server error, hears a long message whole, and h
     exec("wayari done"),
   ]);
   await using factory = await openCodexFactory(models);
+  // Each commit then needs a folder in .git that is not there yet.
+  factory.git(["config", "--global", "rerere.enabled", "true"]);
   const { id } = await factory.start("fix the answer", "--model", "gpt-5.5");
   await factory.until(id, ({ activity }) => activity.includes("Which answer?"));
   const words = `!first line\n/second 'quoted' $(touch x) 日本語\n${"long ".repeat(1000)}@last`;
