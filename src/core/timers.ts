@@ -14,7 +14,7 @@ export const DEFAULT_TIMERS = {
   network: "2m",
   prove: "5s",
   poll: "2m",
-  quota: "5s",
+  quota: "30s",
   launch: "2s",
   linger: "2s",
   retry: "2s",
