@@ -1,6 +1,6 @@
 /** Finds the ways in which a build bears on the other checks, though no import shows it. */
 
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { checkoutPath } from "../checkout/repository.ts";
 import { commandParts } from "../core/checks/check-edits.ts";
@@ -50,6 +50,14 @@ export async function noteRewrittenCode(ground: Ground, tree: string): Promise<b
   if (isRewritten) writeFileSync(markOf(ground), "");
   else rmSync(markOf(ground), { force: true });
   return isRewritten;
+}
+
+/** Whether one of these files was written, or has gone, since the gate began. */
+export function isAnyFresh({ gate, scratch }: Ground, paths: readonly string[]): boolean {
+  const changedAt = (path: string): number => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity;
+  // By the clock that stamps files, which trails the process's.
+  const began = changedAt(join(scratch, "began"));
+  return paths.some((path) => changedAt(join(gate.dir, path)) >= began);
 }
 
 /** Runs a check on the files as they were before any other ran, in a throw-away checkout. */

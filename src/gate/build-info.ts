@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { isInstalled } from "../core/checks/reach/paths.ts";
 
 /** Its paths are relative to it, so it has the same folder in every checkout. */
 export const SEED_FOLDER = "node_modules/.cache";
@@ -17,6 +18,7 @@ export interface BuildInfo {
     composite?: boolean;
     declaration?: boolean;
     isolatedDeclarations?: boolean;
+    noUnusedLocals?: boolean;
     tsBuildInfoFile?: string;
   };
   fileIdsList?: number[][];
@@ -57,3 +59,9 @@ export function programOf(given: BuildInfo): Program {
 
 /** Where the disk ignores case, tsc writes names in lower case. */
 export const nameIn = (program: Program, path: string): string => (program.has(path) ? path : path.toLowerCase());
+
+/** A program's files that are in the checkout, but neither installed nor among those that git holds. */
+export function generatedIn(program: Program, held: Iterable<string>): string[] {
+  const names = new Set([...held].map((path) => nameIn(program, path)));
+  return [...program.keys()].filter((name) => !names.has(name) && !isInstalled(name) && !name.startsWith("../"));
+}

@@ -1,6 +1,6 @@
 /** What a gate knows before it runs anything: the checkout's files, how they differ from the trunk, and what the trunk proved. */
 
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareOutlines } from "../core/checks/reach/edit.ts";
 import { isRecord, isSource, isToolSetting } from "../core/checks/reach/paths.ts";
@@ -118,6 +118,7 @@ export async function surveyGround(gate: RunningGate, scratch: string, base: str
   ];
   const seeds = join(scratch, "seeds");
   mkdirSync(seeds);
+  writeFileSync(join(scratch, "began"), "");
   return {
     gate,
     scratch,

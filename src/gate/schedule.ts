@@ -18,6 +18,7 @@ import { EXCERPT_CHARACTERS } from "../system/shell.ts";
 import {
   editedBuildScript,
   hasBuiltTests,
+  isAnyFresh,
   lastBuildRewroteCode,
   noteRewrittenCode,
   runOnGivenFiles,
@@ -29,7 +30,7 @@ import { stampOfInputs } from "./proof.ts";
 import { changedTestFiles } from "./tests/declared.ts";
 import { clearRunnerCaches, SuiteRun } from "./tests/suite-run.ts";
 import { TestsCheck } from "./tests/tests-check.ts";
-import { runPlainStep, seedName, withNoEmit } from "./tsc.ts";
+import { runPlainStep, seedName, withNoEmit, type StepResult } from "./tsc.ts";
 import { canReadDocs, isDocsOnly, unchangedResult } from "./unchanged.ts";
 
 /** With fewer, the tests alone keep every core busy. */
@@ -43,6 +44,8 @@ class Schedule {
   readonly cautions: string[] = [];
   readonly losses: string[] = [];
   private maySkipBuild = false;
+  /** The files outside git that the typecheck read. */
+  private readonly generatedTypes: string[] = [];
   /** The checkout's tree once the build had ended, if the tests had to know it. */
   private builtTree: string | undefined;
   private readonly steps = new Map<Check, Step[] | null>();
@@ -117,7 +120,8 @@ class Schedule {
       results[1]?.verdict !== "unchanged" &&
       (await noteRewrittenCode(this.ground, this.builtTree ?? (await workingTree(gate.git))));
     // The typecheck may have read what the build wrote, in place of what the change holds.
-    const sawRewritten = isRewritten && overlaps && results[0]?.verdict !== "unchanged";
+    const sawRewritten =
+      overlaps && results[0]?.verdict !== "unchanged" && (isRewritten || isAnyFresh(this.ground, this.generatedTypes));
     if (sawRewritten) results[0] = await this.report(typecheck, () => runOnGivenFiles(this.ground, typecheck));
 
     for (const [index, check] of this.plan.entries()) {
@@ -184,11 +188,12 @@ class Schedule {
 
     const began = performance.now();
     const queue = steps.values();
-    const ran: { passed: boolean; output: string }[] = [];
+    const ran: StepResult[] = [];
     const worker = async (): Promise<void> => {
       for (const step of queue) ran.push(await runPlainStep(ground, step, name));
     };
     await Promise.all(Array.from({ length: gate.trunkDeclares.config.serial ? 1 : coreCount() }, worker));
+    if (name === "typecheck") this.generatedTypes.push(...ran.flatMap(({ outsideGit = [] }) => outsideGit));
     const output = excerpt(ran.map((one) => one.output).join("\n"), EXCERPT_CHARACTERS).trim();
     return {
       name,

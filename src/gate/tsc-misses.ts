@@ -2,14 +2,18 @@
 
 import { join } from "node:path";
 import { addTo, closure } from "../core/checks/reach/modules.ts";
+import { isInstalled } from "../core/checks/reach/paths.ts";
 import { readText } from "../system/files.ts";
-import { nameIn, versionOf, type BuildInfo, type Program } from "./build-info.ts";
+import { generatedIn, nameIn, versionOf, type BuildInfo, type Program } from "./build-info.ts";
 import { augmentationsIn, type Augmentations } from "./graph/augmentations.ts";
 import { exportsOf } from "./graph/exports.ts";
 import type { Files, Graph } from "./graph/graph.ts";
 
 /** tsc imports these by itself, and from version 7 on keeps no note of who needs them. */
 const IMPLIED = /\b(?:jsx|tslib)\b(?!$)/;
+
+const INDEXED = /\[\s*["'`]([\w$]+)["'`]\s*\]/g;
+const PRIVATE = /\bprivate\s+(?:(?:static|override|readonly|accessor|async|get|set)\s+)*\*?([\w$]+)/g;
 
 export interface Edited {
   path: string;
@@ -18,14 +22,13 @@ export interface Edited {
   after: string | null;
 }
 
-const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path);
-
 export class Misses {
   /** The path that git knows, for each of tsc's names. */
   private readonly held: Map<string, string>;
   /** A declaration may name a package's type through any file in the program that exports it. */
   private readonly namesTypes: boolean;
   private readonly isNative: boolean;
+  private readonly findsUnused: boolean;
 
   constructor(
     private readonly files: Files,
@@ -33,21 +36,35 @@ export class Misses {
     seed: BuildInfo,
     private readonly proved: Program,
   ) {
-    const { declaration, composite, isolatedDeclarations } = (seed.program ?? seed).options ?? {};
+    const {
+      declaration,
+      composite,
+      isolatedDeclarations,
+      noUnusedLocals = false,
+    } = (seed.program ?? seed).options ?? {};
     this.held = new Map([...files.blobs.keys()].map((path) => [nameIn(proved, path), path]));
     this.namesTypes = Boolean(declaration || composite) && !isolatedDeclarations;
+    this.findsUnused = noUnusedLocals;
     this.isNative = Number.parseInt(seed.version) >= 7;
   }
 
   /** Whether a generated file is not as the trunk had it. A run would show that too, but only to be made again. */
   inGenerated(): boolean {
-    const isGenerated = (name: string): boolean =>
-      !this.held.has(name) && !isInstalled(name) && !name.startsWith("../");
-    return [...this.proved].some(([name, { version }]) => {
-      const text = !this.isNative && isGenerated(name) ? readText(join(this.files.root, name)) : null;
+    return generatedIn(this.proved, this.held.values()).some((name) => {
+      const text = this.isNative ? null : readText(join(this.files.root, name));
       // A declaration file's hash leaves out the name of its source map.
-      return text !== null && !text.includes("sourceMappingURL") && versionOf(text) !== version;
+      return text !== null && !text.includes("sourceMappingURL") && versionOf(text) !== this.proved.get(name)?.version;
     });
+  }
+
+  /** Another file's `a["name"]` counts as a use of a private member, and tsc does not look at the class when that goes. */
+  inPrivateUse({ before, after }: Edited): boolean {
+    const indexed = (text: string | null): string[] => [...(text ?? "").matchAll(INDEXED)].map(([, name = ""]) => name);
+    const kept = new Set(indexed(after));
+    const lost = new Set(this.findsUnused ? indexed(before).filter((name) => !kept.has(name)) : []);
+    const declaresOne = (name: string): boolean =>
+      [...(readText(join(this.files.root, name)) ?? "").matchAll(PRIVATE)].some(([, member = ""]) => lost.has(member));
+    return lost.size > 0 && [...this.proved.keys()].some((name) => this.held.has(name) && declaresOne(name));
   }
 
   /** Whether tsc could miss an error from these edits, which importers may feel. */

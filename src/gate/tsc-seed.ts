@@ -66,6 +66,7 @@ export async function fittedSeed(ground: Ground, name: string, copy: string): Pr
   const mayFit = KNOWN_FORMAT.test(seed.version) && changes.size <= MOST_COMPARED;
   const felt: Edited[] = [];
   const graph = new Graph(ground.files, ground.facts);
+  const misses = new Misses(ground.files, graph, given, proved);
   const importsOf = (path: string, text: string): string[] =>
     javascriptFacts(path, text).requests.flatMap(({ specifier }) => graph.resolve(path, specifier).targets);
   /** The imports that a file had before may find one of these now. */
@@ -77,6 +78,7 @@ export async function fittedSeed(ground: Ground, name: string, copy: string): Pr
     const file = proved.get(nameIn(proved, path));
     if (!file) continue;
     const [before, after] = [(await gate.git.fileAt(proof.commit, path)) ?? "", readText(join(gate.dir, path))];
+    if (misses.inPrivateUse({ path, before, after })) return null;
     const surface = mayFit && file.version === versionOf(before) ? surfaceOf(path, before) : null;
     const was = after !== null && surface !== null && surface === surfaceOf(path, after) && importsOf(path, before);
     if (was && !was.some(mayBeFound)) {
@@ -84,7 +86,6 @@ export async function fittedSeed(ground: Ground, name: string, copy: string): Pr
       relink(seed, file.index, was, importsOf(path, after));
     } else felt.push({ path, before, after });
   }
-  const misses = new Misses(ground.files, graph, given, proved);
   if (misses.inGenerated() || misses.inEdits(felt)) return null;
   const edited = new Set([...changes.keys()].map((path) => nameIn(proved, path)));
   const misled = (): boolean => {

@@ -10,7 +10,8 @@ import { readText, unlessMissing } from "../system/files.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { ShellResult } from "../system/shell.ts";
 import { LOCKFILES } from "../checkout/install.ts";
-import { SEED_FOLDER } from "./build-info.ts";
+import { generatedIn, programOf, SEED_FOLDER, type BuildInfo } from "./build-info.ts";
+import { readCache } from "./graph/graph.ts";
 import { stepKey, type Ground } from "./ground.ts";
 import { readJsonc, runStep, stepEnvironment } from "./project.ts";
 import { installed, resolveFrom } from "./runners/runner.ts";
@@ -56,8 +57,19 @@ export function seedName(ground: Ground, step: Step): string | null {
   return `${fingerprint(stepKey(step), version, JSON.stringify(options), ...lockfiles)}.tsbuildinfo`;
 }
 
+/** The files in a run's program that neither git nor an install put in the checkout. */
+function filesOutsideGit({ files }: Ground, buildInfo: string): string[] {
+  const written = readCache<BuildInfo>(buildInfo);
+  return written ? generatedIn(programOf(written), files.blobs.keys()) : [];
+}
+
+export interface StepResult extends ShellResult {
+  /** Generated files that it is known to have read. */
+  outsideGit?: string[];
+}
+
 /** Runs any step that is no test runner. */
-export async function runPlainStep(ground: Ground, step: Step, log: string): Promise<ShellResult> {
+export async function runPlainStep(ground: Ground, step: Step, log: string): Promise<StepResult> {
   const { gate, found } = ground;
   const name = seedName(ground, step);
   if (!name) return runStep(ground, step, { root: gate.dir, log });
@@ -65,20 +77,17 @@ export async function runPlainStep(ground: Ground, step: Step, log: string): Pro
   mkdirSync(dirname(copy), { recursive: true });
   const seed = await fittedSeed(ground, name, copy);
   if (seed) writeFileSync(copy, seed.text);
-  const ownFile = checkingOptions(ground, step);
-  // With nothing to start from, and nothing to leave, writing the file only costs time.
-  const isPlain =
-    !seed && !gate.trunk && !ownFile?.incremental && !ownFile?.composite && !step.words.includes("--incremental");
   try {
-    const line = isPlain ? undefined : `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
+    const line = `${step.written.join(" ")} --incremental --tsBuildInfoFile ${shellWord(copy)}`;
     const env = { NODE_OPTIONS: `${ROOMY_HEAP} ${stepEnvironment(ground, gate.dir, step).NODE_OPTIONS ?? ""}` };
-    const ran = await runStep(ground, step, { root: gate.dir, line, env, log });
+    const run = (): Promise<ShellResult> => runStep(ground, step, { root: gate.dir, line, env, log });
+    let ran = await run();
     if (ran.passed && seed?.misled()) {
       rmSync(copy, { force: true });
-      return await runStep(ground, step, { root: gate.dir, line, env, log });
+      ran = await run();
     }
     if (gate.trunk && ran.passed) unlessMissing(() => copyFileSync(copy, join(found.seeds, name)), null);
-    return ran;
+    return { ...ran, outsideGit: filesOutsideGit(ground, copy) };
   } finally {
     rmSync(copy, { force: true });
   }

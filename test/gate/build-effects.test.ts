@@ -26,6 +26,25 @@ test("what a build writes cannot hide a fault from the checks beside it", async 
   for (const _ of ["once", "again"]) expect((await gate({ "src/made.js": "(" })).typecheck.verdict).toBe("fail");
 });
 
+test("a declaration that the build makes does not help the typecheck, which comes before it", async () => {
+  const sandbox = new Sandbox("node");
+  onTestFinished(() => sandbox.remove());
+  sandbox.generate({
+    checks: { typecheck: "npx tsc --noEmit", build: "cp globals.txt lib/made.d.ts", tests: "node --test" },
+    files: {
+      ".gitignore": "node_modules\nmade.d.ts\n",
+      "tsconfig.json": { compilerOptions: { types: [], lib: ["es5"] }, include: ["lib"] },
+      "globals.txt": "declare const made: 1;",
+      "lib/a.ts": "export const a = 1;",
+    },
+  });
+  sandbox.write({ "lib/a.ts": "export const a = made;" });
+  expect((await sandbox.gate()).typecheck).toMatchObject({
+    verdict: "fail",
+    output: expect.stringContaining("TS2304"),
+  });
+});
+
 test("jest's cache outlives a move of the trunk only while the tools in the repository stay the same", () => {
   const cache = (base, preset, record) =>
     keptCache(

@@ -46,6 +46,10 @@ const EDITS = {
     "o.ts": NEEDS_NO_MORE,
     "dist/more.ts": `export {}; <<|${adding("../o")}>>`,
   },
+  "the only read of a private member goes": {
+    "a.ts": `import "./b"; export class A { private held = 1; }`,
+    "b.ts": `import type { A } from "./a"; export function f(a: A): unknown { return <<a["held"]|a>>; }`,
+  },
   "an empty file goes": { "a.css.d.ts": "<<|none>>", "a.ts": `import "./a.css";` },
   "JavaScript no longer sets a global": {
     "a.js": "export {}; <<globalThis.set = 1;|>>",
@@ -97,7 +101,9 @@ beforeAll(() => {
   const checks = { noEmit: true, declaration: true, checkJs: true, allowJs: true, skipLibCheck: true };
   sandbox.commit({
     ".gitignore": "node_modules\ndist\n",
-    "tsconfig.json": { compilerOptions: { ...checks, types: [], lib: ["es5"], module: "preserve" } },
+    "tsconfig.json": {
+      compilerOptions: { ...checks, noUnusedLocals: true, types: [], lib: ["es5"], module: "preserve" },
+    },
   });
   commit = sandbox.git("rev-parse", "HEAD");
   mkdirSync(join(sandbox.repo, "node_modules/.cache"), { recursive: true });

@@ -4,6 +4,8 @@ import { RECORDS_FOLDER } from "../../names.ts";
 
 export const isSource = (path: string): boolean => /\.[cm]?[jt]sx?$/.test(path);
 
+export const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path);
+
 export const isRecord = (path: string): boolean => path.startsWith(`${RECORDS_FOLDER}/`);
 
 /** Prose, its pictures and what comes with a skill, which no tool loads by convention. A check may still read them. */

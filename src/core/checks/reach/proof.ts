@@ -1,6 +1,7 @@
 /** What a green trunk run saw each test file do. Test files are named by their place in `tests`. */
 
 import { addTo, FIELD, plainName } from "./modules.ts";
+import { isInstalled } from "./paths.ts";
 
 /** Stands for all that a runner bundled ahead of time. Only the import graph can say which files went into it. */
 export const BUNDLE = "<bundle>";
@@ -44,8 +45,6 @@ export interface SuiteProof {
   /** What the runner itself did that cannot be followed. */
   unseen: string | null;
 }
-
-const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path);
 
 function idleIn({ ran, idle }: Trace["scripts"][string]): string[] {
   const called = new Set(ran.map(plainName));
