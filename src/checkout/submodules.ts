@@ -10,8 +10,15 @@ import { complaint, type Ran } from "../system/process.ts";
 
 export const hasSubmodules = (dir: string): boolean => existsSync(join(dir, ".gitmodules"));
 
-export const fetchSubmodules = (checkout: Git, limit: number): Promise<Ran> =>
-  checkout.attempt(["submodule", "update", "--init", "--recursive"], { limit });
+/** Prints a submodule's name if it stands, away from its pin, on a commit that was made there and is on no remote. */
+const IF_UNPINNED_WORK = `test "$(git rev-parse HEAD)" = "$sha1" || git reflog -1 --format=%gs | grep -q '^checkout:' ||
+  test -z "$(git rev-list -1 HEAD --not --remotes)" || printf '%s\\0' "$name"`;
+
+export async function fetchSubmodules(checkout: Git, limit: number): Promise<Ran> {
+  const { stdout } = await checkout.attempt(["submodule", "--quiet", "foreach", "--recursive", IF_UNPINNED_WORK]);
+  const spared = stdout.split("\0").flatMap((name) => (name ? ["-c", `submodule.${name}.update=none`] : []));
+  return checkout.attempt([...spared, "submodule", "update", "--init", "--recursive"], { limit });
+}
 
 /** `own` is in the person's checkout. */
 export async function updateSubmodules(checkout: Git, own: Git, limit: number): Promise<void> {

@@ -83,7 +83,7 @@ test("a file that was committed before its line-end rule is nobody's work, and g
   expect(readFileSync(old, "utf8")).toBe("b\n");
 });
 
-test("a submodule's commit that was never pushed is named, with the push that mends it", async () => {
+test("a submodule's commit that was never pushed is named, with the push that mends it, and is never moved away from", async () => {
   await using factory = await openFactory({ remote: true });
   const { root, repo, origin, env } = factory;
   factory.git(["config", "--global", "protocol.file.allow", "always"]);
@@ -97,4 +97,13 @@ test("a submodule's commit that was never pushed is named, with the push that me
   execSync(next[0], { env, stdio: "pipe" });
   expect(await update()).toBeNull();
   expect(readFileSync(join(root, "fresh/my lib/new.txt"), "utf8")).toBe("new");
+
+  // A shift that was cut short may not have pinned its commit yet.
+  const inside = join(root, "fresh/my lib");
+  const unpinned = factory.commit({ "new.txt": "newer" }, inside);
+  await update();
+  expect(factory.git(["rev-parse", "HEAD"], inside)).toBe(unpinned);
+  factory.git(["switch", "--detach", "HEAD~2"], inside);
+  await update();
+  expect(readFileSync(join(inside, "new.txt"), "utf8")).toBe("new");
 });
