@@ -27,6 +27,7 @@ export interface AppSurroundings {
 }
 
 const LOOK_MS = 30;
+const HANG_UP_PATIENCE_MS = 5000;
 const START_PATIENCE_MS = 120_000;
 /** A development server told `localhost` may take either. */
 const LOOPBACK = ["127.0.0.1", "::1"];
@@ -50,15 +51,19 @@ async function freePort(): Promise<number> {
   return taken.port;
 }
 
-async function isTaken(port: number): Promise<boolean> {
+/**
+ * Vite and others listen for an instant to see that a port is free, and accept nobody. So this hangs up and waits: only a
+ * server that took the connection hangs up too, and the other's is reset.
+ */
+async function isServed(port: number): Promise<boolean> {
   for (const host of LOOPBACK) {
-    const socket = connect(port, host);
-    const isListening = await once(socket, "connect").then(
+    const socket = connect(port, host).resume().end();
+    const wasTaken = await once(socket, "end", { signal: AbortSignal.timeout(HANG_UP_PATIENCE_MS) }).then(
       () => true,
-      () => false,
+      ({ name }: Error) => name === "AbortError" && !socket.connecting,
     );
     socket.destroy();
-    if (isListening) return true;
+    if (wasTaken) return true;
   }
   return false;
 }
@@ -103,7 +108,7 @@ export async function startApp(
           "wayari look",
         );
       // By name, as Next.js serves its development scripts to no other origin. Chromium tries both addresses.
-      if (await isTaken(port)) return { origin: `http://localhost:${port}`, [Symbol.asyncDispose]: end };
+      if (await isServed(port)) return { origin: `http://localhost:${port}`, [Symbol.asyncDispose]: end };
     }
     return refuse(
       "app-failed",
