@@ -305,6 +305,33 @@ export const FAULTS = {
     edit: { "README.md": "Bye" },
     runners: ["vitest"],
   },
+  "has a config that lists a folder": {
+    files: vitestConfig(`{ define: { COUNT: (await fs.promises.readdir("src")).length } }`, fs),
+    test: ["", "COUNT === 1"],
+    edit: { "src/more.js": "" },
+    runners: ["vitest"],
+  },
+  "has a config that looks for a file": {
+    files: vitestConfig(`{ define: { FOUND: fs.existsSync("src/more.js") } }`, fs),
+    test: ["", "!FOUND"],
+    edit: { "src/more.js": "" },
+    runners: ["vitest"],
+  },
+  "has a jest config that lists a folder": {
+    files: { "jest.config.cjs": `module.exports = { globals: { COUNT: require("fs").readdirSync("src").length } };` },
+    test: ["", "COUNT === 1"],
+    edit: { "src/more.js": "" },
+    runners: ["jest"],
+  },
+  "has a global set-up that lists a folder": {
+    files: {
+      ...vitestConfig(`{ test: { globalSetup: "./setup.js" } }`),
+      "setup.js": `${fs} export default () => void (process.env.COUNT = fs.readdirSync("src").length);`,
+    },
+    test: ["", `process.env.COUNT === "1"`],
+    edit: { "src/more.js": "" },
+    runners: ["vitest"],
+  },
   "has a plugin that makes a module": {
     ...hidden(
       `import { f } from "made";`,

@@ -9,6 +9,7 @@ test.each([
   ["node", "is built from a doc that another links to"],
   ["vitest", "reads a comment in its source"],
   ["vitest", "has a config that reads a doc"],
+  ["vitest", "has a config that lists a folder"],
   ["jest", "lists a folder"],
   ["jest", "goes through an alias"],
   ["node", "starts Node with no environment"],

@@ -34,7 +34,7 @@ export function reasonForAll(evidence: Evidence, reach = new Reach(evidence)): s
   const shared = new Set(proof?.shared);
   if (proof?.unseen) return `the runner ${proof.unseen}`;
   if (!proof && suite.foreign) return `${suite.foreign} may link files unseen, and there is no proof`;
-  const configIsOpen = configModules.some((module) => isOpen(module, isKnownPlugin));
+  const configIsOpen = configModules.some((module) => isOpen(module, proof ? isRecordedInConfig : isKnownPlugin));
   if (configModules.some(isBlind) || (!proof && configIsOpen)) return "the runner's config may read anything";
   const variable = configModules.flatMap(({ env = [] }) => env).find((name) => variables.has(name));
   if (variable) return `the runner's config reads $${variable}, which differs from the trunk's`;
@@ -72,6 +72,10 @@ const readsNatively = ({ edges }: Module): boolean =>
 
 const isKnownPlugin = (specifier: string): boolean =>
   isSealed(specifier) || /^(?:vite|jest|ts-jest|vite-tsconfig-paths|@vitejs\/plugin-react(?:-swc)?)$/.test(specifier);
+
+/** The trunk's record has all that a config asks `fs` itself. What a package looks for is lost among the runner's own search. */
+const isRecordedInConfig = (specifier: string): boolean =>
+  isKnownPlugin(specifier) || /^(?:(?:node:)?fs(?:\/promises)?|@vitest\/browser-\w+)$/.test(specifier);
 
 /** The edits as this suite's compiler and its importers see them. */
 function editsOf({ suite, code, changes }: Evidence): Map<string, Edit> {
