@@ -311,6 +311,18 @@ export const FAULTS = {
     edit: { "src/more.js": "" },
     runners: ["vitest"],
   },
+  "lists a folder that the build starts to write in": {
+    build: "node build.js",
+    files: {
+      "build.js": `${fs} import { name } from "./src/m.js"; setTimeout(() => name && fs.writeFileSync(name, ""), 1000);`,
+      "src/m.js": `export const name = "";`,
+      "data/.gitignore": "made\n",
+    },
+    test: [fs, `fs.readdirSync("data").length === 1`],
+    output: "data/made",
+    edit: { "src/m.js": `export const name = "data/made";` },
+    runners: ["node"],
+  },
   "has a config that looks for a file": {
     files: vitestConfig(`{ define: { FOUND: fs.existsSync("src/more.js") } }`, fs),
     test: ["", "!FOUND"],

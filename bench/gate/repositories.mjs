@@ -154,7 +154,7 @@ export async function tryFault(fault, runner) {
     const checks = { typecheck: PLAIN_CHECK, build: fault.build ?? PLAIN_CHECK };
     await sandbox.generate({ ...fault, checks }).prove(proved);
     const fresh = () => {
-      rmSync(join(sandbox.repo, "dist"), { recursive: true, force: true });
+      rmSync(join(sandbox.repo, fault.output ?? "dist"), { recursive: true, force: true });
       sandbox.git("checkout", ".");
       if (fault.built) execFileSync("sh", ["-c", fault.build], { cwd: sandbox.repo });
       sandbox.write(fault.edit);

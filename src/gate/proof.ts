@@ -1,7 +1,7 @@
 /** What the last green trunk gates saw. Only a trunk gate writes here, and a red one clears it. */
 
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import type { Env } from "../core/environment.ts";
 import type { SuiteProof } from "../core/checks/reach/proof.ts";
 import type { Suite } from "../core/checks/reach/evidence.ts";
@@ -63,13 +63,30 @@ export function stateOf(root: string, path: string): string {
   }
 }
 
-/** Whether a build may have made an input that git does not hold. */
-export const isOutput = (path: string, state: string): boolean =>
-  state !== "absent" && state !== "folder" && !path.includes("node_modules/");
+/** The state that each folder would have if it held only these files. */
+function listingsOf(paths: Iterable<string>): (folder: string) => string {
+  const names = new Map<string, Set<string>>();
+  for (const file of paths)
+    for (let path = file; path !== "."; path = posix.dirname(path)) {
+      const folder = `${posix.dirname(path)}/`;
+      names.set(folder, (names.get(folder) ?? new Set<string>()).add(posix.basename(path)));
+    }
+  return (folder) => fingerprint(...[...(names.get(folder) ?? ["/"])].toSorted());
+}
 
-/** Changes when anything writes to a file outside git that the proof's tests read or looked for. */
+/** The inputs that a build may have made. A listed folder is none if git, whose files are `held`, has all of it. */
+export function outputsIn(states: ProvedSuite["states"], held: ReadonlyMap<string, unknown>): string[] {
+  const found = Object.entries(states).filter(
+    ([path, state]) => state !== "absent" && state !== "folder" && !path.includes("node_modules/"),
+  );
+  const listing = found.some(([path]) => path.endsWith("/")) ? listingsOf(held.keys()) : null;
+  return found.filter(([path, state]) => listing?.(path) !== state).map(([path]) => path);
+}
+
+/** Changes when anything writes to a file outside git that the proof's tests read or looked for, or to a folder that they listed. */
 export function stampOfInputs(root: string, proof: Proof | null): string {
   const stamp = (path: string): string => {
+    if (path.endsWith("/")) return stateOf(root, path);
     const stat = unlessMissing(() => statSync(join(root, path), { throwIfNoEntry: false }), undefined);
     return stat?.isFile() ? `${stat.ctimeMs} ${stat.size}` : String(stat !== undefined);
   };

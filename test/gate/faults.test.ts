@@ -15,6 +15,7 @@ test.each([
   ["node", "starts Node with no environment"],
   ["node", "meets a file that shadows a folder"],
   ["node", "imports the build's output"],
+  ["node", "lists a folder that the build starts to write in"],
   ["node", "uses what a function did at load"],
   ["node", "uses a name that left a barrel as it left its file"],
   ["node", "takes a constant through a package that loads by name"],

@@ -27,6 +27,13 @@ const LIBRARY = {
   "t/x/t/f.test.js": [`import { g } from "../../../src/index.js";`, "g() === 2"],
 };
 
+const LOCK = `import fs from "node:fs";
+export async function hold() {
+  fs.mkdirSync(process.env.HOME + "/lock");
+  await new Promise((done) => setTimeout(done, 1000));
+  fs.rmdirSync(process.env.HOME + "/lock");
+}`;
+
 test.each(["vitest", "jest", "node"])(
   "%s runs what uses an edit, and with a proof only what ran it",
   async (runner) => {
@@ -97,6 +104,21 @@ test("vitest's type tests always run, and the other files are still chosen", asy
     ["types/other.ts", "export const other: string = 1;\n"],
   ])
     expect((await gateWith(sandbox, { [path]: text })).tests).toMatchObject({ verdict: "fail", files: { ran: 0 } });
+});
+
+test("a new test that takes a lock never runs here and at the base at once", async () => {
+  const sandbox = generate("vitest", {
+    files: { ...LIBRARY, "t/lock.test.js": [`import { f } from "../src/m.js";`, "f()"], "t/lock.js": LOCK },
+  });
+  await sandbox.prove();
+  const { tests, data } = await gateWith(sandbox, {
+    "src/m.js": source("2 - 1"),
+    "t/lock.test.js": `import { test } from "vitest"; import { hold } from "./lock.js";
+      test("holds", () => {}); test("takes the lock", hold);`,
+  });
+  expect(ran({ tests })).toEqual(["t/f.test.js", "t/lock.test.js"]);
+  expect(tests.verdict).toBe("pass");
+  expect(data.cautions).toContainEqual(expect.stringContaining("t/lock.test.js pass at the base"));
 });
 
 test("a workspace runs the packages that an edit reaches", async () => {

@@ -8,8 +8,8 @@ import type { Suite } from "../../core/checks/reach/evidence.ts";
 export const JOB_VARIABLE = "WAYARI_RUNNER_JOB";
 export const TRACE_VARIABLE = "WAYARI_TRACE";
 
-/** Appears in the job's folder once the build has ended. */
-export const BUILT_FILE = "built";
+/** A file of this name appears in the job's folder once the build has ended, or once no test runs at the base. */
+export type Milestone = "built" | "alone";
 
 export interface RunnerJob {
   /** The files to run, or null to describe the suite. Paths here are absolute. */
@@ -35,7 +35,7 @@ export interface TraceOrder {
 interface TakenJob extends RunnerJob {
   describe(suite: Partial<Suite>): void;
   report(ended: FileEnded): void;
-  isBuilt(): boolean;
+  hasCome(milestone: Milestone): boolean;
 }
 
 /** Takes the job out of the environment, so that a runner which a test starts does not find it. */
@@ -44,7 +44,7 @@ export function takeJob(): TakenJob {
   delete process.env[JOB_VARIABLE];
   return {
     ...(JSON.parse(readFileSync(join(folder, "job.json"), "utf8")) as RunnerJob),
-    isBuilt: () => existsSync(join(folder, BUILT_FILE)),
+    hasCome: (milestone) => existsSync(join(folder, milestone)),
     describe: (suite) => writeFileSync(join(folder, "suite.json"), JSON.stringify(suite)),
     report: (ended) => appendFileSync(join(folder, "ended.jsonl"), `${JSON.stringify(ended)}\n`),
   };

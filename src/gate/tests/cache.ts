@@ -7,7 +7,7 @@ import { namesIn } from "../../system/files.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import type { Ground } from "../ground.ts";
 import { readJsonc } from "../project.ts";
-import { isOutput } from "../proof.ts";
+import { outputsIn } from "../proof.ts";
 
 export const cachesOf = (dir: string): string => join(dir, "node_modules", ".cache", "wayari");
 
@@ -34,7 +34,7 @@ function toolsKey({ files: { root, blobs }, proof, base }: Ground): string {
     `${path} ${/^package(?:-lock)?\.json$/.test(path) ? withoutOwnVersion(join(root, path)) : blob}`;
   const held = [...blobs].filter(([path]) => isToolSetting(path) || loaded.has(path)).map(state);
   const built = suites.flatMap(({ states }) =>
-    Object.entries(states).filter(([path, was]) => loaded.has(path) && isOutput(path, was)),
+    outputsIn(states, blobs).flatMap((path) => (loaded.has(path) ? `${path} ${states[path]}` : [])),
   );
   return fingerprint(isKnown ? "" : base, held.join(), built.toSorted().join());
 }

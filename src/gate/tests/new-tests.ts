@@ -6,10 +6,10 @@ import { isRecord, isSource, looksLikeTest } from "../../core/checks/reach/paths
 import type { Step } from "../../core/checks/steps/steps.ts";
 import { Graph } from "../graph/graph.ts";
 import { stepKey, type Ground } from "../ground.ts";
-import { isOutput, type ProvedSuite } from "../proof.ts";
+import { outputsIn, type ProvedSuite } from "../proof.ts";
 import { atBase, type BaseOrder } from "./at-base.ts";
 
-function readOutput({ record, states, needsOutput }: ProvedSuite, file: string): boolean {
+function readOutput({ record, needsOutput }: ProvedSuite, outputs: readonly string[], file: string): boolean {
   const index = record?.tests.findIndex((test) => test.file === file && !test.unseen) ?? -1;
   if (!record || index < 0) return needsOutput;
   const isUsed = (path: string): boolean =>
@@ -17,7 +17,7 @@ function readOutput({ record, states, needsOutput }: ProvedSuite, file: string):
     [record.reads[path] ?? [], ...(record.loads[path] ?? []).map(({ tests }) => tests)].some((tests) =>
       tests.includes(index),
     );
-  return Object.entries(states).some(([path, state]) => isOutput(path, state) && isUsed(path));
+  return outputs.some(isUsed);
 }
 
 /** False when the trunk saw these files read none of a build's output, and nothing in them suggests that they now do. */
@@ -30,7 +30,9 @@ export function mayNeedOutput(ground: Ground, step: Step, files: readonly string
   const importsOutput = (file: string): boolean =>
     graph.module(file).edges.some(({ outside }) => outside === "ignored");
   const proved = ground.proof?.suites[stepKey(step)];
-  return !proved || files.some((file) => readOutput(proved, file) || looksOutside(file) || importsOutput(file));
+  if (!proved) return true;
+  const outputs = outputsIn(proved.states, ground.files.blobs);
+  return files.some((file) => readOutput(proved, outputs, file) || looksOutside(file) || importsOutput(file));
 }
 
 /** The lines for the receipts. */

@@ -9,7 +9,7 @@ import { openTests, reasonForAll, selectAll, selectTests, type Selection } from 
 import { namesIn, readText } from "../../system/files.ts";
 import { filesOf, Graph, readCache, type Files } from "../graph/graph.ts";
 import { stepKey, weighChanges, type Ground } from "../ground.ts";
-import { isOutput, stateOf, type ProvedSuite } from "../proof.ts";
+import { outputsIn, stateOf, type ProvedSuite } from "../proof.ts";
 import { ROOT, type FilesRun, type SuiteRun } from "./suite-run.ts";
 
 export interface SuitePlan {
@@ -179,7 +179,7 @@ export async function provedSuite(
   const states = Object.fromEntries(
     inputs.filter((path) => !files.blobs.has(path)).map((path) => [path, stateOf(root, path)]),
   );
-  const readsOutput = Object.entries(states).some(([path, state]) => isOutput(path, state));
+  const readsOutput = outputsIn(states, files.blobs).length > 0;
   // Later gates find every blob already read.
   graphOf(ground, files, suite, new Map()).include([...suite.tests, ...suite.setup, ...suite.config]);
   ground.facts.save();

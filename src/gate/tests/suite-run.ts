@@ -13,10 +13,10 @@ import { readText } from "../../system/files.ts";
 import type { ShellResult } from "../../system/shell.ts";
 import type { Ground } from "../ground.ts";
 import {
-  BUILT_FILE,
   JOB_VARIABLE,
   TRACE_VARIABLE,
   type FileEnded,
+  type Milestone,
   type RunnerJob,
   type TraceOrder,
 } from "../hooks/job.ts";
@@ -44,6 +44,8 @@ export interface RunOptions {
   onRed?: (file: string) => void;
   /** Settles when the build has ended. */
   built?: Promise<unknown>;
+  /** Settles when no test runs at the base. Only a runner that takes batches waits for it. */
+  alone?: Promise<unknown> | undefined;
 }
 
 export class SuiteRun {
@@ -77,6 +79,10 @@ export class SuiteRun {
 
   get isRecorded(): boolean {
     return this.runner.isRecorded;
+  }
+
+  get takesBatches(): boolean {
+    return this.runner.takesBatches === true;
   }
 
   /** Null when the runner cannot say, as when its config is broken. */
@@ -144,16 +150,20 @@ export class SuiteRun {
     };
   }
 
-  private async runOnce(given: readonly Batch[], { traces, onRed, built }: RunOptions): Promise<FilesRun> {
+  private async runOnce(given: readonly Batch[], { traces, onRed, built, alone }: RunOptions): Promise<FilesRun> {
     // The runner reads its config as it starts, so with nothing to do meanwhile it waits too.
     if (given[0]?.needsBuild) await built;
     const place = this.place();
     const files = given.flatMap((batch) => batch.files);
     const batches = given.map((batch) => ({ ...batch, files: batch.files.map((file) => join(this.root, file)) }));
     const absolute = batches.flatMap((batch) => batch.files);
-    const marked = Promise.allSettled([built]).then(() => writeFileSync(join(place.folder, BUILT_FILE), ""));
-    // The folder is gone if the gate has ended first.
-    marked.catch(() => null);
+    const mark = (milestone: Milestone, after: unknown): void =>
+      void Promise.allSettled([after])
+        .then(() => writeFileSync(join(place.folder, milestone), ""))
+        // The folder is gone if the gate has ended first.
+        .catch(() => null);
+    mark("built", built);
+    mark("alone", alone);
     const invocation = this.runner.run(place, absolute);
     const order: TraceOrder | null = traces ? { root: this.root, folder: traces } : null;
     if (order) invocation.preloads = [...(invocation.preloads ?? []), hook("recorder")];

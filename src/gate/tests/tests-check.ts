@@ -181,13 +181,18 @@ export class TestsCheck {
       needsOutput,
     });
     const isOpen = (some: readonly string[]): boolean => some.some((file) => selection.open.has(file));
+    const batches = this.batchesFor(run, plan, files);
     const fresh = files.filter((file) => order.withNewTests.includes(file));
+    let alone: Promise<unknown> | undefined;
     if (fresh.length > 0) {
       const needsOutput = isOpen(fresh) && mayNeedOutput(ground, run.step, fresh);
       const trial = (): Promise<string[]> => tryNewTests(ground, fresh, baseOrder(needsOutput));
-      // Files that can reach nothing but what they import may run in two checkouts at once.
-      const started = !isOpen(fresh) && this.cores > 1 ? trial() : null;
+      // Files that can reach nothing but what they import may run in two checkouts at once. Others may run at the base
+      // beside the files here that can get in nobody's way, and the rest wait.
+      const hasCompany = run.takesBatches && !needsOutput && batches[0]?.contends === false;
+      const started = this.cores > 1 && (!isOpen(fresh) || hasCompany) ? trial() : null;
       if (started) this.started.push(started.catch(() => null));
+      if (started && isOpen(fresh)) alone = started;
       this.trials.push(() => started ?? trial());
     }
 
@@ -196,7 +201,7 @@ export class TestsCheck {
     if (traces) await order.built;
     const recording = traces ? { traces, began: statSync(traces).mtimeMs } : null;
     const onRed = (file: string): void => gate.onProgress({ kind: "red", name: order.check.name, file });
-    const ran = await run.runBatches(this.batchesFor(run, plan, files), { traces, onRed, built: order.built });
+    const ran = await run.runBatches(batches, { traces, onRed, built: order.built, alone });
     this.outputs.push(ran.output);
     if (gate.trunk) {
       // What a file did as it failed says nothing of what it does when it passes.
@@ -204,7 +209,7 @@ export class TestsCheck {
       ground.found.suites[stepKey(run.step)] = await provedSuite(ground, run, plan, { ...ran, results }, recording);
     }
     if (!ran.passed) {
-      await order.built;
+      await Promise.allSettled([order.built, alone]);
       this.judgements.push(await judgeRed(ground, run, plan, ran, baseOrder(isOpen(ran.failed ?? []))));
     }
   }

@@ -9,6 +9,8 @@ export interface Batch {
   /** They cannot get in each other's way, so this many may run at once unless the runner's config says otherwise. */
   workers?: number;
   failedLast?: boolean;
+  /** They may take a port, a folder or a database that the same tests would want in another checkout. */
+  contends?: boolean;
 }
 
 export interface BatchFacts {
@@ -28,6 +30,7 @@ export function batchesOf(files: readonly string[], { failedLast, open, calm, co
     .map(([rank, members]) => ({
       files: members,
       failedLast: rank === 0,
+      contends: rank === 0 || rank === 3,
       needsBuild: members.some((file) => open.has(file)),
       ...((rank === 1 || rank === 2) && { workers: cores }),
     }));
