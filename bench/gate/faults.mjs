@@ -1,6 +1,6 @@
 // Tiny repositories, each green until its `edit`. Between them they hold every kind of dependency that imports do not show.
 // `test` is the imports and the one assertion of t/a.test.js. `proved` marks an edit that only a proof can see.
-// `built` leaves the trunk's build in the checkout, as an agent would.
+// `built` leaves the trunk's build in the checkout, as an agent would. `output` is what a build writes, if not `dist`.
 
 import { EVERYDAY_FAULTS } from "./everyday-faults.mjs";
 import { child, decoy, fs, hidden, one, two, using, vitestConfig } from "./shapes.mjs";
