@@ -9,7 +9,7 @@ import { isCanonical, type Check, type RunnableCheck } from "../core/checks/chec
 import { excerpt } from "../core/excerpt.ts";
 import { closure } from "../core/checks/reach/modules.ts";
 import { stepsOf, type Step } from "../core/checks/steps/steps.ts";
-import { canNarrow, onlyReads, runnerCall } from "../core/checks/steps/tools.ts";
+import { canNarrow, checksSyntax, onlyReads, runnerCall } from "../core/checks/steps/tools.ts";
 import { count } from "../core/text.ts";
 import type { CheckResult, GateResult } from "../core/checks/verdict.ts";
 import { workingTree } from "../system/git-commits.ts";
@@ -80,7 +80,7 @@ class Schedule {
     const { gate } = this.ground;
     const [typecheck, build, tests, ...own] = this.plan as [Check, Check, Check, ...Check[]];
     const cores = gate.full || gate.trunkDeclares.config.serial ? 1 : coreCount();
-    const mayOverlap = cores > 1 && this.onlyReads(typecheck);
+    const mayOverlap = cores > 1 && this.hasKnownInputs(typecheck);
     const overlaps = mayOverlap && this.outputImports !== "anew" && !lastBuildRewroteCode(this.ground);
     const idle = await this.idleTests(tests, build);
     // Tests that run may need the build's output, whatever the build reads.
@@ -92,15 +92,9 @@ class Schedule {
     const isEarly = cores > 1 && this.testsIgnoreOutput(tests) && this.onlyReads(typecheck);
     const both = Promise.all([typechecked, built]);
     // With few cores, the tests take the place of whichever check ends first.
-    const turn = !isEarly
-      ? overlaps
-        ? built
-        : both
-      : cores >= CORES_FOR_ALL
-        ? null
-        : Promise.race([typechecked, built]);
+    const earlyTurn = overlaps && cores >= CORES_FOR_ALL ? null : Promise.race([typechecked, built]);
     const testsOnlyRead = this.steps.get(tests)?.every((step) => runnerCall(step) ?? onlyReads(step)) === true;
-    const tested = Promise.resolve(testsOnlyRead ? turn : both).then(() =>
+    const tested = Promise.resolve(!testsOnlyRead ? both : isEarly ? earlyTurn : built).then(() =>
       this.report(tests, async () =>
         // A check that did run may have turned the docs into something that a test reads.
         idle && (await both).every(({ verdict }) => verdict === "unchanged")
@@ -160,6 +154,12 @@ class Schedule {
 
   private onlyReads(check: Check): boolean {
     return this.steps.get(check)?.every(onlyReads) === true;
+  }
+
+  /** Whether the gate can tell afterwards that the check read nothing which another check had made. */
+  private hasKnownInputs(check: Check): boolean {
+    const isKnown = (step: Step): boolean => checksSyntax(step) || seedName(this.ground, step) !== null;
+    return this.steps.get(check)?.every((step) => onlyReads(step) && isKnown(step)) === true;
   }
 
   /** Whether the trunk's proof shows that no test file reads what a build writes. */

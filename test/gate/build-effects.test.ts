@@ -26,11 +26,14 @@ test("what a build writes cannot hide a fault from the checks beside it", async 
   for (const _ of ["once", "again"]) expect((await gate({ "src/made.js": "(" })).typecheck.verdict).toBe("fail");
 });
 
-test("a declaration that the build makes does not help the typecheck, which comes before it", async () => {
+// The gate learns which files the first reads. Of the second, as of vue-tsc or mypy, it learns nothing.
+const TYPECHECKS = ["npx tsc --noEmit", "npx tsc --noEmit --noErrorTruncation"];
+
+test.each(TYPECHECKS)("a declaration that the build makes does not help `%s`, which comes first", async (typecheck) => {
   const sandbox = new Sandbox("node");
   onTestFinished(() => sandbox.remove());
   sandbox.generate({
-    checks: { typecheck: "npx tsc --noEmit", build: "cp globals.txt lib/made.d.ts", tests: "node --test" },
+    checks: { typecheck, build: "cp globals.txt lib/made.d.ts", tests: "node --test" },
     files: {
       ".gitignore": "node_modules\nmade.d.ts\n",
       "tsconfig.json": { compilerOptions: { types: [], lib: ["es5"] }, include: ["lib"] },

@@ -71,11 +71,16 @@ export function tscProject({ words: [program, ...args] }: Step): string | null {
   return project.endsWith(".json") ? project : `${project}/tsconfig.json`;
 }
 
+const SYNTAX_CHECK = /^node --check |^echo(?: |$)/;
+
+/** It reads at most the file that it names. */
+export const checksSyntax = ({ words }: Step): boolean => SYNTAX_CHECK.test(words.join(" "));
+
 const READS_ONLY = [
   /^(?:tsc|tsgo|vue-tsc)(?= )(?!.* (?:-b|--build)\b).* --noEmit(?: (?!false)|$)/,
   /^(?:eslint|oxlint|tsd|knip|publint|mypy|pyright|ruff check|go vet|biome (?:check|lint|ci))(?: |$)(?!.*--(?:fix|write|apply|output-file)|.*-o )/,
   /^(?:prettier|oxfmt)(?= ).* (?:--check|-c)(?: |$)(?!.*--write)/,
-  /^node --check |^echo(?: |$)/,
+  SYNTAX_CHECK,
 ];
 
 /** It writes nothing that another check reads. */
