@@ -85,7 +85,7 @@ test("in a terminal, open shows the pane and passes on what is typed or pasted, 
 });
 
 test("a screen that nobody knows gets no key and is quoted to the person, whose words wait for the next task", async () => {
-  await using factory = await openFactory({ settings: { timers: { launch: "200ms" } } });
+  await using factory = await openFactory({ settings: { timers: { launch: "800ms" } } });
   // It stands in for a later Claude Code, with a dialog that this one lacks.
   writeFiles(factory.root, {
     "later/claude": `#!/bin/sh\n[ "$1" = auth ] && exit\necho 'Accept the new terms?'; echo '❯ No, exit'; read -r _; exit 1\n`,

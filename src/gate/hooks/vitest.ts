@@ -113,7 +113,8 @@ async function runBatches(vitest: Vitest, specifications: TestSpecification[]): 
     for (const { config } of vitest.projects)
       if (config.pool === "forks") config.execArgv?.push("--require", join(__dirname, "code-cache.js"));
   for (const { files, needsBuild, contends, workers } of job.batches ?? []) {
-    while ((needsBuild && !job.hasCome("built")) || (contends && !job.hasCome("alone"))) await sleep(LOOK_MS);
+    if (needsBuild) while (!job.hasCome("built")) await sleep(LOOK_MS);
+    if (contends) while (!job.hasCome("alone")) await sleep(LOOK_MS);
     if (mayWiden) Object.assign(vitest.config, { maxWorkers: workers });
     const wanted = new Set(files);
     await vitest.runTestSpecifications(specifications.filter(({ moduleId }) => wanted.has(moduleId)));
