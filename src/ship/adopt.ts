@@ -19,6 +19,7 @@ import { shellWord, unique } from "../core/text.ts";
 import { fetchBranch } from "../forge/fetch.ts";
 import { commitTree } from "../system/git-commits.ts";
 import type { Git } from "../system/git.ts";
+import { fetchRefs, pushRefs } from "../system/git-transfer.ts";
 import { complaint } from "../system/process.ts";
 import { limitsAt } from "./limits-branch.ts";
 import { remoteTips } from "./ownership.ts";
@@ -110,19 +111,8 @@ export async function takeOwnership(
   const tree = await git.run(["mktree"], { input: "" });
   const message = `Adopt channel ${id} on ${machine}\n\n[skip ci]`;
   const next = await commitTree(git, tree, claim ? [claim] : [], message, { sign: false });
-  const ran = await git.attempt(
-    [
-      "push",
-      "--porcelain",
-      "--atomic",
-      "--no-follow-tags",
-      "--recurse-submodules=no",
-      name,
-      `${next}:refs/heads/${ownerBranch(id)}`,
-      `${tip}:refs/heads/${channelBranch(id)}`,
-    ],
-    { limit },
-  );
+  const refspecs = [`${next}:refs/heads/${ownerBranch(id)}`, `${tip}:refs/heads/${channelBranch(id)}`];
+  const ran = await pushRefs(git, name, refspecs, ["--atomic"], limit);
   if (ran.code === 0) return next;
   const again = `wayari adopt ${id}`;
   if (
@@ -156,9 +146,8 @@ export async function bringHere(
   const { git, name, limit } = remote;
   const tracking = `refs/remotes/${name}/`;
   const refspec = `+refs/heads/agent/${id}/*:${tracking}agent/${id}/*`;
-  await git
-    .run(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", name, refspec], { limit })
-    .catch(unreachable(remote));
+  const ran = await fetchRefs(git, name, refspec, limit);
+  if (ran.code !== 0) unreachable(remote)(complaint(ran));
   const fetched = [...(await git.refs(`${tracking}agent/${id}/`))].map(([ref, commit]) => [
     ref.slice(tracking.length),
     commit,

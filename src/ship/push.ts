@@ -7,6 +7,7 @@ import { ForgeError } from "../forge/rest.ts";
 import type { ChannelContext } from "../store/channel-context.ts";
 import { namesIn } from "../system/files.ts";
 import { usesLargeFiles } from "../system/git-lfs.ts";
+import { pushRefs } from "../system/git-transfer.ts";
 import { complaint } from "../system/process.ts";
 import { noteIfAdopted } from "./ownership.ts";
 import { holdOnSecrets } from "./secret-guard.ts";
@@ -63,12 +64,7 @@ export async function pushBranches(
       leases.push(`--force-with-lease=refs/heads/${branch}:${last}`);
   }
   const refspecs = entries.map(([branch, commit]) => `${commit}:refs/heads/${branch}`);
-  const ran = await git.attempt(
-    ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...leases, remote, ...refspecs],
-    {
-      limit: settings.timers.network,
-    },
-  );
+  const ran = await pushRefs(git, remote, refspecs, leases, settings.timers.network);
   const lineOf = (branch: string): string =>
     ran.stdout.split("\n").find((line) => line.includes(`:refs/heads/${branch}\t`)) ?? "!";
   const failed = entries.map(([branch]) => branch).filter((branch) => lineOf(branch).startsWith("!"));

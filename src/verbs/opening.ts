@@ -20,6 +20,7 @@ import { readSettings } from "../store/settings.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Git } from "../system/git.ts";
 import { requireWritable } from "../system/permissions.ts";
+import { pushRefs } from "../system/git-transfer.ts";
 import { complaint } from "../system/process.ts";
 import { requireGit } from "../system/programs.ts";
 import { Redactor } from "../system/redaction.ts";
@@ -174,7 +175,7 @@ async function requirePush(
   limit: number,
   wayOut: string,
 ): Promise<void> {
-  const ran = await git.attempt(["push", "--dry-run", remote, refspec], { limit });
+  const ran = await pushRefs(git, remote, [refspec], ["--dry-run"], limit);
   const fix =
     forge.kind === "github" ? "gh auth setup-git" : `git -C ${shellWord(git.dir)} push --dry-run ${remote} HEAD`;
   if (ran.code !== 0) refuse("no-push-access", `git cannot push to ${remote}: ${complaint(ran)}`, fix, wayOut);

@@ -5,6 +5,9 @@ import { once } from "node:events";
 import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { fetchBranch } from "../../src/forge/fetch.ts";
+import { Git } from "../../src/system/git.ts";
+import { pushRefs } from "../../src/system/git-transfer.ts";
 import { CHECKS, eventually, openFactory, writeFiles } from "../support/factory.ts";
 import { testWith } from "../support/programs.ts";
 
@@ -53,6 +56,24 @@ test("a bare clone", async () => {
   recloned(factory, "--bare");
   await goalToMerge(factory);
   expect((await factory.wayari(["atlas"])).reason).toBe("no-checkout");
+});
+
+test("a mirror clone, where a fetch would overwrite every branch and a push would send them all", async () => {
+  await using factory = await openFactory({ agent, remote: true });
+  recloned(factory, "--mirror");
+  const { id, branch } = (await factory.ok(["start", "fix the answer"])).channel;
+  const { readyHead } = await factory.until(id, "ready");
+  expect(factory.git(["rev-parse", branch], factory.origin)).toBe(readyHead);
+
+  const unpushed = factory.git(["commit-tree", "-p", readyHead, "-m", "More", `${readyHead}^{tree}`]);
+  factory.git(["branch", "mine", unpushed]);
+  factory.git(["branch", "mine", readyHead], factory.origin);
+  const git = new Git(factory.repo, factory.env);
+  await fetchBranch(git, "origin", "mine", 60_000);
+  expect((await pushRefs(git, "origin", ["main:refs/heads/mine"], ["--force"], 60_000)).code).toBe(0);
+  expect(factory.git(["rev-parse", "mine", "origin/mine"])).toBe(`${unpushed}\n${readyHead}`);
+  await factory.ok(["merge", id]);
+  expect(factory.git(["show", "main:answer.txt"])).toBe("right");
 });
 
 test("a sparse checkout, whose gate still sees every file", async () => {
