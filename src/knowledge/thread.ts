@@ -10,6 +10,7 @@ import { digestAll } from "../store/digests.ts";
 import type { Home } from "../store/home.ts";
 import { readJournalSince } from "../store/journal.ts";
 import { repositoryScope, type Scope } from "../store/scope.ts";
+import type { Git } from "../system/git.ts";
 
 export const repositoryThread = (home: Home, repository: Repository): Scope<RepositoryEvent> =>
   repositoryScope(home, repository, ["noted", "finding-pinned", "finding-resolved", "trunk-gated"]);
@@ -21,7 +22,7 @@ export interface ThreadQuery {
   channel?: string | undefined;
   kinds?: readonly ThreadEntry["kind"][];
   /** Only what touched this file or folder. */
-  about?: string | null;
+  about?: Subject | undefined;
   /** The journals to read, from a caller that found them while it waited for something else. */
   written?: Written[] | undefined;
 }
@@ -34,10 +35,44 @@ interface Written {
 /** A file's time can trail the clock that stamped its last event. */
 const CLOCK_SLACK_MS = 2000;
 
-const pathsOf = ({ id, changes }: Channel): { id: string; paths: string[] } => ({
-  id,
-  paths: unique(Object.values(changes).flatMap(({ files }) => files.map(({ path }) => path))),
-});
+interface Touched {
+  id: string;
+  commonDir: string;
+  paths: string[];
+  /** Its change, if that has more paths than the journal keeps. */
+  large: { base: string; head: string } | null;
+}
+
+function touchedBy({ id, repository, changes, head }: Channel): Touched {
+  const [change, { commonDir }] = [changes[head], repository];
+  const paths = unique(Object.values(changes).flatMap(({ files }) => files.map(({ path }) => path)));
+  const isLarge = change && change.files.length < change.total.files;
+  return { id, commonDir, paths, large: isLarge ? { base: change.base, head } : null };
+}
+
+const touches = (paths: readonly string[], about: string): boolean =>
+  paths.some((path) => isWithin(path, about) || isWithin(about, path));
+
+/** A file or folder, and the channels that changed it. */
+interface Subject {
+  path: string;
+  channels: string[];
+}
+
+export async function subjectAt(home: Home, git: Git, { commonDir }: Repository, path: string): Promise<Subject> {
+  const channels: string[] = [];
+  for (const { id, paths, large, ...touched } of digestAll(home, "paths", touchedBy)) {
+    if (touched.commonDir !== commonDir) continue;
+    const ask = async (): Promise<boolean> =>
+      large !== null &&
+      // A rewritten history may no longer hold the commits.
+      Boolean(
+        await git.ask(["--literal-pathspecs", "diff", "--raw", "--no-renames", large.base, large.head, "--", path]),
+      );
+    if (touches(paths, path) || (await ask())) channels.push(id);
+  }
+  return { path, channels };
+}
 
 /** Newest first. */
 export function journalsWrittenSince(home: Home, since: number, ids = channelIds(home)): Written[] {
@@ -57,20 +92,17 @@ export function journalsWrittenSince(home: Home, since: number, ids = channelIds
 export function readThread(
   home: Home,
   repository: Repository,
-  { since, limit, channel, kinds, about = null, written }: ThreadQuery,
+  { since, limit, channel, kinds, about, written }: ThreadQuery,
 ): ThreadEntry[] {
-  const isAbout = (paths: readonly string[]): boolean =>
-    about === null || paths.some((path) => isWithin(path, about) || isWithin(about, path));
-  const keep = ({ kind, paths }: ThreadEntry): boolean => (kinds?.includes(kind) ?? true) && isAbout(paths);
-  const candidates = (): string[] =>
-    about === null
-      ? channelIds(home)
-      : digestAll(home, "paths", pathsOf).flatMap(({ id, paths }) => (isAbout(paths) ? id : []));
-  const journals = written ?? journalsWrittenSince(home, since, channel ? [channel] : candidates());
+  const isWanted = ({ kind }: ThreadEntry): boolean => kinds?.includes(kind) ?? true;
+  const ids = (): string[] =>
+    about?.channels.filter((id) => !channel || id === channel) ?? (channel ? [channel] : channelIds(home));
+  const journals = written ?? journalsWrittenSince(home, since, ids());
   let entries = repositoryThread(home, repository)
     .eventsSince(since)
     .map(repositoryEntry)
-    .filter((entry) => (!channel || entry.channel === channel) && keep(entry));
+    .filter((entry) => (!channel || entry.channel === channel) && isWanted(entry))
+    .filter(({ paths }) => !about || touches(paths, about.path));
   let from = since;
   const newest = (): ThreadEntry[] => entries.toSorted((a, b) => a.at - b.at).slice(-limit);
   for (const { id, writtenAt } of journals) {
@@ -79,10 +111,10 @@ export function readThread(
       from = entries[0]?.at ?? since;
     }
     if (writtenAt < from) break;
-    // Which paths a channel's entries are about may have been recorded before any of them.
-    const { first, recent } = readJournalSince<Stamped<ChannelEvent>>(journalPath(home, id), about === null ? from : 0);
+    const { first, recent } = readJournalSince<Stamped<ChannelEvent>>(journalPath(home, id), from);
     if (first?.type !== "opened" || first.opening.repository.commonDir !== repository.commonDir) continue;
-    for (const entry of threadEntries(first.opening, recent)) if (entry.at >= from && keep(entry)) entries.push(entry);
+    for (const entry of threadEntries(first.opening, recent))
+      if (entry.at >= from && isWanted(entry)) entries.push(entry);
   }
   return newest();
 }

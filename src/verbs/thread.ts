@@ -4,7 +4,7 @@ import { columns } from "../core/columns.ts";
 import { ok } from "../core/envelope.ts";
 import { wrongCall } from "../core/refusal.ts";
 import { count, headline } from "../core/text.ts";
-import { journalsWrittenSince, readThread } from "../knowledge/thread.ts";
+import { journalsWrittenSince, readThread, subjectAt } from "../knowledge/thread.ts";
 import { readChannel } from "../store/channels.ts";
 import { placeOf } from "./place.ts";
 import { defineVerb, described, optionalText, repoField } from "./verb.ts";
@@ -50,7 +50,7 @@ export const thread = defineVerb({
     const from = since === undefined ? 0 : momentOf(since);
     const channel = word === undefined ? null : readChannel(call.home, word);
     // The journals are looked at while git answers.
-    const [{ repository, pathOf }, written] = await Promise.all([
+    const [{ git, repository, pathOf }, written] = await Promise.all([
       placeOf(call, channel?.repository.root ?? repo),
       channel || about !== undefined ? undefined : journalsWrittenSince(call.home, from),
     ]);
@@ -59,7 +59,7 @@ export const thread = defineVerb({
       limit,
       written,
       channel: channel?.id,
-      about: about === undefined ? null : pathOf(about),
+      about: about === undefined ? undefined : await subjectAt(call.home, git, repository, pathOf(about)),
     }).map(({ paths, ...entry }) =>
       entry.kind === "note" || entry.kind === "finding" ? { ...entry, paths } : { ...entry, paths: [] },
     );

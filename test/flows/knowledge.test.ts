@@ -92,6 +92,9 @@ test("a red gate marks its paths, and a red trunk pins findings to the merged on
   const marked = async (path) => (await factory.ok(["atlas", path])).unmended;
   expect(await marked("answer.txt")).toMatchObject([{ check: "build", channel: abandoned.id }]);
   expect(await marked("wayari.json")).toEqual([]);
+  const about = async (path) => (await factory.ok(["thread", "--about", path])).entries;
+  expect((await about("answer.txt"))[0]).toMatchObject({ kind: "channel", channel: abandoned.id });
+  expect(await about("answer.*")).toEqual([]);
   const merge = async (answer) => {
     const { id, checkout } = await factory.take();
     factory.commit({ ...many, "answer.txt": answer }, checkout);

@@ -34,7 +34,7 @@ export interface ThreadEntry {
     | "trunk";
   channel: string | null;
   text: string;
-  /** The files that it is about. A channel's entries are about everything that the channel changed. */
+  /** The files that it names. */
   paths: readonly string[];
 }
 
@@ -123,7 +123,6 @@ function told(event: ChannelEvent, { trunk }: Opening, acts: Map<string, string>
 /** The entries for some or all of one channel's events. */
 export function threadEntries(opening: Opening, events: readonly Stamped<ChannelEvent>[]): ThreadEntry[] {
   const acts = new Map<string, string>();
-  const paths = events.findLast((event) => event.type === "assembled")?.change.files.map(({ path }) => path) ?? [];
   const seen = new Set<string>();
   return events.flatMap((event) => {
     // A draft is seen again once its review is over, which is no news.
@@ -132,6 +131,7 @@ export function threadEntries(opening: Opening, events: readonly Stamped<Channel
       seen.add(event.pr.url);
     }
     const [kind, text] = told(event, opening, acts) ?? [];
+    const paths = event.type === "finding-filed" ? [event.finding.path] : [];
     return kind && text ? [{ at: event.at, kind, channel: opening.id, text, paths }] : [];
   });
 }
