@@ -94,6 +94,21 @@ export async function weighChanges(git: Git, from: string, to: string): Promise<
 
 export const changesSettings = ({ changed }: Ground): boolean => [...changed.keys()].some(isToolSetting);
 
+/** A submodule with edits of its own, which no tree shows. */
+async function editedSubmodule(git: Git, { blobs }: Files): Promise<string | undefined> {
+  const submodules = [...blobs.keys()].filter((path) => blobs.get(path)?.startsWith("160000"));
+  if (submodules.length === 0) return undefined;
+  const status = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=normal",
+    "--ignore-submodules=none",
+  ];
+  return (await git.entries(["--literal-pathspecs", ...status, "--", ...submodules]))[0]?.slice(3);
+}
+
 export async function surveyGround(gate: RunningGate, scratch: string, base: string, tree: string): Promise<Ground> {
   const { git, home, repository } = gate;
   const [files, { changes }, proof, now, flags] = await Promise.all([
@@ -106,11 +121,13 @@ export async function surveyGround(gate: RunningGate, scratch: string, base: str
   const compared = proof && compareSurroundings(proof, now);
   const trunkAnswer = lastTrunkAnswer(gate);
   const hidden = flags.find((row) => /^[a-zS]/.test(row))?.slice(2);
+  const submodule = await editedSubmodule(git, files);
   const doubts = [
     gate.trunk && "this is the trunk gate",
     gate.full && "it was asked for in full",
     changes.size === 0 && "the checkout does not differ from the trunk",
     hidden && `git is told to overlook ${hidden}`,
+    submodule && `the submodule ${submodule} has uncommitted changes`,
     trunkAnswer &&
       Object.values(trunkAnswer.verdicts).includes("fail") &&
       `the trunk was red at ${short(trunkAnswer.commit)}`,

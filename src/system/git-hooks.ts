@@ -18,9 +18,8 @@ const READING = new Set([
 export const EVENTS_OFF = EVENTS.map((event) => `hook.${event}.enabled=false`);
 
 /** git 2.54 has such hooks, and only 2.55 can turn them off by event. */
-export async function hooksOffByName(dir: string, args: readonly string[], env: Env): Promise<string[]> {
-  const command = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");
-  if (READING.has(command ?? "")) return [];
+export async function hooksOffByName(dir: string, command: string, env: Env): Promise<string[]> {
+  if (READING.has(command)) return [];
   if (!(await requireGit(env).catch(() => "")).startsWith("2.54.")) return [];
   const declared = await attempt("git", ["-C", dir, "config", "--name-only", "--get-regexp", "^hook\\..+\\.event$"], {
     env,

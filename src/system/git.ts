@@ -22,6 +22,9 @@ const SETTINGS = [
   "log.showSignature=false", "log.follow=false", "grep.column=false", "grep.lineNumber=false",
 ].flatMap((setting) => ["-c", setting]);
 
+/** `ignore = all` in `.gitmodules` hides a submodule's new commit from a diff, and no setting undoes that. */
+const EVERY_SUBMODULE = "--ignore-submodules=dirty";
+
 /** Each key's values, in order. A key's section and name are in lower case. */
 export type GitConfig = Map<string, string[]>;
 
@@ -63,8 +66,11 @@ export class Git {
   async attempt(args: readonly string[], { env, ...options }: GitOptions = {}): Promise<Ran> {
     // To `safe.directory` and `safe.bareRepository`, a checkout's git folder is another place than the checkout.
     const dir = this.dir.replace(/(?<=.)\/\.git$/, "");
-    const settings = [...SETTINGS, ...(await hooksOffByName(dir, args, this.env))];
-    return attempt("git", ["-C", dir, ...settings, ...args], { ...options, env: { ...this.env, ...env } });
+    const at = args.findIndex((word, index) => !word.startsWith("-") && args[index - 1] !== "-c");
+    const command = args[at] ?? "";
+    const settings = [...SETTINGS, ...(await hooksOffByName(dir, command, this.env))];
+    const words = /^diff(?:-tree)?$/.test(command) ? args.toSpliced(at + 1, 0, EVERY_SUBMODULE) : args;
+    return attempt("git", ["-C", dir, ...settings, ...words], { ...options, env: { ...this.env, ...env } });
   }
 
   /** What the command printed, whole. Throws when it fails. */
