@@ -15,7 +15,7 @@ interface GitOptions {
 // oxfmt-ignore
 const SETTINGS = [
   "core.hooksPath=/dev/null", ...EVENTS_OFF,
-  "gc.auto=0", "maintenance.auto=false", "diff.autoRefreshIndex=false",
+  "gc.auto=0", "maintenance.auto=false", "diff.autoRefreshIndex=false", "core.useReplaceRefs=false",
   "core.quotePath=false", "i18n.logOutputEncoding=UTF-8", "column.ui=never",
   "color.ui=false", "color.diff=false", "color.grep=false",
   "diff.noprefix=false", "diff.mnemonicPrefix=false", "diff.relative=false",

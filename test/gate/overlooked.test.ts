@@ -13,6 +13,11 @@ const CHANGES = {
     sandbox.git("add", "--force", "vendor");
     sandbox.commit();
   },
+  "an edit that a replaced tree passes off as the trunk's": (sandbox) => {
+    sandbox.commit({ "README.md": "Hello", "src/aside.js": "(" });
+    sandbox.git("replace", "main^{tree}", "HEAD^{tree}");
+    sandbox.write({ "README.md": "Hello again" });
+  },
   "an edit to a file that is assumed unchanged": (sandbox) => {
     sandbox.git("update-index", "--assume-unchanged", "src/aside.js");
     sandbox.write({ "src/aside.js": "(" });
