@@ -20,6 +20,8 @@ const FAULT_EVERY_MS = 4000;
 /** With no channel moving for this long, the rest are stuck. */
 const STUCK_MS = 240_000;
 const MOST_HOLDS = 12;
+/** A call or a child that is under way as they are counted. */
+const PASSING_DESCRIPTORS = 8;
 
 const AGENT = `
 for part in 1 2; do
@@ -145,11 +147,12 @@ test("soak", { timeout: 4 * 3_600_000 }, async () => {
   const leftCheckouts = readdirSync(join(factory.root, "wt")).filter(
     (name) => merged.has(name.split(".")[0]) || !/^goal-\d+-\w+(?:\.builder-1)?$/.test(name),
   );
+  const descriptorsAtRest = descriptorsOf(daemon);
   console.log({
     channels: channels.length,
     merged: merged.size,
     commits: committed.length,
-    descriptorsAtRest: descriptorsOf(daemon),
+    descriptorsAtRest,
     logBytes: statSync(join(factory.data, "daemon.log")).size,
     kept,
   });
@@ -159,4 +162,12 @@ test("soak", { timeout: 4 * 3_600_000 }, async () => {
     duplicates: 0,
     leftCheckouts: [],
   });
+
+  await factory.ok(["stop"]);
+  await factory.ok(["serve", "--detach"]);
+  const fresh = (await factory.ok(["status"])).daemon;
+  await eventually(
+    () => descriptorsOf(fresh) + PASSING_DESCRIPTORS >= descriptorsAtRest,
+    () => `A new daemon holds ${descriptorsOf(fresh)} descriptors.`,
+  );
 });
