@@ -1,4 +1,15 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+
+const isMutations = ({ moduleId }) => moduleId.endsWith("/gate/faults.test.ts");
+
+/** vitest starts the largest files first, which would leave this short, slow one to run alone at the end. */
+class MutationsFirst extends BaseSequencer {
+  async sort(files) {
+    // oxlint-disable-next-line unicorn/no-array-sort -- the sequencer's method, not an array's
+    return (await super.sort(files)).toSorted((a, b) => isMutations(b) - isMutations(a));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -10,5 +21,6 @@ export default defineConfig({
     hookTimeout: 180_000,
     // Flows spend much of their time waiting on other programs.
     maxWorkers: 3,
+    sequence: { sequencer: MutationsFirst },
   },
 });
