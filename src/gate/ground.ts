@@ -2,6 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { dirtyPaths } from "../checkout/unsaved.ts";
 import { compareOutlines } from "../core/checks/reach/edit.ts";
 import { isRecord, isSource, isToolSetting } from "../core/checks/reach/paths.ts";
 import type { Change } from "../core/checks/reach/evidence.ts";
@@ -96,17 +97,9 @@ export const changesSettings = ({ changed }: Ground): boolean => [...changed.key
 
 /** A submodule with edits of its own, which no tree shows. */
 async function editedSubmodule(git: Git, { blobs }: Files): Promise<string | undefined> {
-  const submodules = [...blobs.keys()].filter((path) => blobs.get(path)?.startsWith("160000"));
-  if (submodules.length === 0) return undefined;
-  const status = [
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--untracked-files=normal",
-    "--ignore-submodules=none",
-  ];
-  return (await git.entries(["--literal-pathspecs", ...status, "--", ...submodules]))[0]?.slice(3);
+  const isSubmodule = (path: string): boolean => blobs.get(path)?.startsWith("160000") === true;
+  if (![...blobs.keys()].some(isSubmodule)) return undefined;
+  return (await dirtyPaths(git)).find(({ path }) => isSubmodule(path))?.path;
 }
 
 export async function surveyGround(gate: RunningGate, scratch: string, base: string, tree: string): Promise<Ground> {

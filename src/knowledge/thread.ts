@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import type { Channel } from "../core/channel/channel.ts";
 import type { ChannelEvent, Stamped } from "../core/channel/events.ts";
 import { repositoryEntry, threadEntries, type RepositoryEvent, type ThreadEntry } from "../core/knowledge/thread.ts";
+import { recordPath } from "../core/names.ts";
 import { isWithin } from "../core/paths.ts";
 import { unique } from "../core/text.ts";
 import type { Repository } from "../core/trunk.ts";
@@ -63,13 +64,9 @@ export async function subjectAt(home: Home, git: Git, { commonDir }: Repository,
   const channels: string[] = [];
   for (const { id, paths, large, ...touched } of digestAll(home, "paths", touchedBy)) {
     if (touched.commonDir !== commonDir) continue;
-    const ask = async (): Promise<boolean> =>
-      large !== null &&
-      // A rewritten history may no longer hold the commits.
-      Boolean(
-        await git.ask(["--literal-pathspecs", "diff", "--raw", "--no-renames", large.base, large.head, "--", path]),
-      );
-    if (touches(paths, path) || (await ask())) channels.push(id);
+    // A rewritten history may no longer hold the commits.
+    const rest = large ? await git.changedPaths(large.base, large.head, [recordPath(id)]).catch(() => []) : [];
+    if (touches(paths, path) || touches(rest, path)) channels.push(id);
   }
   return { path, channels };
 }
